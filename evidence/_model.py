@@ -70,6 +70,7 @@ class Embedder:
     """Turns text into unit vectors, on one thread."""
 
     def __init__(self, folder: Path) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads this once, as it loads
         import onnxruntime
         from tokenizers import Tokenizer
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from judge_server import Loopback
 from support import command
@@ -86,3 +88,10 @@ def test_in_a_large_repository_an_answer_needs_only_its_pool(tmp_path, model, em
     assert len(embedded) == 20 + 1
     assert ask("Which job runs task 42?", tmp_path, wait=True) == first
     assert len(embedded) == 60 + 2
+
+
+@pytest.mark.model
+def test_the_model_runs_with_its_runtime_s_telemetry_off(shop, model, home):
+    done = command("agent-hooks", "ask", PARAPHRASE, "--repo", shop, "--json", "--wait")
+    assert json.loads(done.stdout)["search"] == "embeddings"
+    assert not (home / ".cache/Microsoft").exists()
