@@ -5,19 +5,20 @@ The names below, `agent_hooks.plugin` and `agent_hooks.judge` are public. All el
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agent_hooks._errors import InputError
-    from agent_hooks._hooks import Hooks, load
+    from agent_hooks._base.errors import InputError
+    from agent_hooks._base.version import __version__ as __version__
+    from agent_hooks._live.hooks import Hooks, load
     from agent_hooks.plugin import Decision, Tool
 
-__version__ = "0.1.0"
 __all__ = ["Decision", "Hooks", "InputError", "Tool", "load"]
 
 _HOMES = {
     "Decision": "plugin",
     "Tool": "plugin",
-    "Hooks": "_hooks",
-    "load": "_hooks",
-    "InputError": "_errors",
+    "Hooks": "_live.hooks",
+    "load": "_live.hooks",
+    "InputError": "_base.errors",
+    "__version__": "_base.version",
 }
 
 

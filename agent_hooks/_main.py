@@ -5,11 +5,11 @@ import sys
 
 def agent_hooks() -> None:
     if len(sys.argv) == 3 and sys.argv[1] == "hook" and not sys.argv[2].startswith("-"):
-        from agent_hooks._hosts.serve import serve_hook
+        from agent_hooks._serve.hook import serve_hook
 
         sys.exit(serve_hook(sys.argv[2]))
     if sys.argv[1:] == ["mcp"]:  # Codex drops tools that are not listed within a second
-        from agent_hooks._mcp import serve_mcp
+        from agent_hooks._serve.mcp import serve_mcp
 
         serve_mcp()
     from agent_hooks._cli.app import agent_hooks_app

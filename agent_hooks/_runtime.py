@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agent_hooks._dirs import cache_dir, state_dir
-from agent_hooks._gate import Gate
-from agent_hooks._repo import Repo, find_repo
-from agent_hooks._settings import JUDGE
+from agent_hooks._base.dirs import cache_dir, state_dir
+from agent_hooks._base.repo import Repo, find_repo
+from agent_hooks._gate.gate import Gate
+from agent_hooks._gate.settings import JUDGE
 
 if TYPE_CHECKING:
     from agent_hooks._judge import Judges

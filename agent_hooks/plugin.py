@@ -1,4 +1,8 @@
-"""The plugin contract. A plugin is a module, named by an `agent_hooks` entry point, that implements `_Specs`.
+"""The plugin contract.
+
+A plugin is a module, named by an `agent_hooks` entry point, with any of these functions,
+each marked `@hookimpl`: `hooks()` returns its `Hook`s, `experiments()` its `Experiment`s, and `commands(app)` adds
+commands to the Typer app of `agent-hooks`.
 
 Keep that module light, and reach the rest through `lazy`: it is loaded while a user waits.
 """
@@ -12,12 +16,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pluggy
 
+from agent_hooks._gate.settings import JUDGE, Setting
 from agent_hooks._runtime import Runtime
-from agent_hooks._settings import JUDGE, Setting
 
 if TYPE_CHECKING:
-    import typer
-
     from replay_corpus import Session
 
 __all__ = [
@@ -40,7 +42,6 @@ __all__ = [
 ]
 
 hookimpl = pluggy.HookimplMarker("agent_hooks")
-_hookspec = pluggy.HookspecMarker("agent_hooks")
 
 
 def lazy(name: str) -> Callable[..., Any]:
@@ -203,24 +204,3 @@ class Experiment:
     name: str
     summary: str
     trial: Trial
-
-
-class _Specs:
-    """Implement any of these as a module-level function marked `@hookimpl`."""
-
-    @staticmethod
-    @_hookspec
-    def hooks() -> Sequence[Hook]:
-        """The plugin's hooks."""
-        raise NotImplementedError
-
-    @staticmethod
-    @_hookspec
-    def experiments() -> Sequence[Experiment]:
-        """The plugin's experiments."""
-        raise NotImplementedError
-
-    @staticmethod
-    @_hookspec
-    def commands(app: "typer.Typer") -> None:
-        """Add commands to `agent-hooks`."""

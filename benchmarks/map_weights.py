@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from agent_hooks.plugin import Runtime
-from genome._blend import CHURN_FLOOR, SIZE_FLOOR
-from genome._index import Index
-from genome._objects import MAX_FILE_BYTES
-from genome._ranking import Ranking, rank_files
-from genome._roles import is_copied, is_prose, role
-from genome._signals import folder_churn
+from genome._files.objects import MAX_FILE_BYTES
+from genome._files.roles import is_copied, is_prose, role
+from genome._index.index import Index
+from genome._map.blend import CHURN_FLOOR, SIZE_FLOOR
+from genome._map.ranking import Ranking, rank_files
+from genome._map.signals import folder_churn
 from replay_corpus import read_corpus
 
 FEATURES = (

@@ -8,12 +8,12 @@ It leaves receipts as `replay-eval` does, so give it a scratch XDG_STATE_HOME.
 import argparse
 from pathlib import Path
 
-from agent_hooks._gate import Gate
+from agent_hooks._base.repo import find_repo
+from agent_hooks._gate.gate import Gate
 from agent_hooks._replay.harness import Request
-from agent_hooks._replay.page import render_page
 from agent_hooks._replay.run import run_replay
-from agent_hooks._replay.scorecard import print_scorecard
-from agent_hooks._repo import find_repo
+from agent_hooks._report.page import render_page
+from agent_hooks._report.scorecard import print_scorecard
 
 
 def main() -> None:

@@ -7,10 +7,10 @@ import argparse
 
 import numpy as np
 
-from triage._corpus import model_written_rows, tune_rows
-from triage._local.features import GROUPS
-from triage._local.fitting import PENALTY, Examples
-from triage._local.model import ACTION_OF_KIND, WEIGHTS_FILE
+from triage._classifier.corpus import model_written_rows, tune_rows
+from triage._classifier.features import GROUPS
+from triage._classifier.fitting import PENALTY, Examples
+from triage._classifier.model import ACTION_OF_KIND, WEIGHTS_FILE
 
 
 def compare() -> None:

@@ -6,11 +6,11 @@ Growth is the time for the whole message over the time for a tenth of it.
 import time
 from collections.abc import Callable
 
-from agent_hooks._secrets import mask_secrets
+from agent_hooks._base.secrets import mask_secrets
 from agent_hooks.plugin import Failure
-from triage._corpus import tune_rows
-from triage._patterns import built_in
-from triage._rule import decide
+from triage._classifier.corpus import tune_rows
+from triage._rule.patterns import built_in
+from triage._rule.rule import decide
 
 UNITS = [
     "plain words ", "a", "1", " ", "\n", " \n", "\\", '\\"', "[{", "<", "<html><script", "<html><!--", "&#", "aB",

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from agent_hooks.plugin import Runtime
-from evidence._lecter import BY_HAND, UNHURRIED, ask_once
-from evidence._supplied import as_places
+from evidence._lecter import BY_HAND, NO_TIME_LIMITS, ask_once
+from evidence._search.supplied import as_places
 from evidence._trace.format import write_trace
 from evidence._values import Judge, Packet
 
@@ -31,7 +31,7 @@ def ask(
     name, own = (judge, None) if isinstance(judge, str) else (None, judge)
     runtime = Runtime.open(repo, {"evidence": {"max_bytes": max_bytes, "judge": name}})
     places = None if candidates is None else as_places(candidates)
-    made = ask_once(runtime, question, UNHURRIED if wait else BY_HAND, at=at, places=places, judge=own)
+    made = ask_once(runtime, question, NO_TIME_LIMITS if wait else BY_HAND, at=at, places=places, judge=own)
     if trace is not None:
         write_trace(Path(trace), made)
     return made.packet

@@ -8,27 +8,27 @@ from typing import NamedTuple
 from msgspec import structs
 
 from agent_hooks import InputError
+from agent_hooks._base.deadline import Deadline
+from agent_hooks._base.store import Store
 from agent_hooks.plugin import Runtime
+from evidence._answer.operation import Operation
+from evidence._answer.storage import MAX_SHOWN_BYTES, SnapshotStorage, found_again
 from evidence._judges.choosing import WithFallback, chosen_judge
-from evidence._judges.hosted import HostedJudge
+from evidence._judges.hosted import HostedRanker
 from evidence._judges.local import LocalJudge
 from evidence._judges.recorded import TraceJudge
-from evidence._model import DamagedModel, Embedder, is_pulled, load_embedder, model_folder
-from evidence._operation import Operation
 from evidence._search import indexing
-from evidence._search.corpus import Corpus
+from evidence._search.chunk_index import ChunkIndex
 from evidence._search.discovery import Discovery, Findings
+from evidence._search.model import DamagedModel, Embedder, is_pulled, load_embedder, model_folder
 from evidence._search.recent import RecentWork
+from evidence._search.supplied import Place, supplied_entries
 from evidence._search.vectors import Progress, Vectors
-from evidence._storage import MAX_SHOWN_BYTES, SnapshotStorage, found_again
-from evidence._supplied import Place, supplied_entries
 from evidence._trace.format import FORMAT, Trace
 from evidence._values import Budgets, Judge
-from genome._cache import Store
-from genome._deadline import Deadline
-from genome._history import read_history
-from genome._index import Index, index_version
-from genome._shortlist import shortlist
+from genome._index.history import read_history
+from genome._index.index import Index, index_version
+from genome._index.shortlist import shortlist
 
 MAX_QUESTION_CHARS = 100_000
 NO_MODEL = (
@@ -43,7 +43,7 @@ _PARTLY_LISTED = (
 _CURE = "Ask again, or run `agent-hooks ask --wait`."
 
 
-class Pace(NamedTuple):
+class TimeLimits(NamedTuple):
     """Seconds that a question may spend on what is not cached. None means as long as it takes.
 
     Listing the files may take as long again as indexing them.
@@ -53,7 +53,7 @@ class Pace(NamedTuple):
     embedding: float | None
 
 
-IN_AN_AGENT, BY_HAND, UNHURRIED = Pace(3, 2), Pace(30, 5), Pace(None, None)
+IN_AN_AGENT, BY_HAND, NO_TIME_LIMITS = TimeLimits(3, 2), TimeLimits(30, 5), TimeLimits(None, None)
 
 
 class Lecter:
@@ -66,7 +66,7 @@ class Lecter:
     def __init__(
         self,
         runtime: Runtime,
-        pace: Pace,
+        limits: TimeLimits,
         *,
         at: str | None = None,
         places: Sequence[Place] | None = None,
@@ -76,13 +76,13 @@ class Lecter:
         settings = runtime.settings("evidence")
         self.budgets = Budgets(**{name: settings[name] for name in Budgets.__struct_fields__})
         self._runtime = runtime
-        self._pace = pace
+        self._pace = limits
         self._notes: list[str] = []
-        index = Index(runtime.repo, runtime.cache_dir, Deadline(pace.indexing))
+        index = Index(runtime.repo, runtime.cache_dir, Deadline(limits.indexing))
         self.snapshot = index.snapshot(at, partial(shortlist, index, first_question))
         if without and without.is_relative_to(runtime.repo.root):
             self.snapshot.files.pop(without.relative_to(runtime.repo.root).as_posix(), None)
-        index.deadline = Deadline(pace.indexing)  # listing a huge tree must not leave nothing to search
+        index.deadline = Deadline(limits.indexing)  # listing a huge tree must not leave nothing to search
         self.commits = (
             read_history(index, self.snapshot.commit, index.deadline.share(0.3)).commits
             if places is None
@@ -124,7 +124,7 @@ class Lecter:
         local = LocalJudge(findings.rarities, findings.similarity)
         guarded = WithFallback(judge or local, local)
         max_shown = (
-            min(judge.max_shown, MAX_SHOWN_BYTES) if isinstance(judge, HostedJudge) else MAX_SHOWN_BYTES
+            min(judge.max_shown, MAX_SHOWN_BYTES) if isinstance(judge, HostedRanker) else MAX_SHOWN_BYTES
         )
         storage = SnapshotStorage(self.snapshot, findings.found, max_shown)
         operation = Operation(question, budgets, storage, wrap(guarded))
@@ -144,7 +144,7 @@ class Lecter:
             packet=structs.replace(packet, search=self._search, notes=tuple(notes)),
         )
 
-    def _index(self, index: Index, question: str) -> Corpus:
+    def _index(self, index: Index, question: str) -> ChunkIndex:
         store = self._store(f"{index.repo.key}-{index_version()}")
         corpus, unread = indexing.load_corpus(index, store, self.snapshot, question)
         if not self.snapshot.complete:
@@ -157,10 +157,10 @@ class Lecter:
             )
         return corpus
 
-    def _index_places(self, index: Index, places: Sequence[Place]) -> Corpus:
+    def _index_places(self, index: Index, places: Sequence[Place]) -> ChunkIndex:
         entries, withheld = supplied_entries(index, self.snapshot, places)
         self._notes += [f"{path} was withheld, as it may hold secrets." for path in withheld]
-        corpus = Corpus(entries)
+        corpus = ChunkIndex(entries)
         if len(corpus) > self.budgets.candidates:
             self._notes.append(
                 f"Of {len(corpus):,} candidates, the best {self.budgets.candidates} were judged."
@@ -203,7 +203,7 @@ def checked_question(question: object) -> str:
 def ask_once(
     runtime: Runtime,
     question: str,
-    pace: Pace,
+    limits: TimeLimits,
     *,
     at: str | None = None,
     places: Sequence[Place] | None = None,
@@ -213,7 +213,7 @@ def ask_once(
     """An unhurried question also finishes the index, so that those after it need not wait."""
     checked_question(question)
     judge = judge or chosen_judge(runtime)  # a missing key is refused before any slow work
-    lecter = Lecter(runtime, pace, at=at, places=places, first_question=question)
-    if pace == UNHURRIED:
+    lecter = Lecter(runtime, limits, at=at, places=places, first_question=question)
+    if limits == NO_TIME_LIMITS:
         lecter.discovery.embed_all(progress)
     return lecter.ask(question, judge)

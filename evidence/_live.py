@@ -6,9 +6,9 @@ from msgspec import structs
 
 from agent_hooks import InputError
 from agent_hooks.plugin import Runtime
-from evidence._lecter import DAMAGED_MODEL, IN_AN_AGENT, NO_MODEL, UNHURRIED, Lecter, ask_once
-from evidence._model import is_intact, is_pulled, model_folder
-from evidence._text import as_text
+from evidence._answer.text import as_text
+from evidence._lecter import DAMAGED_MODEL, IN_AN_AGENT, NO_MODEL, NO_TIME_LIMITS, Lecter, ask_once
+from evidence._search.model import is_intact, is_pulled, model_folder
 
 _LEXICAL = "No embedding model is in use, so the search is lexical: use the words that the code would."
 
@@ -26,7 +26,7 @@ def lecter_tool(runtime: Runtime, /, question: str = "", **others: object) -> st
 def warm(runtime: Runtime) -> None:
     # A server may be started in a home folder, which is no project to index unasked.
     if runtime.repo.git_dir:
-        Lecter(runtime, UNHURRIED).discovery.embed_all()
+        Lecter(runtime, NO_TIME_LIMITS).discovery.embed_all()
 
 
 def diagnose(runtime: Runtime) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Lecter's values. References, observations, judgments and steps are kept apart, and each has one owner."""
 
 import hashlib
+import io
 from collections.abc import Sequence
 from typing import Annotated, Literal, Protocol
 
@@ -156,3 +157,8 @@ def digest(observation: Observation) -> str:
     """Names what was shown. The prior is no part of it, as that depends on how much was embedded."""
     fields = (observation.stage, observation.path, observation.symbol, observation.text)
     return sha256("\0".join(fields).encode(errors="surrogatepass"))
+
+
+def split_lines(data: bytes) -> list[bytes]:
+    """Lines as git counts them, each with its ending: only a line feed ends one."""
+    return io.BytesIO(data).readlines()

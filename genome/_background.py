@@ -10,10 +10,10 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from agent_hooks._dirs import private_dir
-from agent_hooks._faults import log_fault
+from agent_hooks._base.dirs import private_dir
+from agent_hooks._base.faults import log_fault
+from agent_hooks._base.process import start_python
 from agent_hooks.plugin import Runtime
-from genome._process import start_python
 
 _NICENESS = 10
 _WINDOWS_DETACHED = 0x08000200  # CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP

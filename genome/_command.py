@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agent_hooks._cli.options import JsonOption, RepoOption
+from agent_hooks._base.options import JsonOption, RepoOption
 from agent_hooks.plugin import Runtime
 
 if TYPE_CHECKING:
-    from genome._map import RepoMap
+    from genome._map.map import RepoMap
 
 
 def show_map(
@@ -40,8 +40,8 @@ def show_map(
     gc.disable()  # the map makes no cycles, and this process ends with it: collecting would be a tenth of its time
     gc.freeze()
 
-    from genome._index import Index
-    from genome._map import make_map
+    from genome._index.index import Index
+    from genome._map.map import make_map
 
     runtime = Runtime.open(repo, {"genome": {"top": top, "max_chars": max_chars, "rank": rank}})
     settings = runtime.settings("genome")

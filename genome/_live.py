@@ -1,12 +1,12 @@
 """The map inside an agent: as context for a prompt, and as a tool."""
 
-from agent_hooks._errors import InputError
-from agent_hooks._faults import log_fault
+from agent_hooks._base.deadline import Deadline
+from agent_hooks._base.errors import InputError
+from agent_hooks._base.faults import log_fault
 from agent_hooks.plugin import Runtime
-from genome._deadline import Deadline
-from genome._index import Index
-from genome._listing import holds_home
-from genome._map import make_map
+from genome._files.listing import holds_home
+from genome._index.index import Index
+from genome._map.map import make_map
 
 _WORKING_SHARE = 0.85  # the rest is for the steps that cannot be cut short, on a busy machine
 _TOOL_SECONDS = 20.0

@@ -3,18 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from agent_hooks._errors import InputError
+from agent_hooks._base.cases import plan_reason
+from agent_hooks._base.errors import InputError
+from agent_hooks._base.git import GitError
 from agent_hooks.plugin import Case, Runtime, Skip, Table, Tally
-from genome._blend import CORE_FILES
-from genome._index import Index
-from genome._map import make_map
+from genome._index.index import Index
+from genome._map.blend import CORE_FILES
+from genome._map.map import make_map
 from replay_corpus import Session
-from replay_corpus._git import GitError
 
 CUT = 120
 SIZES = (20, 50, 120, 200)
 NOT_THERE = "edited files that were new or untracked at the session's start"
-PLAN = "the prompt is an agent's plan, which names the files"
+
 CONTROLS = {
     "churn": "churn alone",
     "raw churn": "raw commit count",
@@ -65,7 +66,7 @@ def score_session(runtime: Runtime, session: Session) -> Iterator[Case | Skip]:
             label=path,
             baseline=_within(facts["centrality"], cut),
             hook=_within(facts["blend"], cut),
-            apart=PLAN if session.prompt_kind == "plan" else "",
+            apart=plan_reason(session.prompt_kind),
             facts=facts,
         )
 

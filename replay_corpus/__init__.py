@@ -6,9 +6,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from replay_corpus._corpus import Corpus, read_corpus
     from replay_corpus._model import ModelError, Search, Session, Summary, ToolCall, Turn
-    from replay_corpus._places import logged_folders
     from replay_corpus._problems import CorpusError
     from replay_corpus._recorder import Recorder
+    from replay_corpus._sources.places import logged_folders
 
 __all__ = [
     "Corpus",
@@ -28,7 +28,7 @@ _MODULES = {
     "Corpus": "_corpus",
     "CorpusError": "_problems",
     "Recorder": "_recorder",
-    "logged_folders": "_places",
+    "logged_folders": "_sources.places",
     "read_corpus": "_corpus",
 }
 

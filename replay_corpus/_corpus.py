@@ -11,17 +11,17 @@ from pathlib import Path
 
 import msgspec
 
-from replay_corpus._assemble import Entry, assemble, place
 from replay_corpus._cache import Cache
-from replay_corpus._duplicates import Found, distinct
-from replay_corpus._entire import Checkpoints
 from replay_corpus._formats import KNOWN, UNKNOWN
 from replay_corpus._model import Session, Summary
-from replay_corpus._parse import UNREADABLE, Parsed, cached, parse_all
-from replay_corpus._places import own_sources, usual_sources
 from replay_corpus._problems import CorpusError, Problems
 from replay_corpus._repository import Repository
-from replay_corpus._sources import Source, named_sources
+from replay_corpus._sessions.assemble import SessionRef, assemble, place
+from replay_corpus._sessions.duplicates import LoggedSession, distinct
+from replay_corpus._sessions.parse import UNREADABLE, Parsed, cached, parse_all
+from replay_corpus._sources.entire import Checkpoints
+from replay_corpus._sources.places import own_sources, usual_sources
+from replay_corpus._sources.sources import LogSource, named_sources
 
 BATCH_BYTES = 8 << 20
 """The logs in one task of an executor: about 50 ms of work, well above the cost of sending it."""
@@ -33,7 +33,7 @@ Progress = Callable[[int, int], None]
 
 
 class _Index(msgspec.Struct):
-    entries: list[Entry]
+    entries: list[SessionRef]
     problems: Problems
     recognized: bool
     """Whether any log could be read, even if it held no session."""
@@ -42,7 +42,7 @@ class _Index(msgspec.Struct):
 class Corpus:
     """Sessions in start order, each loaded only when it is asked for. Made by `read_corpus`."""
 
-    def __init__(self, entries: list[Entry], problems: Problems, cache: Cache) -> None:
+    def __init__(self, entries: list[SessionRef], problems: Problems, cache: Cache) -> None:
         self.summaries: list[Summary] = [entry.summary for entry in entries]
         self.skipped: Counter[str] = Counter(problems.skipped)
         """How often each short reason made us pass over a line, a log or a session."""
@@ -102,7 +102,7 @@ def read_corpus(
     return Corpus(entries, problems, store)
 
 
-def _revision(repository: Repository, sources: list[Source], with_branch: bool) -> str:
+def _revision(repository: Repository, sources: list[LogSource], with_branch: bool) -> str:
     """A digest of all that the index depends on."""
     state: list[object] = [repository.roots]
     if sources or with_branch:
@@ -112,7 +112,7 @@ def _revision(repository: Repository, sources: list[Source], with_branch: bool) 
 
 
 def _parse(
-    sources: list[Source], cache: Cache, executor: Executor | None, progress: Progress | None
+    sources: list[LogSource], cache: Cache, executor: Executor | None, progress: Progress | None
 ) -> list[Parsed]:
     known = {source: parsed for source in sources if (parsed := cached(source, cache)) is not None}
     batches = list(_batches([source for source in sources if source not in known]))
@@ -124,8 +124,8 @@ def _parse(
     return [known[source] for source in sources]
 
 
-def _batches(sources: list[Source]) -> Iterator[list[Source]]:
-    batch: list[Source] = []
+def _batches(sources: list[LogSource]) -> Iterator[list[LogSource]]:
+    batch: list[LogSource] = []
     for source in sources:
         batch.append(source)
         if len(batch) >= BATCH_LOGS or sum(source.size for source in batch) >= BATCH_BYTES:
@@ -135,12 +135,12 @@ def _batches(sources: list[Source]) -> Iterator[list[Source]]:
         yield batch
 
 
-def _find(sources: list[Source], index: _Index, results: list[Parsed]) -> list[Found]:
+def _find(sources: list[LogSource], index: _Index, results: list[Parsed]) -> list[LoggedSession]:
     found = []
     for source, parsed in zip(sources, results, strict=True):
         index.problems.merge(parsed.problems, source.label)
         index.recognized |= bool(parsed.drafts) or "empty session" in parsed.problems.skipped
-        found += [Found(source, draft) for draft in parsed.drafts]
+        found += [LoggedSession(source, draft) for draft in parsed.drafts]
     return found
 
 
@@ -151,7 +151,7 @@ def _nothing_read(logs: Sequence[Path], problems: Problems) -> str:
     return f"{named}: no log in a known format. Known formats: {KNOWN}"
 
 
-def _started_since(entries: list[Entry], since: datetime | None) -> list[Entry]:
+def _started_since(entries: list[SessionRef], since: datetime | None) -> list[SessionRef]:
     if since is None:
         return entries
     since = since if since.tzinfo else since.replace(tzinfo=UTC)

@@ -8,10 +8,10 @@ from dataclasses import asdict
 from functools import partial
 
 from agent_hooks import InputError
-from agent_hooks._terminal import one_line
+from agent_hooks._base.terminal import one_line
 from agent_hooks.plugin import Decision, Failure, Runtime
-from triage._classifier import classifier_for
-from triage._decider import CLASSIFIER, decide
+from triage._classifier.classifier import classifier_for
+from triage._rule.decider import CLASSIFIER, decide
 
 Decider = Callable[[Failure], Decision]
 

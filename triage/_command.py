@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from agent_hooks._cli.options import JsonOption, JudgeOption
+from agent_hooks._base.options import JsonOption, JudgeOption
 
 
 def triage(

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_hooks import InputError
-from agent_hooks._dirs import private_dir
-from agent_hooks._secrets import mask_secrets
+from agent_hooks._base.dirs import private_dir
+from agent_hooks._base.secrets import mask_secrets
 from agent_hooks.plugin import Decision, Failure
-from triage._kinds import Action
-from triage._reading import plain_text
+from triage._rule.kinds import Action
+from triage._rule.reading import plain_text
 
 FORMAT = 1
 FILE_BYTES = 1_000_000
@@ -21,7 +21,7 @@ _KEPT_HEADERS = ("retry-after", "retry-after-ms")
 _FIELD_CHARS = 100
 
 
-class Entry(NamedTuple):
+class JournalLine(NamedTuple):
     time: datetime
     failure: Failure
     action: str
@@ -64,7 +64,7 @@ def write(state_dir: Path, failure: Failure, decision: Decision, succeeded: bool
         file.write(after_crash + json.dumps(line).encode() + b"\n")
 
 
-def entries(state_dir: Path) -> list[Entry | None]:
+def entries(state_dir: Path) -> list[JournalLine | None]:
     """Oldest first. None stands for a damaged line."""
     return [
         _entry(line, path)
@@ -75,7 +75,7 @@ def entries(state_dir: Path) -> list[Entry | None]:
     ]
 
 
-def _entry(line: bytes, path: Path) -> Entry | None:
+def _entry(line: bytes, path: Path) -> JournalLine | None:
     try:
         row = json.loads(line)
         if row["format"] > FORMAT:
@@ -89,7 +89,7 @@ def _entry(line: bytes, path: Path) -> Entry | None:
             types=tuple(map(str, row["types"])),
         )
         time = datetime.fromisoformat(row["time"]).astimezone(UTC)
-        return Entry(time, failure, row["action"], row["succeeded"])
+        return JournalLine(time, failure, row["action"], row["succeeded"])
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         return None
 

@@ -4,20 +4,21 @@ from collections.abc import Iterator
 from functools import partial
 
 from agent_hooks import InputError
-from agent_hooks._faults import log_fault
+from agent_hooks._base.faults import log_fault
 from agent_hooks.plugin import Decision, Failure, Runtime
-from triage import _decider, _journal
-from triage._decider import CLASSIFIER
-from triage._own_patterns import own_patterns
-from triage._reading import Reading
+from triage import _journal
+from triage._rule import decider as _decider
+from triage._rule.decider import CLASSIFIER
+from triage._rule.own_patterns import own_patterns
+from triage._rule.reading import ParsedError
 
 
 def decide(runtime: Runtime, failure: Failure) -> Decision:
-    def classify(reading: Reading, decided: Decision) -> Decision | None:
+    def classify(reading: ParsedError, decided: Decision) -> Decision | None:
         try:
             if not runtime.is_active(CLASSIFIER):
                 return None
-            from triage._classifier import classifier_for
+            from triage._classifier.classifier import classifier_for
 
             return classifier_for(runtime, partial(log_fault, CLASSIFIER))(reading, decided)
         except Exception as error:  # such as a missing key

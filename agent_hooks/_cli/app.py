@@ -2,13 +2,13 @@
 
 import typer
 
-from agent_hooks._catalog import load_catalog
+from agent_hooks._base.options import VersionOption
 from agent_hooks._cli import hosts
 from agent_hooks._cli.cache import cache_app
-from agent_hooks._cli.options import VersionOption
 from agent_hooks._cli.sessions import sessions
 from agent_hooks._cli.status import status
 from agent_hooks._cli.switch import disable, enable
+from agent_hooks._gate.catalog import load_catalog
 from agent_hooks._plugins import add_commands
 
 

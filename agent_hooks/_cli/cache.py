@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from agent_hooks._caches import cache_sizes, clear_caches
-from agent_hooks._dirs import cache_dir
-from agent_hooks._terminal import one_line
+from agent_hooks._base.caches import cache_sizes, clear_caches
+from agent_hooks._base.dirs import cache_dir
+from agent_hooks._base.terminal import one_line
 
 
 def cache_app() -> typer.Typer:

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agent_hooks._cli.options import RepoOption
-from agent_hooks._errors import InputError
+from agent_hooks._base.errors import InputError
+from agent_hooks._base.options import RepoOption
+from agent_hooks._base.repo import find_repo
+from agent_hooks._base.terminal import one_line, printable
 from agent_hooks._hosts import NAMES, find_host
-from agent_hooks._repo import find_repo
-from agent_hooks._terminal import one_line, printable
 
 if TYPE_CHECKING:
-    from agent_hooks._hosts.edits import Edit
     from agent_hooks._hosts.host import Host
-    from agent_hooks._hosts.install import Change
+    from agent_hooks._install.edits import Edit
+    from agent_hooks._install.install import Change
 
 HostArgument = Annotated[
     str, typer.Argument(metavar="HOST", help=f"{', '.join(NAMES)}.", autocompletion=lambda: list(NAMES))
@@ -45,8 +45,8 @@ def install(
     """
     import shutil
 
-    from agent_hooks._hosts import install as files
-    from agent_hooks._hosts.program import NAME
+    from agent_hooks._install import install as files
+    from agent_hooks._install.program import NAME
 
     agent = find_host(host)
     changes = files.plan_install(_edits(agent, shared, repo))
@@ -71,7 +71,7 @@ def uninstall(
 
     Example: agent-hooks uninstall codex
     """
-    from agent_hooks._hosts import install as files
+    from agent_hooks._install import install as files
 
     edits = _edits(find_host(host), shared, repo)
     changes = files.plan_uninstall(edits)
@@ -88,7 +88,7 @@ def doctor(repo: RepoOption = None) -> None:
 
     Example: agent-hooks doctor
     """
-    from agent_hooks._doctor import examine
+    from agent_hooks._cli.doctor import examine
 
     findings = list(examine(find_repo(repo)))
     for finding in findings:
@@ -106,7 +106,7 @@ def run(
 
     Example: agent-hooks run claude-code -- -p "fix the failing test"
     """
-    from agent_hooks._gateway.launch import run_agent
+    from agent_hooks._serve.gateway.launch import run_agent
 
     _export_switch(classifier)
     run_agent(find_host(host), args or [], find_repo())
@@ -124,9 +124,9 @@ def gateway(
 
     Example: agent-hooks gateway --upstream https://api.anthropic.com --port 8787
     """
-    from agent_hooks._gateway.idle import warn_if_idle
-    from agent_hooks._gateway.server import Gateway
-    from agent_hooks._gateway.upstream import listen, parse_upstream, shown, url_of
+    from agent_hooks._serve.gateway.idle import warn_if_idle
+    from agent_hooks._serve.gateway.server import Gateway
+    from agent_hooks._serve.gateway.upstream import listen, parse_upstream, shown, url_of
 
     target, repository = parse_upstream(upstream), find_repo(repo)
     _export_switch(classifier)
@@ -144,7 +144,7 @@ def hook(host: HostArgument) -> None:
     Example: echo '{"hook_event_name": "UserPromptSubmit", "session_id": "1", "prompt": "fix login"}' |
              agent-hooks hook claude-code
     """
-    from agent_hooks._hosts.serve import serve_hook
+    from agent_hooks._serve.hook import serve_hook
 
     raise typer.Exit(serve_hook(host))
 
@@ -154,13 +154,13 @@ def mcp(repo: RepoOption = None) -> None:
 
     Example: agent-hooks mcp --repo ~/project
     """
-    from agent_hooks._mcp import serve_mcp
+    from agent_hooks._serve.mcp import serve_mcp
 
     serve_mcp(repo)
 
 
 def _edits(host: "Host", shared: bool, named: Path | None) -> "list[Edit]":
-    from agent_hooks._hosts.program import Program, this_program
+    from agent_hooks._install.program import Program, this_program
 
     if not shared:
         return host.edits(None, this_program())
@@ -175,8 +175,8 @@ def _edits(host: "Host", shared: bool, named: Path | None) -> "list[Edit]":
 
 
 def _report(changes: "list[Change]", dry_run: bool, otherwise: str) -> None:
-    from agent_hooks._hosts.install import diff
-    from agent_hooks._secrets import mask_secrets
+    from agent_hooks._base.secrets import mask_secrets
+    from agent_hooks._install.install import diff
 
     for change in changes:
         verb = "Created" if change.before is None else "Removed" if change.after is None else "Edited"
@@ -187,7 +187,7 @@ def _report(changes: "list[Change]", dry_run: bool, otherwise: str) -> None:
 
 def _export_switch(classifier: bool | None) -> None:
     """Put the flag where the gateway and an agent's shims both read it. A variable that says off wins."""
-    from agent_hooks._settings import ENABLED, parsed
+    from agent_hooks._gate.settings import ENABLED, parsed
 
     variable = "AGENT_HOOKS_CLASSIFIER"
     if classifier is not None and parsed(ENABLED, os.environ.get(variable, "")) is not False:

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agent_hooks._catalog import load_catalog
-from agent_hooks._cli.options import JsonOption, JudgeOption, LogsArgument, RepoOption, VersionOption
-from agent_hooks._errors import InputError, Refusal
-from agent_hooks._files import write_atomic
-from agent_hooks._gate import Gate
-from agent_hooks._repo import find_repo
+from agent_hooks._base.errors import InputError, Refusal
+from agent_hooks._base.files import write_atomic
+from agent_hooks._base.options import JsonOption, JudgeOption, LogsArgument, RepoOption, VersionOption
+from agent_hooks._base.repo import find_repo
+from agent_hooks._gate.catalog import load_catalog
+from agent_hooks._gate.gate import Gate
+from agent_hooks._gate.settings import JUDGE
 from agent_hooks._runtime import Runtime
-from agent_hooks._settings import JUDGE
 
 if TYPE_CHECKING:
     from agent_hooks._replay.report import Report
@@ -113,18 +113,18 @@ def _replay_eval(
 
 def _deliver(report: "Report", *, as_json: bool, html: Path | None, csv: Path | None) -> None:
     from agent_hooks._replay.report import as_json as json_data
-    from agent_hooks._replay.views import curve_csv
+    from agent_hooks._report.views import curve_csv
 
     # First, so that a file that cannot be written does not cost the result.
     with contextlib.suppress(BrokenPipeError):  # the files and --check do not depend on a reader
         if as_json:
             print(json.dumps(json_data(report), indent=2))
         else:
-            from agent_hooks._replay.scorecard import print_scorecard
+            from agent_hooks._report.scorecard import print_scorecard
 
             print_scorecard(report)
     if html:
-        from agent_hooks._replay.page import render_page
+        from agent_hooks._report.page import render_page
 
         write_atomic(html, render_page(report).encode(errors="backslashreplace"))
     if csv:

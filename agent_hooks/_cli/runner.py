@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import typer
 
-from agent_hooks._errors import InputError, Refusal
-from agent_hooks._terminal import one_line
-from replay_corpus._git import GitError
+from agent_hooks._base.errors import InputError, Refusal
+from agent_hooks._base.git import GitError
+from agent_hooks._base.terminal import one_line
 
 
 class _WarningLines(logging.Handler):

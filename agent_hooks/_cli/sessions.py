@@ -4,9 +4,9 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
-from agent_hooks._cli.options import JsonOption, LogsArgument, RepoOption
-from agent_hooks._errors import InputError
-from agent_hooks._terminal import one_line
+from agent_hooks._base.errors import InputError
+from agent_hooks._base.options import JsonOption, LogsArgument, RepoOption
+from agent_hooks._base.terminal import one_line
 
 if TYPE_CHECKING:
     from replay_corpus import Corpus, Session
@@ -20,8 +20,8 @@ def sessions(logs: LogsArgument = None, repo: RepoOption = None, as_json: JsonOp
 
     Example: agent-hooks sessions ~/saved-logs --repo ~/project --json
     """
-    from agent_hooks._dirs import cache_dir
-    from agent_hooks._repo import find_repo
+    from agent_hooks._base.dirs import cache_dir
+    from agent_hooks._base.repo import find_repo
     from replay_corpus import CorpusError, read_corpus
 
     root = find_repo(repo).root

@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
-from agent_hooks._catalog import Entry
-from agent_hooks._cli.options import JsonOption, RepoOption
-from agent_hooks._gate import Gate
+from agent_hooks._base.options import JsonOption, RepoOption
+from agent_hooks._base.terminal import printable
+from agent_hooks._gate.gate import Gate
+from agent_hooks._gate.hook_info import HookInfo
 from agent_hooks._plugins import load_hook
 from agent_hooks._runtime import Runtime
-from agent_hooks._terminal import printable
 
 
 def status(repo: RepoOption = None, as_json: JsonOption = False) -> None:
@@ -38,7 +38,7 @@ def status(repo: RepoOption = None, as_json: JsonOption = False) -> None:
     print(printable("\n".join(lines)))
 
 
-def _describe(gate: Gate, entry: Entry) -> dict[str, Any]:
+def _describe(gate: Gate, entry: HookInfo) -> dict[str, Any]:
     standing = gate.standing(entry.name)
     receipt = standing.receipt
     rerun = f"`replay-eval --hook {entry.name}`"

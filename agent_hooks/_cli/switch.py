@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from agent_hooks._cli.options import RepoOption
-from agent_hooks._errors import Refusal
-from agent_hooks._gate import Gate
+from agent_hooks._base.errors import Refusal
+from agent_hooks._base.options import RepoOption
+from agent_hooks._base.terminal import one_line
+from agent_hooks._gate.gate import Gate
+from agent_hooks._gate.settings import ENABLED
 from agent_hooks._runtime import Runtime
-from agent_hooks._settings import ENABLED
-from agent_hooks._terminal import one_line
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A hook that `agent-hooks status` lists.")]
 _Shared = Annotated[bool, typer.Option("--shared", help="Write the repository's file, for a team to commit.")]
@@ -29,9 +29,9 @@ def enable(
 
     Example: agent-hooks enable NAME
     """
+    from agent_hooks._gate.switches import shared_file, switch
     from agent_hooks._hosts import installed_hosts
     from agent_hooks._plugins import load_hook
-    from agent_hooks._switches import shared_file, switch
 
     gate = Runtime.open(repo)._gate
     entry = gate.hook(name)
@@ -54,7 +54,7 @@ def disable(name: _Name, shared: _Shared = False, repo: RepoOption = None) -> No
 
     Example: agent-hooks disable NAME
     """
-    from agent_hooks._switches import switch
+    from agent_hooks._gate.switches import switch
 
     gate = Runtime.open(repo)._gate
     gate.hook(name)
@@ -67,7 +67,7 @@ def _require_pass(gate: Gate, name: str) -> None:
     if receipt is None or receipt.verdict == "insufficient":
         from agent_hooks._replay.harness import Request
         from agent_hooks._replay.run import run_replay
-        from agent_hooks._replay.scorecard import print_scorecard
+        from agent_hooks._report.scorecard import print_scorecard
 
         report = run_replay([gate], Request(names=[name]))
         result = report.hooks[name]

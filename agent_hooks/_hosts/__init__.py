@@ -2,8 +2,8 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from agent_hooks._base.repo import Repo
     from agent_hooks._hosts.host import Host
-    from agent_hooks._repo import Repo
 
 NAMES = ("claude-code", "codex", "pi", "opencode", "gemini-cli")
 
@@ -11,7 +11,7 @@ NAMES = ("claude-code", "codex", "pi", "opencode", "gemini-cli")
 def find_host(name: str) -> "Host":
     from importlib import import_module
 
-    from agent_hooks._errors import InputError
+    from agent_hooks._base.errors import InputError
 
     if name not in NAMES:
         raise InputError(f"there is no host {name!r}; choose from {', '.join(NAMES)}")

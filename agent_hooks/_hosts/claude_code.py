@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agent_hooks._hosts.edits import CommandHooks, Edit, McpServer
+from agent_hooks._base.repo import Repo, find_repo
 from agent_hooks._hosts.host import Host, Launch, NoRoute, Route, folder_from, option_values
-from agent_hooks._hosts.program import HOOK_SECONDS, Program
-from agent_hooks._hosts.settings import dig, read_settings
-from agent_hooks._repo import Repo, find_repo
+from agent_hooks._install.agent_files import dig, read_settings
+from agent_hooks._install.edits import CommandHooks, Edit, McpServer
+from agent_hooks._install.program import HOOK_SECONDS, Program
 
 _BASE_URL = "ANTHROPIC_BASE_URL"
 _CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")

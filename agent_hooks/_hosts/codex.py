@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agent_hooks import __version__
-from agent_hooks._catalog import load_catalog
-from agent_hooks._config import variable_name
-from agent_hooks._hosts.edits import CommandHooks, Edit
+from agent_hooks._base.repo import Repo
+from agent_hooks._base.version import __version__
+from agent_hooks._gate.catalog import load_catalog
+from agent_hooks._gate.config import variable_name
 from agent_hooks._hosts.host import Host, Launch, NoRoute, Route, folder_from, option_values
-from agent_hooks._hosts.program import HOOK_SECONDS, NAME, Program, hook_program
-from agent_hooks._hosts.settings import dig, read_settings
-from agent_hooks._hosts.toml_server import TomlServer, parse_toml
-from agent_hooks._repo import Repo
+from agent_hooks._install.agent_files import dig, read_settings
+from agent_hooks._install.edits import CommandHooks, Edit
+from agent_hooks._install.program import HOOK_SECONDS, NAME, Program, hook_program
+from agent_hooks._install.toml_server import TomlServer, parse_toml
 
 _UPSTREAMS = {"key": "https://api.openai.com/v1", "chatgpt": "https://chatgpt.com/backend-api/codex"}
 _ASK_SECONDS = 20

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agent_hooks._hosts.edits import CommandHooks, Edit, McpServer
+from agent_hooks._base.repo import Repo
 from agent_hooks._hosts.host import Host, Launch, NoRoute, Route, folder_from
-from agent_hooks._hosts.program import HOOK_SECONDS, NAME, Program
-from agent_hooks._hosts.settings import dig, read_settings
-from agent_hooks._repo import Repo
+from agent_hooks._install.agent_files import dig, read_settings
+from agent_hooks._install.edits import CommandHooks, Edit, McpServer
+from agent_hooks._install.program import HOOK_SECONDS, NAME, Program
 
 _KEYED = ("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com")
 _LOGGED_IN = ("CODE_ASSIST_ENDPOINT", "https://cloudcode-pa.googleapis.com")

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from agent_hooks._hosts.edits import Edit
-from agent_hooks._hosts.program import Program
-from agent_hooks._repo import Repo
+from agent_hooks._base.repo import Repo
+from agent_hooks._install.edits import Edit
+from agent_hooks._install.program import Program
 
 if TYPE_CHECKING:
-    from agent_hooks._hosts.recovery import Recovery
+    from agent_hooks._live.recovery import Recovery
 
 
 class Launch(NamedTuple):

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agent_hooks._hosts.edits import Edit, McpServer, Shim
 from agent_hooks._hosts.host import Host, folder_from
-from agent_hooks._hosts.program import NAME, Program
+from agent_hooks._install.edits import Edit, McpServer, Shim
+from agent_hooks._install.program import NAME, Program
 
 if TYPE_CHECKING:
-    from agent_hooks._hosts.recovery import Recovery
+    from agent_hooks._live.recovery import Recovery
 
 
 def _edits(root: Path | None, program: Program) -> list[Edit]:
@@ -30,7 +30,7 @@ def _config_file(folder: Path) -> Path:
 
 
 def _recover(recovery: "Recovery", event: Mapping[str, Any]) -> dict[str, Any]:
-    from agent_hooks._hosts.forms import OPENAI, api_at, reword
+    from agent_hooks._live.forms import OPENAI, api_at, reword
     from agent_hooks.plugin import Failure
 
     if api_at(event["path"]) is None:

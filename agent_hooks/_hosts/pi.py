@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agent_hooks._hosts.edits import Edit, McpServer, Shim
 from agent_hooks._hosts.host import Host, folder_from
-from agent_hooks._hosts.program import NAME, Program
+from agent_hooks._install.edits import Edit, McpServer, Shim
+from agent_hooks._install.program import NAME, Program
 
 if TYPE_CHECKING:
-    from agent_hooks._hosts.recovery import Recovery
+    from agent_hooks._live.recovery import Recovery
 
 # pi acts on an error by matching its text. These make it act, and the words below stop it.
 _PREFIXES = {"retry": "503 ", "shrink": "context_length_exceeded: "}

@@ -6,7 +6,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from agent_hooks._errors import InputError
+from agent_hooks._base.errors import InputError
 from agent_hooks._judge.ledger import Ledger, Usage
 from agent_hooks._judge.recording import RecordedJudge, save_recording
 from agent_hooks.judge import Judge

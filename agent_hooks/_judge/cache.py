@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-from agent_hooks._dirs import cache_dir, private_dir
-from agent_hooks._faults import log_fault
-from agent_hooks._judge.codec import Inquiry, stored_answer
+from agent_hooks._base.dirs import cache_dir, private_dir
+from agent_hooks._base.faults import log_fault
+from agent_hooks._judge.codec import JudgeRequest, stored_answer
 from agent_hooks.judge import Answer
 
 
@@ -19,30 +19,30 @@ class AnswerCache:
         judge = hashlib.sha256(json.dumps([url, model]).encode()).hexdigest()[:16]
         self._folder = cache_dir() / "judge" / judge
 
-    def read(self, inquiry: Inquiry) -> dict[str, Answer]:
+    def read(self, request: JudgeRequest) -> dict[str, Answer]:
         """The answers that it has, by key. Damaged lines are passed over."""
         try:
-            lines = self._file(inquiry).read_bytes().splitlines()
+            lines = self._file(request).read_bytes().splitlines()
         except OSError:
             return {}
         answers = {}
         for line in lines:
             with contextlib.suppress(ValueError, KeyError, TypeError):
                 key, row = json.loads(line)
-                answers[key] = stored_answer(row, inquiry.questions[key])
+                answers[key] = stored_answer(row, request.questions[key])
         return answers
 
-    def write(self, inquiry: Inquiry, answers: Mapping[str, Answer]) -> None:
+    def write(self, request: JudgeRequest, answers: Mapping[str, Answer]) -> None:
         # The newline comes first, so that a line cut short by a crash spoils no other.
         lines = "".join("\n" + json.dumps([key, asdict(answer)]) for key, answer in answers.items())
         try:
             private_dir(self._folder)
             with open(
-                self._file(inquiry), "ab", 0, opener=lambda name, flags: os.open(name, flags, 0o600)
+                self._file(request), "ab", 0, opener=lambda name, flags: os.open(name, flags, 0o600)
             ) as file:
                 file.write(lines.encode())
         except OSError as error:
             log_fault("the judge's cache", error)
 
-    def _file(self, inquiry: Inquiry) -> Path:
-        return self._folder / f"{inquiry.state_key}.jsonl"
+    def _file(self, request: JudgeRequest) -> Path:
+        return self._folder / f"{request.state_key}.jsonl"

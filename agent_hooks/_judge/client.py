@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 
 import httpx
 
-from agent_hooks import __version__
-from agent_hooks._secrets import MASK, mask_secrets
-from agent_hooks._terminal import one_line
+from agent_hooks._base.secrets import MASK, mask_secrets
+from agent_hooks._base.terminal import one_line
+from agent_hooks._base.version import __version__
 from agent_hooks.judge import JudgeError
 
 # The vendor's own client waits and retries like this.

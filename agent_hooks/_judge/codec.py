@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from agent_hooks._secrets import mask_data, mask_secrets
+from agent_hooks._base.secrets import mask_data, mask_secrets
 from agent_hooks.judge import Answer, Choice, JudgeError, YesNo
 
 BYTES_PER_TOKEN = 3
@@ -17,7 +17,7 @@ Wire = dict[str, Any]
 """A question as it is sent."""
 
 
-class Inquiry(NamedTuple):
+class JudgeRequest(NamedTuple):
     """A state and questions about it, masked and ready to send."""
 
     state: Any
@@ -41,12 +41,12 @@ class Limits(NamedTuple):
         return room - min(_SHORT_QUESTION_BYTES, room // 2)
 
 
-def prepare(state: Any, questions: Mapping[str, Choice | YesNo]) -> Inquiry:
+def prepare(state: Any, questions: Mapping[str, Choice | YesNo]) -> JudgeRequest:
     masked = mask_data(state if isinstance(state, str | Mapping | list | tuple) else json.dumps(state))
     state_key = _digest(masked)
     wires = {name: _wire(question) for name, question in questions.items()}
     keys = {name: _digest([state_key, wire]) for name, wire in wires.items()}
-    return Inquiry(masked, state_key, {keys[name]: wire for name, wire in wires.items()}, keys)
+    return JudgeRequest(masked, state_key, {keys[name]: wire for name, wire in wires.items()}, keys)
 
 
 def tokens(data: Any) -> int:

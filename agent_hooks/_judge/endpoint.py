@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-from agent_hooks._errors import InputError
-from agent_hooks._secrets import mask_secrets
+from agent_hooks._base.errors import InputError
+from agent_hooks._base.secrets import mask_secrets
 
 _VENDOR = "https://api.typesafe.ai"
 

@@ -8,11 +8,11 @@ from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
+from agent_hooks._base.secrets import mask_secrets
 from agent_hooks._judge import codec, endpoint
 from agent_hooks._judge.cache import AnswerCache
-from agent_hooks._judge.codec import Inquiry, Wire
+from agent_hooks._judge.codec import JudgeRequest, Wire
 from agent_hooks._judge.ledger import Ledger
-from agent_hooks._secrets import mask_secrets
 from agent_hooks.judge import Answer, Choice, JudgeError, YesNo
 
 if TYPE_CHECKING:
@@ -44,64 +44,64 @@ class HostedJudge:
     ) -> dict[str, Answer]:
         seconds = _DEFAULT_TIMEOUT if timeout is None else timeout
         deadline = time.monotonic() + seconds
-        inquiry = codec.prepare(state, questions)
+        request = codec.prepare(state, questions)
         with self._lock:
-            turn = self._turns.setdefault(frozenset(inquiry.questions), Lock())
+            turn = self._turns.setdefault(frozenset(request.questions), Lock())
         try:
             # A thread that asks what another is already asking waits for that answer.
             if not turn.acquire(timeout=max(0.0, seconds)):
                 raise TimeoutError
             try:
-                self._answer(inquiry, deadline)
+                self._answer(request, deadline)
             finally:
                 turn.release()
         except (JudgeError, TimeoutError) as error:
             self._ledger.count(failures=1)
             raise JudgeError(str(error) or f"the judge did not answer within {seconds:.3g} s") from None
-        return inquiry.named(self._known)
+        return request.named(self._known)
 
-    def _answer(self, inquiry: Inquiry, deadline: float) -> None:
-        cached = self._cache.read(inquiry)
+    def _answer(self, request: JudgeRequest, deadline: float) -> None:
+        cached = self._cache.read(request)
         self._known.update(cached)
         self._ledger.note_used(cached)
-        self._ledger.count(cached=sum(key in self._known for key in inquiry.questions))
-        names = {key: name for name, key in inquiry.keys.items() if key not in self._known}
-        missing = {name: inquiry.questions[key] for key, name in names.items()}
+        self._ledger.count(cached=sum(key in self._known for key in request.questions))
+        names = {key: name for name, key in request.keys.items() if key not in self._known}
+        missing = {name: request.questions[key] for key, name in names.items()}
         if not missing:
             return
-        for batch in codec.batches(inquiry.state, missing, self._limits):
+        for batch in codec.batches(request.state, missing, self._limits):
             if self._dry_run:
-                self._ledger.count(calls=1, input_tokens=codec.tokens([inquiry.state, batch]))
-                self._known.update({inquiry.keys[name]: codec.neutral_answer(batch[name]) for name in batch})
+                self._ledger.count(calls=1, input_tokens=codec.tokens([request.state, batch]))
+                self._known.update({request.keys[name]: codec.neutral_answer(batch[name]) for name in batch})
                 continue
             started = time.monotonic()
             try:
-                _by_deadline(partial(self._buy, inquiry, batch, deadline), deadline)
+                _by_deadline(partial(self._ask_and_cache, request, batch, deadline), deadline)
             finally:
                 self._ledger.count(seconds=time.monotonic() - started)
 
-    def _buy(self, inquiry: Inquiry, batch: dict[str, Wire], deadline: float) -> None:
+    def _ask_and_cache(self, request: JudgeRequest, batch: dict[str, Wire], deadline: float) -> None:
         from agent_hooks._judge.client import TooManyTokens
 
         try:
-            answers = self._send(inquiry.state, batch, deadline)
+            answers = self._send(request.state, batch, deadline)
         except TooManyTokens:
             if len(batch) == 1:
                 raise
             items = list(batch.items())
             for half in (items[: len(items) // 2], items[len(items) // 2 :]):
-                self._buy(inquiry, dict(half), deadline)
+                self._ask_and_cache(request, dict(half), deadline)
             return
-        by_key = {inquiry.keys[name]: answer for name, answer in answers.items()}
-        self._cache.write(inquiry, by_key)
+        by_key = {request.keys[name]: answer for name, answer in answers.items()}
+        self._cache.write(request, by_key)
         self._known.update(by_key)
         self._ledger.note_used(by_key)
 
     def _send(self, state: Any, batch: dict[str, Wire], deadline: float) -> dict[str, Answer]:
-        request = codec.encode_request(self._model, state, batch)
+        encoded = codec.encode_request(self._model, state, batch)
         estimate, counted = codec.tokens([state, batch]), None
         with self._ledger.reserving(estimate):
-            body = self._client.post(request, deadline, lambda: self._ledger.count(calls=1))
+            body = self._client.post(encoded, deadline, lambda: self._ledger.count(calls=1))
             try:
                 answers, counted = codec.decode_response(body, batch)
             finally:  # nonsense is billed too

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock
 
-from agent_hooks._errors import Refusal
+from agent_hooks._base.errors import Refusal
 from agent_hooks.judge import Answer
 
 

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from agent_hooks._errors import InputError
-from agent_hooks._files import read_text, write_atomic
+from agent_hooks._base.errors import InputError
+from agent_hooks._base.files import read_text, write_atomic
 from agent_hooks._judge import codec
 from agent_hooks._judge.ledger import Ledger
 from agent_hooks.judge import Answer, Choice, YesNo
@@ -40,23 +40,23 @@ class RecordedJudge:
     def ask(
         self, state: Any, questions: Mapping[str, Choice | YesNo], *, timeout: float | None = None
     ) -> dict[str, Answer]:
-        inquiry = codec.prepare(state, questions)
+        request = codec.prepare(state, questions)
         answers = {}
-        for name, key in inquiry.keys.items():
+        for name, key in request.keys.items():
             if key not in self._rows:
                 raise InputError(
                     f"{self._path} has no answer to the question {name!r:.60} about this input: "
                     "record it again with `--judge jev`"
                 )
             try:
-                answers[key] = codec.stored_answer(self._rows[key], inquiry.questions[key])
+                answers[key] = codec.stored_answer(self._rows[key], request.questions[key])
             except ValueError:
                 raise InputError(
                     f"{self._path} is damaged: the answer {key} does not fit its question"
                 ) from None
         self._ledger.count(cached=len(answers))
         self._ledger.note_used(answers)
-        return inquiry.named(answers)
+        return request.named(answers)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_hooks._dirs import cache_dir
-from agent_hooks._errors import InputError
-from agent_hooks._gate import Gate
+from agent_hooks._base.dirs import cache_dir
+from agent_hooks._base.errors import InputError
+from agent_hooks._gate.gate import Gate
 from agent_hooks._judge import Judges
 from agent_hooks._plugins import load_scored
 from agent_hooks._replay.outcomes import Outcome, collect

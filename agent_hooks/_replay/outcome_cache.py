@@ -9,9 +9,9 @@ from pathlib import Path
 
 import msgspec
 
-from agent_hooks._dirs import cache_dir, private_dir
-from agent_hooks._files import write_atomic
-from agent_hooks._gate import Gate
+from agent_hooks._base.dirs import cache_dir, private_dir
+from agent_hooks._base.files import write_atomic
+from agent_hooks._gate.gate import Gate
 from agent_hooks._replay.outcomes import Outcome
 
 _KEPT = 50_000

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from agent_hooks._errors import InputError, Refusal
-from agent_hooks._secrets import mask_secrets
+from agent_hooks._base.errors import InputError, Refusal
+from agent_hooks._base.secrets import mask_secrets
 from agent_hooks.plugin import Case, Skip, Tally
 
 # A report shows only a prompt's start, and holds thousands.

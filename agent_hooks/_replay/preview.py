@@ -4,8 +4,9 @@ import os
 import re
 from datetime import UTC, datetime
 
-from agent_hooks._repo import Repo
-from replay_corpus import Session, ToolCall, Turn, _git
+from agent_hooks._base import git
+from agent_hooks._base.repo import Repo
+from replay_corpus import Session, ToolCall, Turn
 
 DEFAULT_COMMITS = 100
 # A larger commit is a reformat, an import or a release, and not one task.
@@ -16,9 +17,9 @@ _BOT = re.compile(r"\[bot\]|\bbot\b|dependabot|renovate", re.IGNORECASE)
 
 def commit_sessions(repo: Repo, count: int, since: datetime | None) -> list[Session]:
     """The last `count` task-sized commits by people, oldest first. None has a prompt: subjects come after the work."""
-    if not _git.is_repository(repo.root) or not _git.find_commit(repo.root, "HEAD"):
+    if not git.is_repository(repo.root) or not git.find_commit(repo.root, "HEAD"):
         return []
-    log = _git.run(
+    log = git.run(
         repo.root,
         *("log", "--no-merges", "--no-renames", "--name-only", "-z", "--format=%x00%x00%H %ct %P%x09%an"),
         f"--max-count={min(count * _SCAN_FACTOR, 2**31 - 1)}",

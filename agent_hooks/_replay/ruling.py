@@ -3,8 +3,8 @@
 import logging
 from datetime import UTC, datetime
 
-from agent_hooks._gate import Gate
-from agent_hooks._receipts import Receipt, save_receipt
+from agent_hooks._gate.gate import Gate
+from agent_hooks._gate.receipts import Receipt, save_receipt
 from agent_hooks._replay.report import HookReport
 from agent_hooks._replay.scoring import MIN_CASES
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from agent_hooks._caches import prune_caches
-from agent_hooks._errors import InputError, Refusal
-from agent_hooks._gate import Gate
+from agent_hooks._base.caches import prune_caches
+from agent_hooks._base.errors import InputError, Refusal
+from agent_hooks._gate.gate import Gate
 from agent_hooks._judge import Judges, Usage
 from agent_hooks._replay.harness import Harness, Request
 from agent_hooks._replay.report import Report

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from agent_hooks._gate.settings import JUDGE
 from agent_hooks._replay.outcome_cache import OutcomeCache
 from agent_hooks._replay.outcomes import Outcome
 from agent_hooks._replay.workers import score_here, score_in_pool
 from agent_hooks._runtime import Runtime
-from agent_hooks._settings import JUDGE
 from agent_hooks.plugin import Trial
 from replay_corpus import Session
 

@@ -12,8 +12,8 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import partial
 
-from agent_hooks._errors import InputError
-from agent_hooks._gate import Gate
+from agent_hooks._base.errors import InputError
+from agent_hooks._gate.gate import Gate
 from agent_hooks._plugins import load_scored
 from agent_hooks._replay.outcomes import Outcome, collect
 from agent_hooks._runtime import Runtime

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from agent_hooks._cli.options import JsonOption, JudgeOption, RepoOption
-from agent_hooks._errors import Refusal
-from agent_hooks._terminal import one_line
+from agent_hooks._base.errors import Refusal
+from agent_hooks._base.options import JsonOption, JudgeOption, RepoOption
+from agent_hooks._base.terminal import one_line
 from agent_hooks.plugin import Runtime
 
 TraceArgument = Annotated[Path, typer.Argument(metavar="FILE", help="Written by `ask --trace`.")]
@@ -50,15 +50,15 @@ def ask(
     Example: agent-hooks ask "Why does teardown run before my stream is consumed?"
     """
     from evidence._cli.printing import embedding_progress, print_packet
-    from evidence._lecter import BY_HAND, UNHURRIED, ask_once
-    from evidence._supplied import read_places
+    from evidence._lecter import BY_HAND, NO_TIME_LIMITS, ask_once
+    from evidence._search.supplied import read_places
     from evidence._trace.format import write_trace
 
     runtime = Runtime.open(repo, {"evidence": {"max_bytes": max_bytes, "judge": judge}})
     places = read_places(candidates) if candidates else None
     with embedding_progress() as progress:
         made = ask_once(
-            runtime, question, UNHURRIED if wait else BY_HAND, at=at, places=places, progress=progress
+            runtime, question, NO_TIME_LIMITS if wait else BY_HAND, at=at, places=places, progress=progress
         )
     try:
         if trace:
@@ -111,7 +111,7 @@ def verify(
 
     Example: agent-hooks trace verify trace.json
     """
-    from evidence._text import heading
+    from evidence._answer.text import heading
     from evidence._trace.format import read_trace
     from evidence._trace.verify import check_all
 
@@ -138,8 +138,8 @@ def pull(
 
     Example: agent-hooks models pull
     """
-    from agent_hooks._dirs import cache_dir
-    from evidence import _model
+    from agent_hooks._base.dirs import cache_dir
+    from evidence._search import model as _model
 
     folder = _model.model_folder(cache_dir())
     if not _model.is_intact(folder):

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from agent_hooks._terminal import printable
-from evidence._text import heading, remarks
+from agent_hooks._base.terminal import printable
+from evidence._answer.text import heading, remarks
 from evidence._trace.format import as_json
 from evidence._values import Citation, Packet
 

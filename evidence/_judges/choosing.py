@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from agent_hooks._files import read_text
+from agent_hooks._base.files import read_text
 from agent_hooks.judge import JudgeError
 from agent_hooks.plugin import JUDGE, Runtime
-from evidence._judges.hosted import HostedJudge
+from evidence._judges.hosted import HostedRanker
 from evidence._judges.recorded import TraceJudge
 from evidence._trace.format import read_trace
 from evidence._values import Judge, Judgment, Observation
@@ -24,7 +24,7 @@ def chosen_judge(runtime: Runtime) -> Judge | None:
         if _is_trace(path, (status.st_mtime_ns, status.st_size)):
             return TraceJudge(read_trace(path))
     service = runtime.judge("evidence")
-    return HostedJudge(service) if service else None
+    return HostedRanker(service) if service else None
 
 
 class WithFallback:

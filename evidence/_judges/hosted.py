@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 
 from agent_hooks import judge as frame
-from agent_hooks._secrets import mask_secrets
-from agent_hooks._terminal import printable
+from agent_hooks._base.secrets import mask_secrets
+from agent_hooks._base.terminal import printable
 from evidence._values import Judgment, Observation
 
 _TIMEOUT_SECONDS = 20
@@ -17,7 +17,7 @@ _ASKS = {
 }
 
 
-class HostedJudge:
+class HostedRanker:
     """Sends as many candidates in a request as the service's limits allow, with a yes or no question on each."""
 
     def __init__(self, service: frame.Judge) -> None:

@@ -8,8 +8,8 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from evidence._lines import split_lines
-from genome._outline import Definition
+from evidence._values import split_lines
+from genome._parsing.outline import Definition
 
 MAX_FUNCTION_BYTES = 8000
 """Without its docstring. A larger one would crowd a packet, and is cut into its inner functions and blocks."""
@@ -46,7 +46,7 @@ class Chunk(Struct, array_like=True, gc=False, kw_only=True):
         return self.symbol.rpartition(".")[0].rpartition(".")[2]
 
 
-class Source:
+class SourceFile:
     """A file's lines and definitions."""
 
     def __init__(self, data: bytes, definitions: Sequence[Definition], *, markdown: bool) -> None:

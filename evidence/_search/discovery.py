@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agent_hooks._base.deadline import NEVER, Deadline
+from evidence._search.chunk_index import ChunkIndex, Scores, best_first
 from evidence._search.chunks import Chunk
-from evidence._search.corpus import Corpus, Scores, best_first
 from evidence._search.ranking import adjustments, spread, text_scores
 from evidence._search.recent import RecentWork
 from evidence._search.scope import is_code
 from evidence._search.terms import count_terms
 from evidence._search.vectors import Progress, Vectors
-from genome._deadline import NEVER, Deadline
-from genome._roles import role
-from genome._snapshot import Snapshot
+from genome._files.roles import role
+from genome._files.snapshot import Snapshot
 
 # See "Weights" in docs/lecter.md.
 WHOLE_CHUNKS = 1200
@@ -26,14 +26,14 @@ _SEARCHED_CHARS = 8000
 _MAX_EMBEDDED_AHEAD = 50_000
 
 
-class Found(NamedTuple):
+class RankedChunk(NamedTuple):
     path: str
     chunk: Chunk
     prior: float
 
 
 class Findings(NamedTuple):
-    found: list[Found]
+    found: list[RankedChunk]
     rarities: dict[str, float]
     """How much each of the question's terms tells. One that a single chunk has is worth about 1."""
     similarity: float | None = None
@@ -46,7 +46,7 @@ class Discovery:
     """If the corpus is what the caller `supplied`, even a chunk that matches nothing is a candidate."""
 
     def __init__(
-        self, snapshot: Snapshot, corpus: Corpus, vectors: Vectors | None, *, supplied: bool
+        self, snapshot: Snapshot, corpus: ChunkIndex, vectors: Vectors | None, *, supplied: bool
     ) -> None:
         self.supplied = supplied
         self.corpus = corpus
@@ -83,16 +83,16 @@ class Discovery:
             wanted = best_first(self._standing + self.corpus.rows["is_function"], _MAX_EMBEDDED_AHEAD)
             self._vectors.of_chunks(wanted.tolist(), NEVER, progress)
 
-    def find_lexically(self, question: str, count: int) -> list[Found]:
+    def find_lexically(self, question: str, count: int) -> list[RankedChunk]:
         """Plain BM25 over the same chunks: the trials' baseline."""
         bm25 = self.corpus.bm25(count_terms(question[:_SEARCHED_CHARS]))
         return self._with_priors(_matches(bm25, count), bm25)
 
-    def _with_priors(self, order: list[int], scores: Scores) -> list[Found]:
+    def _with_priors(self, order: list[int], scores: Scores) -> list[RankedChunk]:
         """A prior goes with the place, so a chunk that recent work lifted has that place's."""
         priors = np.sort(scores[order])[::-1] / (scores.max(initial=0) or 1)
         return [
-            Found(self.corpus.path(number), self.corpus.chunk(number), round(prior, 6))
+            RankedChunk(self.corpus.path(number), self.corpus.chunk(number), round(prior, 6))
             for number, prior in zip(order, priors.tolist(), strict=True)
         ]
 

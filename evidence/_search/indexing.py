@@ -5,16 +5,16 @@ from itertools import islice
 
 from msgspec import msgpack
 
-from evidence._search.chunks import Source
-from evidence._search.corpus import Corpus
-from evidence._search.entries import Entry, make_entry
+from agent_hooks._base.store import Store
+from evidence._search.chunk_index import ChunkIndex
+from evidence._search.chunks import SourceFile
+from evidence._search.file_index import FileIndex, make_entry
 from evidence._search.scope import is_markdown, is_searchable_text, searchable
 from evidence._search.terms import count_terms
-from genome._cache import Store
-from genome._index import Index
-from genome._languages import language_of
-from genome._roles import role
-from genome._snapshot import Snapshot
+from genome._files.roles import role
+from genome._files.snapshot import Snapshot
+from genome._index.index import Index
+from genome._parsing.languages import language_of
 
 FORMAT = 1
 """Raise it when chunks, terms or entries change."""
@@ -22,10 +22,10 @@ _FILES_PER_BATCH = 250
 _SKIM_FROM_FILES = 100
 _SKIM_SHARE = 0.25
 _SKIM_TERMS = 12
-_ENTRY = msgpack.Decoder(Entry)
+_ENTRY = msgpack.Decoder(FileIndex)
 
 
-def load_corpus(index: Index, store: Store, snapshot: Snapshot, question: str = "") -> tuple[Corpus, int]:
+def load_corpus(index: Index, store: Store, snapshot: Snapshot, question: str = "") -> tuple[ChunkIndex, int]:
     """The corpus, and how many files there was no time for. Those that `question` points to come first."""
     keys = {path: f"{snapshot.files[path].blob}:{path}" for path in searchable(snapshot)}
     saved = store.get_many(keys.values())
@@ -38,17 +38,17 @@ def load_corpus(index: Index, store: Store, snapshot: Snapshot, question: str = 
         fresh = dict(_read(index, snapshot, batch))
         store.put_many({keys[path]: msgpack.encode(entry) for path, entry in fresh.items()})
         entries |= fresh
-    return Corpus(entries), len(keys) - len(entries)
+    return ChunkIndex(entries), len(keys) - len(entries)
 
 
-def _read(index: Index, snapshot: Snapshot, paths: Sequence[str]) -> Iterator[tuple[str, Entry]]:
+def _read(index: Index, snapshot: Snapshot, paths: Sequence[str]) -> Iterator[tuple[str, FileIndex]]:
     outlines = index.within(0.7).outlines(snapshot, paths)  # the rest of the time is for their words
     parsed = [path for path in paths if path in outlines or not language_of(path)]
     for path, data in index.deadline.during(snapshot.read(parsed)):
         chunks = []
         if is_searchable_text(path, data):
             definitions = outlines[path].definitions if path in outlines else ()
-            chunks = Source(data, definitions, markdown=is_markdown(path)).chunks
+            chunks = SourceFile(data, definitions, markdown=is_markdown(path)).chunks
         yield path, make_entry(path, data, chunks)
 
 

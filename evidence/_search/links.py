@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import cache
 
-from evidence._search.corpus import Corpus, Scores, best_first
-from evidence._search.entries import CONSTRUCTORS, DEFINES, MEMBER_OF, USES
+from evidence._search.chunk_index import ChunkIndex, Scores, best_first
+from evidence._search.file_index import CONSTRUCTORS, DEFINES, MEMBER_OF, USES
 
 # See "Weights" in docs/lecter.md.
 _CALL, _MENTION, _SHARED_FIELD, _MEMBER = 1.0, 0.5, 0.5, 0.7
@@ -20,7 +20,7 @@ _RUN_BY_USE = (*CONSTRUCTORS, *_ENTER_AND_EXIT, "__call__")
 class Links:
     """The neighbours of a corpus's chunks. `scores` picks among the callers of a function that has many."""
 
-    def __init__(self, corpus: Corpus, scores: Scores) -> None:
+    def __init__(self, corpus: ChunkIndex, scores: Scores) -> None:
         self._corpus = corpus
         self._scores = scores
         self._holders = cache(lambda term: frozenset(corpus.holders(term).tolist()))

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from evidence._search.corpus import Corpus, Scores, best_first
-from evidence._search.entries import DEFINES
+from evidence._search.chunk_index import ChunkIndex, Scores, best_first
+from evidence._search.file_index import DEFINES
 from evidence._search.links import Links
 from evidence._search.terms import named_symbols
 from evidence._search.vectors import Vector
@@ -37,7 +37,7 @@ def text_scores(bm25: Scores, question: Vector | None = None, vectors: Mapping[i
     return _standard(scores, scores[peers])
 
 
-def adjustments(corpus: Corpus, question: str) -> Scores:
+def adjustments(corpus: ChunkIndex, question: str) -> Scores:
     """For what a chunk is, and for being named in the question."""
     named = np.zeros(len(corpus))
     for name in named_symbols(question):
@@ -48,7 +48,7 @@ def adjustments(corpus: Corpus, question: str) -> Scores:
     return _NAMED * named + kinds
 
 
-def spread(corpus: Corpus, scores: Scores) -> Scores:
+def spread(corpus: ChunkIndex, scores: Scores) -> Scores:
     """Each chunk's mass, after the best have shared theirs along links. The best score starts with 1."""
     if not len(best := best_first(scores, _FILE_SEEDS)):
         return np.zeros(len(corpus))

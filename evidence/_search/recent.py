@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from evidence._search.corpus import Corpus, Scores, best_first
-from genome import _signals
-from genome._history import Commit
-from genome._words import words
+from evidence._search.chunk_index import ChunkIndex, Scores, best_first
+from genome._index.history import Commit
+from genome._index.words import words
+from genome._map import signals as _signals
 
 # The map's signals, weighted for a top 5 and not a top 120. See "Weights" in docs/lecter.md.
 _CHURN, _CHURN_FLOOR = 0.55, 0.003
@@ -22,7 +22,7 @@ _MASS_FLOOR = 1e-4
 class RecentWork:
     """`commits` are newest first. `in_hand` are the files changed since the newest."""
 
-    def __init__(self, corpus: Corpus, commits: Sequence[Commit], in_hand: Sequence[str]) -> None:
+    def __init__(self, corpus: ChunkIndex, commits: Sequence[Commit], in_hand: Sequence[str]) -> None:
         self._corpus = corpus
         self._files = dict.fromkeys(corpus.paths)
         self._in_hand = dict.fromkeys(in_hand, 1.0)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from genome._languages import language_of
-from genome._roles import is_copied, is_media, texture
-from genome._snapshot import Snapshot
+from genome._files.roles import content_kind, is_copied, is_media
+from genome._files.snapshot import Snapshot
+from genome._parsing.languages import language_of
 
 _MAX_OTHER_BYTES = 200_000
 """A larger file in no known language is data."""
@@ -41,7 +41,7 @@ def holds_key(path: str, data: bytes) -> bool:
 
 def is_searchable_text(path: str, data: bytes) -> bool:
     """Whether a file that is `searchable` by its name is so by its content too."""
-    made = texture(path, data)
+    made = content_kind(path, data)
     wanted = made == "written" or (made == "generated" and is_copied(path))
     return wanted and not holds_key(path, data) and not _OWN_JSON.match(data)
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evidence._model import DIMENSIONS, Embedder
-from evidence._search.corpus import Corpus
-from evidence._search.entries import file_stem
+from agent_hooks._base.deadline import Deadline
+from agent_hooks._base.store import Store
+from evidence._search.chunk_index import ChunkIndex
+from evidence._search.file_index import file_stem
+from evidence._search.model import DIMENSIONS, Embedder
 from evidence._search.terms import as_prose, spelled_out
-from genome._cache import Store
-from genome._deadline import Deadline
-from genome._snapshot import Snapshot
+from genome._files.snapshot import Snapshot
 
 # 64 tokens of distinct words rank as well as 256 of raw source, in a third of the time ("Weights" in docs/lecter.md).
 _CHUNK_TOKENS = 64
@@ -25,7 +25,7 @@ Progress = Callable[[int, int], None]
 
 
 class Vectors:
-    def __init__(self, embedder: Embedder, store: Store, snapshot: Snapshot, corpus: Corpus) -> None:
+    def __init__(self, embedder: Embedder, store: Store, snapshot: Snapshot, corpus: ChunkIndex) -> None:
         self._embedder = embedder
         self._store = store
         self._snapshot = snapshot

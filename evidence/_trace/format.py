@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from agent_hooks import InputError
-from agent_hooks._files import read_text, write_atomic
+from agent_hooks._base.files import read_text, write_atomic
 from evidence._values import Budgets, Candidate, Judgment, Observation, Packet, Reading, Step
 
 FORMAT: Literal[1] = 1

@@ -5,10 +5,9 @@ from typing import get_args
 
 from msgspec import structs
 
-from evidence._lines import split_lines
-from evidence._operation import Operation
+from evidence._answer.operation import Operation
 from evidence._trace.format import Trace
-from evidence._values import Candidate, Judgment, Observation, Packet, Stage, Step, StepName
+from evidence._values import Candidate, Judgment, Observation, Packet, Stage, Step, StepName, split_lines
 
 _STEPS = get_args(StepName)
 

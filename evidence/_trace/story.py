@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agent_hooks._terminal import one_line
+from agent_hooks._base.terminal import one_line
 from evidence._trace.format import Trace
 from evidence._values import Judgment
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from agent_hooks.plugin import Runtime
 from evidence._values import Citation, sha256
-from genome._index import Index
+from genome._index.index import Index
 
 
 class Check(NamedTuple):

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from evidence._answer.packing import pack
+from evidence._answer.storage import SnapshotStorage
 from evidence._lecter import Lecter
-from evidence._packing import pack
-from evidence._storage import SnapshotStorage
 from evidence._values import Citation
 
 

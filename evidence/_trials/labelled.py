@@ -8,12 +8,11 @@ import msgspec
 from msgspec import Struct, structs
 
 from agent_hooks import InputError
-from agent_hooks._files import read_text
+from agent_hooks._base.files import read_text
 from evidence._lecter import checked_question
-from evidence._lines import split_lines
-from evidence._supplied import tidy_path
-from evidence._values import Citation, Line, Reference
-from genome._snapshot import Snapshot
+from evidence._search.supplied import tidy_path
+from evidence._values import Citation, Line, Reference, split_lines
+from genome._files.snapshot import Snapshot
 
 MAX_QUESTION_FILE_BYTES = 20_000_000
 _COVERED_PERCENT = 80

@@ -8,9 +8,9 @@ from msgspec import structs
 
 from agent_hooks import InputError
 from agent_hooks.plugin import Case, Runtime, Skip
+from evidence._answer.packing import pack
 from evidence._judges.choosing import chosen_judge
-from evidence._lecter import UNHURRIED, Lecter
-from evidence._packing import pack
+from evidence._lecter import NO_TIME_LIMITS, Lecter
 from evidence._search.discovery import Findings
 from evidence._trace.format import Trace
 from evidence._trials.baseline import bm25_citations
@@ -31,7 +31,7 @@ LOSSES = {
 def score_questions(file: Path, runtime: Runtime) -> Iterator[Case | Skip]:
     questions = read_questions(file)
     judge = chosen_judge(runtime)
-    lecter = Lecter(runtime, UNHURRIED, without=file.resolve())  # it would match every question
+    lecter = Lecter(runtime, NO_TIME_LIMITS, without=file.resolve())  # it would match every question
     here = belonging(questions, lecter.snapshot)
     if not here:
         path = next(item.path for question in questions for item in question.required)

@@ -4,15 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from agent_hooks._base.cases import plan_reason
+from agent_hooks._base.git import find_commit
 from agent_hooks.plugin import Case, Runtime, Skip, Table, Tally
 from evidence._judges.choosing import chosen_judge
-from evidence._lecter import MAX_QUESTION_CHARS, UNHURRIED, Lecter
+from evidence._lecter import MAX_QUESTION_CHARS, NO_TIME_LIMITS, Lecter
 from evidence._search.recent import RecentWork, as_commit
 from evidence._trials.baseline import bm25_citations
 from evidence._values import Citation
-from genome._trial import PLAN
 from replay_corpus import Session, Turn
-from replay_corpus._git import find_commit
 
 MIN_PROMPT_CHARS = 40
 FIRST_FILES = 8
@@ -32,7 +32,7 @@ def score_session(runtime: Runtime, session: Session) -> Iterator[Case | Skip]:
     if asked and not (session.base_commit and find_commit(runtime.repo.root, session.base_commit)):
         yield Skip("turns whose session's starting commit is unknown, or not in this clone", len(asked))
     elif asked:
-        lecter = Lecter(runtime, UNHURRIED, at=session.base_commit)
+        lecter = Lecter(runtime, NO_TIME_LIMITS, at=session.base_commit)
         yield from (_score_turn(runtime, lecter, session.turns[n], session.turns[:n]) for n in asked)
 
 
@@ -53,7 +53,7 @@ def _score_turn(runtime: Runtime, lecter: Lecter, turn: Turn, earlier: Sequence[
         baseline=_holds(bm25_citations(lecter, question, lecter.budgets.candidates), wanted),
         hook=_holds(packet.citations, wanted),
         prompt=turn.prompt,
-        apart=PLAN if turn.prompt_kind == "plan" else "",
+        apart=plan_reason(turn.prompt_kind),
         facts={"after_edits": bool(in_hand or committed)},
     )
 

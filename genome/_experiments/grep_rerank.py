@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from agent_hooks._base.cases import plan_reason
 from agent_hooks.judge import JudgeError
 from agent_hooks.plugin import Case, Runtime, Skip, Table, Tally
 from genome._experiments.relevance import NO_BASE, most_relevant_first, places_table, snapshot_at_start
-from genome._index import Index
-from genome._trial import PLAN
+from genome._index.index import Index
 from replay_corpus import Search, Session, Turn
 
 _NOTHING_READ = "searches after which the turn read no file"
@@ -38,7 +38,7 @@ def score_session(runtime: Runtime, session: Session) -> Iterator[Case | Skip]:
                 baseline=places[0] == 1,
                 hook=places[1] == 1,
                 prompt=turn.prompt,
-                apart=PLAN if turn.prompt_kind == "plan" else "",
+                apart=plan_reason(turn.prompt_kind),
                 facts={"places": places},
             )
 

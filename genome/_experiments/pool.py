@@ -3,12 +3,12 @@
 import random
 from collections.abc import Iterator
 
+from agent_hooks._base.cases import plan_reason
 from agent_hooks.judge import JudgeError
 from agent_hooks.plugin import Case, Runtime, Skip, Table, Tally
 from genome._experiments.relevance import NO_BASE, most_relevant_first, places_table, snapshot_at_start
-from genome._index import Index
-from genome._ranking import rank_files
-from genome._trial import PLAN
+from genome._index.index import Index
+from genome._map.ranking import rank_files
 from replay_corpus import Session
 
 POOL = 120
@@ -43,7 +43,7 @@ def score_session(runtime: Runtime, session: Session) -> Iterator[Case | Skip]:
             label=path,
             baseline=places[0] <= len(edited),
             hook=places[1] <= len(edited),
-            apart=PLAN if session.prompt_kind == "plan" else "",
+            apart=plan_reason(session.prompt_kind),
             facts={"places": places},
         )
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 
-from agent_hooks._errors import InputError
-from agent_hooks._secrets import mask_secrets
+from agent_hooks._base.errors import InputError
+from agent_hooks._base.git import GitError
+from agent_hooks._base.secrets import mask_secrets
 from agent_hooks.judge import Judge, YesNo
 from agent_hooks.plugin import Case, Table
-from genome._blend import Signals, blend
-from genome._content import match_content
-from genome._index import Index
-from genome._signals import named, path_match
-from genome._snapshot import Snapshot
-from genome._words import words
+from genome._files.snapshot import Snapshot
+from genome._index.content import match_content
+from genome._index.index import Index
+from genome._index.words import words
+from genome._map.blend import Signals, blend
+from genome._map.signals import named, path_match
 from replay_corpus import Session
-from replay_corpus._git import GitError
 
 NO_BASE = "sessions whose starting commit is unknown or not in this clone"
 _SYMBOLS_SHOWN = 12

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import IO, Any
 
 from replay_corpus._formats import claude_code, codex, gemini_cli, neutral, opencode, pi
+from replay_corpus._formats.transcript import Transcript
 from replay_corpus._problems import UnreadableLog
 from replay_corpus._stream import MAX_LINE_BYTES, Log, values_in
-from replay_corpus._transcript import Transcript
 
 Reader = Callable[[Log], list[Transcript]]
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from replay_corpus._effects.tools import REPORT_CHARS, PendingCall, clip
+from replay_corpus._formats.transcript import Transcript
 from replay_corpus._stream import Log
-from replay_corpus._tools import REPORT_CHARS, Call, clip
-from replay_corpus._transcript import Transcript
 
 _TYPES = ("user", "assistant", "system", "progress", "attachment")
 _INJECTED = re.compile(
@@ -106,7 +106,7 @@ class _Reader:
         self._own_file = own_file
         """Whether this is a subagent's own file, in which the side chain is the main thread."""
         self._seen: set[str] = set()
-        self._background: dict[str, Call] = {}
+        self._background: dict[str, PendingCall] = {}
         self._command: tuple[str, str | None] | None = None
         """A slash command that is a prompt only if the model goes on to answer it."""
 

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from replay_corpus._effects.tools import PendingCall, command_text
+from replay_corpus._formats.transcript import Transcript, is_unique
 from replay_corpus._paths import resolve
 from replay_corpus._stream import Log
-from replay_corpus._tools import Call, command_text
-from replay_corpus._transcript import Transcript, is_unique
 
 _TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
@@ -97,8 +97,8 @@ class _Reader:
     def __init__(self) -> None:
         self.transcript = Transcript("codex")
         self.first_own_ordinal = 0
-        self._calls: dict[str, Call] = {}
-        self._script: Call | None = None
+        self._calls: dict[str, PendingCall] = {}
+        self._script: PendingCall | None = None
         """The turn's latest JavaScript call, which owns the events that name no call."""
         self._reported: set[tuple[str, str]] = set()
         """The scripts whose commands or patches came as events, and need not be guessed from their text."""
@@ -194,7 +194,7 @@ class _Reader:
         self._last_error = message
         self.transcript.error(message, None, stamp)
 
-    def _call(self, id: str, name: str, arguments: dict[str, Any], stamp: str | None) -> Call:
+    def _call(self, id: str, name: str, arguments: dict[str, Any], stamp: str | None) -> PendingCall:
         self._answered(stamp)
         # A fork writes its copies with new times, so an id that looks random must do alone.
         call = self._calls[id] = self.transcript.call(id, name, arguments, None if is_unique(id) else stamp)
@@ -209,7 +209,7 @@ class _Reader:
             paths = (resolve(path, call.folder) for path in (name, _dig(change, "move_path")))
             call.edits += tuple(filter(None, paths))
 
-    def _output(self, call: Call, output: str, failed: bool) -> None:
+    def _output(self, call: PendingCall, output: str, failed: bool) -> None:
         if call.name == "exec" and isinstance(script := call.input.get("input"), str):
             folder, commands, patches = _read_script(script, call.folder)
             if (call.id, "commands") not in self._reported:

@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from replay_corpus._formats.transcript import Transcript
 from replay_corpus._paths import MAX_PATH_CHARS
 from replay_corpus._stream import Log
-from replay_corpus._transcript import Transcript
 
 _TYPES = ("user", "gemini", "error")
 _CONTEXT = re.compile(

@@ -4,11 +4,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from replay_corpus._formats.transcript import Transcript
 from replay_corpus._model import PromptKind, Search
 from replay_corpus._paths import resolve
 from replay_corpus._problems import UnreadableLog
 from replay_corpus._stream import Log
-from replay_corpus._transcript import Transcript
 
 NAME = "agent-hooks-session"
 VERSION = 1

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct, field
 
+from replay_corpus._formats.transcript import Transcript
 from replay_corpus._problems import UnreadableLog
 from replay_corpus._stream import Log, values_in
-from replay_corpus._transcript import Transcript
 
 DATABASE_MAGIC = b"SQLite format 3\0"
 LOCK_WAIT_SECONDS = 2

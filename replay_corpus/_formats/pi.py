@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from replay_corpus._formats.transcript import Transcript
 from replay_corpus._stream import Log
-from replay_corpus._transcript import Transcript
 
 _TYPES = ("session", "message", "compaction", "model_change")
 # Our extension puts a prefix before an error to make pi compact or retry, and invisible marks in and after it.

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import install_plugin
 
-from agent_hooks._faults import read_faults
+from agent_hooks._base.faults import read_faults
 from agent_hooks._hosts import codex
 
 from .drivers import DRIVERS

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from agent_hooks._dirs import cache_dir
-from evidence import Judgment, _api, _live, _model
-from evidence._lecter import Pace
+from agent_hooks._base.dirs import cache_dir
+from evidence import Judgment, _api, _live
+from evidence._lecter import TimeLimits
+from evidence._search import model as _model
 
 SHOP = {
     "shop/orders.py": '''\
@@ -57,8 +58,8 @@ export function backoffDelay(attempt) {
 @pytest.fixture(autouse=True)
 def _patient(monkeypatch):
     """On a busy machine a real deadline would pass, and leave a partial answer."""
-    monkeypatch.setattr(_live, "IN_AN_AGENT", Pace(600, 600))
-    monkeypatch.setattr(_api, "BY_HAND", Pace(600, 600))
+    monkeypatch.setattr(_live, "IN_AN_AGENT", TimeLimits(600, 600))
+    monkeypatch.setattr(_api, "BY_HAND", TimeLimits(600, 600))
 
 
 @pytest.fixture

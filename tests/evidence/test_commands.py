@@ -8,13 +8,13 @@ from support import command
 
 import agent_hooks
 from agent_hooks import InputError
-from agent_hooks._dirs import cache_dir
+from agent_hooks._base.deadline import Deadline
+from agent_hooks._base.dirs import cache_dir
 from agent_hooks.plugin import Runtime
 from evidence import _live, ask
-from evidence._lecter import Lecter, Pace
+from evidence._lecter import Lecter, TimeLimits
 from evidence._search import indexing
-from genome._deadline import Deadline
-from genome._index import Index
+from genome._index.index import Index
 
 QUESTION = "When is a payment declined?"
 
@@ -122,7 +122,7 @@ def test_after_a_warm_up_only_an_edited_file_is_read_again(repo, monkeypatch):
 
 
 def test_with_no_time_the_answer_says_that_it_is_partial_and_the_next_is_whole(shop):
-    hurried = Lecter(Runtime.open(shop), Pace(0, 0)).ask(QUESTION).packet
+    hurried = Lecter(Runtime.open(shop), TimeLimits(0, 0)).ask(QUESTION).packet
     assert hurried.weak
     assert any("may miss" in note for note in hurried.notes)
     assert ask(QUESTION, shop).citations[0].symbol == "charge_card"

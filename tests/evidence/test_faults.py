@@ -11,10 +11,10 @@ from contextlib import closing
 import pytest
 from support import command
 
-from agent_hooks._dirs import cache_dir
+from agent_hooks._base import store as _cache
+from agent_hooks._base.dirs import cache_dir
 from evidence import ask
 from evidence._trace.format import read_trace
-from genome import _cache
 
 QUESTION = "When is a payment declined?"
 NEW_QUESTION = "What is a gift voucher?"
@@ -109,7 +109,7 @@ def test_a_trace_that_cannot_be_saved_does_not_cost_the_answer(shop, tmp_path):
 DYING = """
 import os, sys
 import evidence
-from genome._cache import Store
+from agent_hooks._base.store import Store
 
 run = Store.run
 

@@ -4,11 +4,12 @@ import pytest
 from judge_server import Loopback
 from support import command
 
-from agent_hooks._dirs import cache_dir
+from agent_hooks._base.dirs import cache_dir
 from agent_hooks.plugin import Runtime
-from evidence import _live, _model, ask
-from evidence._lecter import UNHURRIED, Lecter, Pace
+from evidence import _live, ask
+from evidence._lecter import NO_TIME_LIMITS, Lecter, TimeLimits
 from evidence._search import discovery
+from evidence._search import model as _model
 
 PARAPHRASE = "Send an email message to someone"
 
@@ -74,7 +75,7 @@ def test_only_a_changed_function_is_embedded_again(shop, model, embedded):
 
 @pytest.mark.model
 def test_a_question_does_not_wait_for_embedding_and_says_so(shop, model):
-    packet = Lecter(Runtime.open(shop), Pace(None, 0)).ask("When is a payment declined?").packet
+    packet = Lecter(Runtime.open(shop), TimeLimits(None, 0)).ask("When is a payment declined?").packet
     assert packet.citations[0].symbol == "charge_card"
     assert "not embedded yet" in packet.notes[0]
 
@@ -84,7 +85,7 @@ def test_in_a_large_repository_an_answer_needs_only_its_pool(tmp_path, model, em
     monkeypatch.setattr(discovery, "WHOLE_CHUNKS", 30)
     monkeypatch.setattr(discovery, "POOL_CHUNKS", 20)
     (tmp_path / "a.py").write_text("".join(f"def job_{n}():\n    return task_{n}\n" for n in range(10, 70)))
-    first = Lecter(Runtime.open(tmp_path), UNHURRIED).ask("Which job runs task 42?").packet
+    first = Lecter(Runtime.open(tmp_path), NO_TIME_LIMITS).ask("Which job runs task 42?").packet
     assert len(embedded) == 20 + 1
     assert ask("Which job runs task 42?", tmp_path, wait=True) == first
     assert len(embedded) == 60 + 2

@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 from agent_hooks import InputError
 from agent_hooks.judge import JudgeError
 from evidence import Judgment, ask
-from evidence._lines import split_lines
-from evidence._packing import pack
-from evidence._values import Candidate, Reference
+from evidence._answer.packing import pack
+from evidence._values import Candidate, Reference, split_lines
 
 QUESTION = "How is an order placed and charged?"
 

@@ -1,10 +1,10 @@
 import pytest
 
+from agent_hooks._base.deadline import Deadline
 from agent_hooks.plugin import Runtime
-from genome._deadline import Deadline
-from genome._index import Index
-from genome._map import make_map
-from genome._snapshot import Snapshot
+from genome._files.snapshot import Snapshot
+from genome._index.index import Index
+from genome._map.map import make_map
 
 
 @pytest.fixture

@@ -15,12 +15,13 @@ from odd_repos import CORE, USER, monorepo, no_commits, plain_folder, project, s
 from support import command
 
 from agent_hooks import InputError
-from agent_hooks._faults import read_faults
-from agent_hooks._gate import Gate
-from agent_hooks._hosts import pace
-from agent_hooks._repo import find_repo
+from agent_hooks._base.faults import read_faults
+from agent_hooks._base.repo import find_repo
+from agent_hooks._gate.gate import Gate
+from agent_hooks._serve import pace
 from agent_hooks.plugin import Runtime, Skip, Tally
-from genome import _background, _live, _shortlist
+from genome import _background, _live
+from genome._index import shortlist as _shortlist
 from genome._plugin import hooks
 from genome._trial import NOT_THERE, cut_for
 from replay_corpus import Session, ToolCall, Turn
@@ -180,7 +181,7 @@ def test_a_warm_map_imports_no_parser_and_nothing_heavy(tmp_path):
         subprocess.run([sys.executable, "-c", code], cwd=repo.path, capture_output=True, text=True)
         for _ in "12"
     )
-    assert "genome._ranking" in warm.stdout.split()
+    assert "genome._map.ranking" in warm.stdout.split()
     assert not {"tree_sitter", "msgspec", "numpy", "rich", "pathspec"} & set(warm.stdout.split())
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import agent_hooks
-from agent_hooks._dirs import state_dir
+from agent_hooks._base.dirs import state_dir
 from agent_hooks.plugin import Decision, Failure
 from triage import _journal
 

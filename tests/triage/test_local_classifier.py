@@ -5,9 +5,9 @@ import pytest
 
 import agent_hooks
 from agent_hooks.plugin import Decision
-from triage._corpus import check_rows, model_written_rows, tune_rows
-from triage._local.fitting import Examples
-from triage._local.model import KIND_NAMES, WEIGHTS_FILE, opinion
+from triage._classifier.corpus import check_rows, model_written_rows, tune_rows
+from triage._classifier.fitting import Examples
+from triage._classifier.model import KIND_NAMES, WEIGHTS_FILE, opinion
 
 
 @pytest.mark.parametrize(

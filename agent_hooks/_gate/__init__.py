@@ -1,0 +1,1 @@
+"""Which hooks may run: the installed plugins, config, receipts, and the gate that reads all three."""

@@ -1,0 +1,72 @@
+"""Receipts: what a trial found for a hook under given settings."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agent_hooks._base.dirs import private_dir, state_dir
+from agent_hooks._base.errors import InputError
+from agent_hooks._base.files import write_atomic
+from agent_hooks._base.repo import Repo
+
+FORMAT = 1
+_KEPT = 16
+
+
+class Receipt(NamedTuple):
+    hook: str
+    repository: str | None
+    """None for a user-wide hook."""
+    settings: dict[str, Any]
+    """Every setting in force, as `table.key`."""
+    chosen: list[str]
+    """Those that were not left at their default."""
+    judge: str
+    verdict: str
+    basis: dict[str, int]
+    """How many cases were the `user`'s, and how many `bundled`."""
+    baseline: float
+    score: float
+    version: str
+    """Of the package that the hook came in."""
+    time: str
+
+    def covers(self, settings: dict[str, Any], chosen: list[str]) -> bool:
+        """Whether it speaks for these settings. A default that an upgrade changed does not void it."""
+        return not self.differences(settings, chosen)
+
+    def differences(self, settings: dict[str, Any], chosen: list[str]) -> list[str]:
+        keys = {*chosen, *self.chosen} & set(settings)
+        return sorted(key for key in keys if self.settings.get(key) != settings[key])
+
+
+def receipt_dir(repo: Repo | None) -> Path:
+    return state_dir() / "receipts" / (repo.key if repo else "user")
+
+
+def read_receipts(hook: str, repo: Repo | None) -> list[Receipt]:
+    """A hook's receipts, newest first. A damaged file holds none, so the gate stays shut until the next run."""
+    path = receipt_dir(repo) / f"{hook}.json"
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format"] > FORMAT:
+            raise InputError(f"{path} was written by a newer release: upgrade the suite")
+        receipts = [Receipt(*(row[field] for field in Receipt._fields)) for row in document["receipts"]]
+        return [
+            each for each in receipts if isinstance(each.settings, dict) and isinstance(each.chosen, list)
+        ]
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return []
+
+
+def save_receipt(receipt: Receipt, repo: Repo | None) -> bool:
+    """Replace the receipt for the same settings. Too few cases never overrule a pass or a fail."""
+    older = read_receipts(receipt.hook, repo)
+    replaced = [each for each in older if each.covers(receipt.settings, receipt.chosen)]
+    if receipt.verdict == "insufficient" and any(each.verdict != "insufficient" for each in replaced):
+        return False
+    kept = [receipt, *(each for each in older if each not in replaced)][:_KEPT]
+    document = {"format": FORMAT, "receipts": [each._asdict() for each in kept]}
+    path = private_dir(receipt_dir(repo)) / f"{receipt.hook}.json"
+    write_atomic(path, json.dumps(document, indent=2).encode())
+    return True

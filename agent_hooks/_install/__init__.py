@@ -1,0 +1,1 @@
+"""Adding the suite to an agent's settings files, and removing it again."""

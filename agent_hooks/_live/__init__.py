@@ -1,0 +1,1 @@
+"""Calling the active hooks for a running agent, whichever agent it is."""

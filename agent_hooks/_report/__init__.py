@@ -1,0 +1,1 @@
+"""Showing the results of a replay: the scorecard, CSV and the HTML page."""

@@ -1,0 +1,35 @@
+"""The report as one self-contained HTML page, with no script and no use of the network."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from agent_hooks._base.secrets import mask_secrets
+from agent_hooks._base.terminal import printable
+from agent_hooks._base.version import __version__
+from agent_hooks._replay.report import Report
+from agent_hooks._report import views, wording
+from agent_hooks._report.page import charts
+
+# Of each hook's fixes, and of its breaks. Past this a phone struggles with the page.
+_CASES_SHOWN = 2000
+
+
+def render_page(report: Report) -> str:
+    environment = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        finalize=_cleaned,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("report.html").render(
+        report=report, wording=wording, views=views, charts=charts, shown=_CASES_SHOWN, version=__version__
+    )
+
+
+def _cleaned(value: object) -> object:
+    """Every piece of text on the page passes through here before it is escaped."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return printable(mask_secrets(value.replace("\r\n", "\n")))
+    return value

@@ -1,0 +1,110 @@
+"""The blob ids of the files on disk. A file is read again only when its size or times have changed.
+
+They are hashed here, because the ids in git's index are of bytes that filters and `autocrlf` have changed.
+"""
+
+import contextlib
+import marshal
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+
+from agent_hooks._base.deadline import Deadline
+from agent_hooks._base.git import GitError
+from agent_hooks._base.repo import Repo
+from agent_hooks._base.store import Store
+from genome._files.listing import Disk, list_folder, list_work_tree
+from genome._files.objects import MAX_FILE_BYTES, File, blob_id, output
+
+# A file written this recently could change again and keep its times, so its stamp is not trusted.
+_FINE_CLOCK_NS = 20_000_000
+_COARSE_CLOCK_NS = 2_000_000_000
+
+Seen = tuple[int, str, int, str]
+"""A file's stamp, its blob id, its size, and the id that it would have with Unix line endings."""
+_UNSEEN: Seen = (0, "", 0, "")
+Narrow = Callable[[str | None, Sequence[str]], Sequence[str]]
+"""Given the head and every path on disk, chooses those to look at."""
+
+
+def scan_disk(
+    repo: Repo, head: str | None, store: Store, deadline: Deadline, narrow: Narrow | None
+) -> tuple[dict[str, File], list[str], bool]:
+    """The files, those of them that are uncommitted, and whether that is all.
+
+    When time runs out, the files that were not reached are given as they were last seen.
+    """
+    staged, paths, listed = _list(repo, deadline.share(0.7))
+    if narrow and len(chosen := narrow(head, paths)) < len(paths):
+        paths, listed = chosen, False
+    cheap = deadline.essential() if listed else deadline
+    key = f"disk:{repo.root / repo.folder}"
+    saved = None if paths and cheap.passed() else store.get(key)  # of 100,000 files, it is slow to load
+    known: dict[str, Seen] = marshal.loads(saved) if saved else {}
+    if not paths and not listed:
+        paths = narrow(head, list(known)) if narrow else list(known)
+    differing = _staged_changes(repo, head, cheap) if head and staged and not cheap.passed() else set()
+    seen = {path: known.get(path, _UNSEEN) for path in paths}
+    complete = _refresh(seen, Disk(repo.root), deadline) and listed
+    if (complete or deadline.left() is None) and seen != known:
+        store.put_many({key: marshal.dumps(seen)})
+    for path, (_, blob, _, unix) in seen.items() if head else ():
+        id = staged.get(path)
+        if id == "" or (id and id not in (blob, unix) and len(id) == len(blob)):  # ours are never SHA-256
+            differing.add(path)
+    files = {path: File(blob, size) for path, (_, blob, size, _) in seen.items()}
+    return files, sorted(differing & files.keys()), complete
+
+
+def _list(repo: Repo, deadline: Deadline) -> tuple[dict[str, str], Sequence[str], bool]:
+    """What git has staged, the paths, and whether there was time for all."""
+    if repo.git_dir:
+        staged, listed = list_work_tree(repo.root, repo.folder, deadline)
+        if staged or not listed or not repo.folder:
+            return staged, list(staged), listed
+    return {}, *list_folder(repo.root, repo.folder, deadline)  # no repository, or a folder that it ignores
+
+
+def _staged_changes(repo: Repo, head: str, deadline: Deadline) -> set[str]:
+    """With `--cached`, git looks at no file on disk, and so runs no filter."""
+    compare = (
+        "diff-index",
+        "--cached",
+        "--name-only",
+        "--no-renames",
+        "--ignore-submodules",
+        "-z",
+        head,
+        "--",
+    )
+    with contextlib.suppress(GitError):
+        return set(output(repo.root, *compare, deadline=deadline.share(0.3))[0].split("\0")[:-1])
+    return set()
+
+
+def _refresh(seen: dict[str, Seen], disk: Disk, deadline: Deadline) -> bool:
+    """Sizes first and ids after, since a map can be made of sizes alone. False if time ran out."""
+    changed = []
+    for path in deadline.essential().during(list(seen)):
+        if (status := disk.stat(path)) is None:
+            del seen[path]
+        elif seen[path][0] != _stamp(status):
+            seen[path] = (0, "", status.st_size, "")
+            changed.append((path, status))
+    for path, status in deadline.during(changed):
+        stamp = _stamp(status) if _has_settled((status.st_mtime_ns, status.st_ctime_ns)) else 0
+        if (data := disk.read(path, MAX_FILE_BYTES)) is not None:
+            unix = blob_id(data.replace(b"\r\n", b"\n")) if b"\r" in data else ""
+            seen[path] = (stamp, blob_id(data), len(data), unix)
+    return not (deadline if changed else deadline.essential()).passed()
+
+
+def _stamp(status: os.stat_result) -> int:
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+
+
+def _has_settled(moments: Iterable[int]) -> bool:
+    now = time.time_ns()
+    return all(
+        abs(now - moment) > (_FINE_CLOCK_NS if moment % 10**9 else _COARSE_CLOCK_NS) for moment in moments
+    )

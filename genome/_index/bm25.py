@@ -1,0 +1,36 @@
+"""BM25 over word counts, in pure Python: numpy takes too long to import for a hook."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from typing import TypeVar
+
+from genome._index.words import Word
+
+K = TypeVar("K")
+Matches = tuple[int, Mapping[Word, int]]
+"""A document's length, and how often it has each word of the query."""
+
+_BM25_SATURATION = 1.2
+_BM25_LENGTH = 0.75
+
+
+def bm25(documents: Mapping[K, Matches]) -> dict[K, float]:
+    """The score of each document that matches at all."""
+    count = len(documents)
+    mean_length = sum(length for length, _ in documents.values()) / (count or 1)
+    holders = Counter(word for _, found in documents.values() for word in found)
+    rarity = {word: math.log(1 + (count - held + 0.5) / (held + 0.5)) for word, held in holders.items()}
+    scores = {}
+    for key, (length, found) in documents.items():
+        if found:
+            damping = _BM25_SATURATION * (1 - _BM25_LENGTH + _BM25_LENGTH * length / mean_length)
+            scores[key] = math.fsum(
+                [rarity[word] * times / (times + damping) for word, times in found.items()]
+            )
+    return scaled(scores)
+
+
+def scaled(scores: Mapping[K, float]) -> dict[K, float]:
+    best = max(scores.values(), default=0)
+    return {key: score / best for key, score in scores.items()} if best else {}

@@ -1,0 +1,107 @@
+"""The little that the graph needs of a file, stored apart from its outline so that it loads quickly."""
+
+import marshal
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from genome._files.snapshot import Snapshot
+from genome._index.index import Index
+from genome._parsing.languages import Language, source_language
+
+if TYPE_CHECKING:
+    from genome._parsing.outline import Definition, Outline
+
+_PACKAGE_NAMES = {
+    "go.mod": re.compile(rb'^module\s+"?([^\s"]+)', re.MULTILINE),
+    "package.json": re.compile(rb'"name"\s*:\s*"([^"]+)"'),
+    "Cargo.toml": re.compile(rb'^\[package\][^\[]*?^name\s*=\s*"([^"]+)"', re.MULTILINE),
+}
+_SYMBOL = re.compile(r"[\w$][\w$.:!?-]{0,59}")
+_TYPE_KINDS = {"class", "interface", "enum", "type", "module"}
+_MAX_MEMBERS = 10
+_FILES_PER_STEP = 500
+
+
+class Facts(NamedTuple):
+    """Names are joined by spaces, the most prominent first."""
+
+    types: str
+    functions: str
+    variables: str
+    members: str
+    """Its types' longest methods."""
+    uses: str
+    imports: tuple[str, ...]
+
+
+def read_facts(index: Index, snapshot: Snapshot, paths: Sequence[str]) -> dict[str, Facts]:
+    """Goes through the paths in order, until the index's deadline."""
+
+    def make(missing: list[str]) -> list[tuple[str, bytes]]:
+        outlines = index.within(0.8).outlines(snapshot, missing)
+        return [
+            (path, marshal.dumps(tuple(facts_of(outline, source_language(path)))))
+            for path, outline in outlines.items()
+        ]
+
+    facts: dict[str, Facts] = {}
+    for start in index.deadline.during(range(0, len(paths), _FILES_PER_STEP)):
+        values = index.by_blob("facts", snapshot, paths[start : start + _FILES_PER_STEP], make)
+        facts |= {path: Facts(*marshal.loads(value)) for path, value in values.items()}
+    return facts
+
+
+def read_packages(index: Index, snapshot: Snapshot, paths: Sequence[str]) -> dict[str, str]:
+    """The name that each manifest among the paths gives its package, by the manifest's path."""
+
+    def make(missing: list[str]) -> Iterator[tuple[str, bytes]]:
+        for path, data in snapshot.read(missing):
+            match = _PACKAGE_NAMES[path.rpartition("/")[2]].search(data)
+            yield path, match[1] if match else b""
+
+    manifests = [path for path in paths if path.rpartition("/")[2] in _PACKAGE_NAMES]
+    names = index.by_blob("package", snapshot, manifests, make)
+    return {path: name.decode(errors="replace") for path, name in sorted(names.items()) if name}
+
+
+def facts_of(outline: "Outline", language: Language) -> Facts:
+    groups: dict[str, dict[str, None]] = {"type": {}, "function": {}, "variable": {}, "member": {}}
+    for group, each in sorted(_grouped(outline), key=lambda pair: _prominence(pair[1])):
+        if group != "member" or len(groups[group]) < _MAX_MEMBERS:
+            groups[group][each.name] = None
+    types, functions, variables, members = (" ".join(names) for names in groups.values())
+    return Facts(
+        types, functions, variables, members, " ".join(sorted(_uses(outline, language))), outline.imports
+    )
+
+
+def _grouped(outline: "Outline") -> Iterator[tuple[str, "Definition"]]:
+    """The definitions that another file could use."""
+    definitions = outline.definitions
+    holders = {each.parent for each in definitions if each.kind in _TYPE_KINDS}
+    for position, each in enumerate(definitions):
+        around = definitions[each.parent].kind if each.parent is not None else "module"
+        is_namespace = each.kind == "module" and position in holders  # many files open the same one
+        if each.kind == "impl" or is_namespace or each.name == "default" or not _SYMBOL.fullmatch(each.name):
+            continue
+        if each.kind == "method" and around not in ("function", "method"):
+            yield "member", each
+        elif around == "module":
+            yield (
+                "type" if each.kind in _TYPE_KINDS else "variable" if each.kind == "variable" else "function",
+                each,
+            )
+
+
+def _prominence(definition: "Definition") -> tuple[bool, int]:
+    """Public before private, and long before short."""
+    return definition.name.startswith("_"), definition.start_byte - definition.end_byte
+
+
+def _uses(outline: "Outline", language: Language) -> set[str]:
+    """One lower-case word, such as `map` or `error`, is most often a local variable or a built-in method."""
+    calls = {name for each in outline.definitions for name in each.calls}
+    names = calls.union(*(each.references for each in outline.definitions))
+    telling = {name for name in names if not (name.isalpha() and name.islower())}
+    return telling.union(outline.names, () if language.sees == "imports" else calls)

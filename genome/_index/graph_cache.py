@@ -1,0 +1,78 @@
+"""A snapshot's graph: from the cache, built anew, or as much of it as there is time for."""
+
+import hashlib
+import marshal
+from collections.abc import Mapping
+from itertools import islice
+
+from agent_hooks._base.repo import Repo
+from genome._files.roles import Role
+from genome._files.snapshot import Snapshot
+from genome._index.facts import read_facts, read_packages
+from genome._index.graph import Graph, build_graph
+from genome._index.index import Index
+from genome._parsing.languages import language_of
+
+_REMEMBERED_CORE = 100
+_LOADING_SECONDS = 0.25  # for the whole graph of 100,000 files
+_FILES_PER_SECOND = 5000
+"""How many a graph can safely be built of under a deadline (benchmarks/map_scale.py)."""
+
+
+def load_graph(
+    index: Index, snapshot: Snapshot, paths: Mapping[str, Role], *, partial: bool
+) -> tuple[Graph, bool]:
+    """The graph of the paths, the most wanted first, and whether it is whole and up to date.
+
+    `partial` says that the paths are not known to be all of the snapshot's written files.
+    """
+    left = index.deadline.left()
+    if not snapshot.complete and left is not None and left < _LOADING_SECONDS:
+        return last_core(index), False
+    key = _key(index.repo, live=snapshot.live)
+    files = snapshot.files
+    listing = "\0".join([*files, *[file.blob for file in files.values()]])
+    digest = hashlib.sha256(listing.encode(errors="surrogatepass")).digest()
+    saved = index.store.get(key)
+    if saved and saved.startswith(digest):
+        return Graph(*marshal.loads(saved[len(digest) :])), True
+    affordable = len(paths) if left is None else int(left * _FILES_PER_SECOND)
+    partial = partial or affordable < len(paths)
+    if not (partial and saved and left is not None):
+        graph, complete = _build(index, snapshot, dict(islice(paths.items(), affordable)))
+        if complete and not partial:
+            core = marshal.dumps(tuple(_core_of(graph)))
+            index.store.put_many({key: digest + marshal.dumps(tuple(graph)), f"{key}:top": core})
+            return graph, True
+        if not saved or left is None:
+            return graph, False
+    # The core of a project changes slowly, so the last whole graph beats a part of the present one.
+    return Graph(*marshal.loads(saved[len(digest) :])), False
+
+
+def last_core(index: Index) -> Graph:
+    """The most central files of the work tree's last whole graph. It is small, however large the repository."""
+    saved = index.store.get(f"{_key(index.repo, live=True)}:top")
+    return Graph(*marshal.loads(saved)) if saved else Graph({}, [], {})
+
+
+def _core_of(graph: Graph) -> Graph:
+    top = graph.linked[:_REMEMBERED_CORE]
+    return Graph(
+        {path: graph.centrality[path] for path in top}, top, {path: graph.symbols[path] for path in top}
+    )
+
+
+def _key(repo: Repo, *, live: bool) -> str:
+    """One graph is kept for each work tree, and one for commits."""
+    return f"centrality:{repo.root if live else ''}:{repo.folder}"
+
+
+def _build(index: Index, snapshot: Snapshot, paths: Mapping[str, Role]) -> tuple[Graph, bool]:
+    own = {path: None for path in paths if paths[path] == "source"}
+    code = [path for path in paths if paths[path] in ("source", "test") and language_of(path)]
+    reading = index.within(0.6)
+    packages = read_packages(reading, snapshot, list(own))
+    facts = read_facts(reading, snapshot, code)
+    read_all = all(path in facts or not snapshot.files[path].blob for path in code)
+    return build_graph(facts, own, packages, index.deadline), read_all and not index.deadline.passed()

@@ -1,0 +1,149 @@
+"""The recent commits behind a commit: what each said and touched. Only trees are read, so no blob is needed."""
+
+import contextlib
+import marshal
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from agent_hooks._base.deadline import Deadline
+from agent_hooks._base.git import GitError
+from agent_hooks._base.repo import Repo
+from genome._files.objects import output
+from genome._index.index import Index
+from genome._index.words import Word, words
+
+MAX_COMMITS = 5000
+_FIRST_BATCH = 100  # the newest commits matter most, so they are had even when time is short
+_SWEEP_FILES = 2000  # a commit that touches more says nothing about any one of them
+_BOT = re.compile(r"\[bot\]|\bbot\b|dependabot|renovate|github-actions", re.IGNORECASE)
+
+Commit = tuple[tuple[Word, ...], bool, int, tuple[str, ...], tuple[tuple[str, str], ...]]
+"""Its subject's words, whether a bot made it, how many files it touched, those that it left, and its renames."""
+
+
+class History(NamedTuple):
+    commits: Sequence[Commit] = ()
+    """Newest first, without merges. Paths are the files' latest names."""
+    shallow: bool = False
+    complete: bool = True
+    """False if the deadline cut it short."""
+
+
+def read_history(index: Index, head: str | None, deadline: Deadline) -> History:
+    """The last history that was read is kept, so after a new commit git is asked about that commit alone."""
+    repo = index.repo
+    if head is None or repo.git_dir is None:
+        return History()
+    boundary = b""
+    with contextlib.suppress(OSError):
+        boundary = (repo.git_dir / "shallow").read_bytes()
+    key = f"history:{repo.folder}"
+    saved = index.store.get(key)
+    known: dict[str, Commit]
+    saved_head, saved_boundary, known = marshal.loads(saved) if saved else (None, boundary, {})
+    if saved_boundary != boundary:
+        saved_head, known = None, {}
+    complete = True
+    if saved_head != head:
+        ids: list[str] = []
+        is_final = False
+        # A treeless or damaged clone gives as much as it has, and is asked again: it may have been mended.
+        with contextlib.suppress(GitError):
+            ids, listed = _list_commits(repo, head, deadline)
+            is_final = complete = _read_commits(repo, ids, known, deadline) and listed
+        commits = {id: known[id] for id in ids if id in known}
+        # Out of time, the history that was read last is the best guess at the rest.
+        known = commits if complete else dict(islice((commits | known).items(), MAX_COMMITS))
+        if known:
+            index.store.put_many({key: marshal.dumps((head if is_final else None, boundary, known))})
+    return History(list(_under_latest_names(known.values())), bool(boundary), complete)
+
+
+def _list_commits(repo: Repo, head: str, deadline: Deadline) -> tuple[list[str], bool]:
+    """Their ids, newest first, and whether there was time for all."""
+    scope = [f":(literal){repo.folder}"] if repo.folder else []
+    walk = ("rev-list", "--no-merges", f"--max-count={MAX_COMMITS}", head, "--", *scope)
+    listing, finished = output(repo.root, *walk, deadline=deadline.share(0.5).essential())
+    return listing.split("\n")[:-1], finished
+
+
+def _read_commits(repo: Repo, ids: Sequence[str], known: dict[str, Commit], deadline: Deadline) -> bool:
+    """Add the commits that `known` lacks. False if time ran out."""
+    show = ("diff-tree", "--stdin", "-r", "-z", "--always", "--no-renames", "--format=%H%x1f%an%x1f%s")
+    missing = [id for id in ids if id not in known]
+    for batch, limit in ((missing[:_FIRST_BATCH], deadline.essential()), (missing[_FIRST_BATCH:], deadline)):
+        if not batch:
+            break
+        if limit.passed():
+            return False
+        request = "\n".join([*batch, ""]).encode()
+        printed, finished = output(repo.root, *show, stdin=request, deadline=limit.share(0.7))
+        parsed = list(limit.during(_parse(printed)))
+        known.update(parsed if finished else parsed[:-1])
+        if not finished or limit.passed():
+            return False
+    return True
+
+
+def _parse(printed: str) -> Iterator[tuple[str, Commit]]:
+    """A first commit, or the edge of a shallow clone, is shown with no files: it did not change all that it holds."""
+    header = ""
+    changes: list[tuple[list[str], str]] = []
+    fields = iter(printed.split("\0")[:-1])
+    for field in fields:
+        if field.startswith((":", "\n:")):
+            changes.append((field.split(), sys.intern(next(fields, ""))))
+            continue
+        if header:
+            yield _commit(header, changes)
+        header, changes = field, []
+    if header:
+        yield _commit(header, changes)
+
+
+def _commit(header: str, changes: Sequence[tuple[list[str], str]]) -> tuple[str, Commit]:
+    id, author, subject = header.strip("\n").split("\x1f", 2)
+    deleted = {path: old for (_, _, old, _, status), path in changes if status == "D"}
+    added = {path: new for (_, _, _, new, status), path in changes if status == "A"}
+    renames = _renames(deleted, added) if deleted and added else {}
+    left = tuple(path for _, path in changes if path not in deleted)
+    size = len(changes) - len(renames)
+    bot = bool(_BOT.search(author))
+    return id, (
+        tuple(words(subject[:300])),
+        bot,
+        size,
+        left if size <= _SWEEP_FILES else (),
+        tuple(renames.items()),
+    )
+
+
+def _renames(deleted: dict[str, str], added: dict[str, str]) -> dict[str, str]:
+    """Pair by equal content, then by name, then by path without extension. Git's `-M` would need the blobs."""
+    renames: dict[str, str] = {}
+    for clue in range(3):
+        sides: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        for side, files in enumerate((deleted, added)):
+            for path, blob in files.items():
+                sides[(blob, path.rpartition("/")[2], path.rsplit(".", 1)[0])[clue]][side].append(path)
+        renames |= {old[0]: new[0] for old, new in sides.values() if len(old) == len(new) == 1}
+        taken = set(renames.values())
+        deleted = {path: blob for path, blob in deleted.items() if path not in renames}
+        added = {path: blob for path, blob in added.items() if path not in taken}
+    return renames
+
+
+def _under_latest_names(commits: Iterable[Commit]) -> Iterator[Commit]:
+    latest: dict[str, str] = {}
+    for commit in commits:
+        subject, bot, size, paths, renames = commit
+        if latest.keys().isdisjoint(paths):
+            yield commit
+        else:
+            yield subject, bot, size, tuple([latest.get(path, path) for path in paths]), renames
+        for old, new in renames:
+            latest[old] = latest.get(new, new)

@@ -1,0 +1,1 @@
+"""Stage 2: what each source file defines, uses and imports."""

@@ -1,0 +1,42 @@
+"""What a source file defines, uses and imports. Byte ranges are half-open; lines count from 1 and are inclusive."""
+
+from msgspec import Struct
+
+from genome._files.roles import ContentKind
+
+
+class Definition(Struct, array_like=True, gc=False, kw_only=True):
+    name: str
+    qualified: str
+    """With the definitions around it, or the type it is attached to: `Class.method`."""
+    kind: str
+    """function, method, class, interface, enum, type, module, impl, macro or variable."""
+    parent: int | None
+    """The definition around it, as an index into `Outline.definitions`."""
+    start_byte: int
+    """With its decorators."""
+    bare_start_byte: int
+    """Without them."""
+    end_byte: int
+    start_line: int
+    bare_start_line: int
+    end_line: int
+    doc: tuple[int, int] | None = None
+    """The bytes of its docstring, which is inside it, or else of the comment that ends just before it."""
+    bases: tuple[str, ...] = ()
+    calls: tuple[str, ...] = ()
+    """Bare names, each once, in order: `a.b()` gives `b`. A nested definition keeps its own."""
+    references: tuple[str, ...] = ()
+    """The other names in it, types, attributes and local variables among them."""
+
+
+class Outline(Struct, array_like=True, gc=False, kw_only=True):
+    """Empty for a file that is binary, minified, in no known language or too much for its grammar."""
+
+    content_kind: ContentKind = "written"
+    definitions: tuple[Definition, ...] = ()
+    """In the file's order, a parent before its children."""
+    imports: tuple[str, ...] = ()
+    """Paths as written, and modules with dots between their parts: `from .a import b` gives `.a.b`."""
+    names: tuple[str, ...] = ()
+    """What is called or referred to outside every definition."""

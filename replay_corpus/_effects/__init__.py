@@ -1,0 +1,1 @@
+"""What a tool call did: the files that it read, searched and edited."""

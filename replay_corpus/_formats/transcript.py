@@ -1,0 +1,191 @@
+"""Building a session from the events that every format's reader reports."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from hashlib import blake2b
+from typing import Any, Literal
+
+from msgspec import Struct, structs
+
+from replay_corpus._effects.tools import REPORT_CHARS, PendingCall, clip
+from replay_corpus._model import ModelError, PromptKind, Turn
+from replay_corpus._paths import resolve
+
+Stamp = str | float | None
+"""A time as logs write it: ISO 8601, or seconds or milliseconds since 1970."""
+
+MAX_PROMPT_CHARS = 200_000
+MAX_ERROR_CHARS = 4000
+MARK_BYTES = 8
+SOON = timedelta(minutes=10)
+"""A success later than this says nothing of the error before it: a quota may have been reset."""
+
+_STATUS = re.compile(r"(?:API Error:? |Error: |unexpected status |HTTP )?\(?([45]\d\d)\b")
+_PLAN = re.compile(r"implement the following plan:|please implement this plan:", re.IGNORECASE)
+_COMMITTED = re.compile(r"\[[^\s\]]+(?: HEAD| \(root-commit\))? ([0-9a-f]{7,40})\] ")
+
+
+def parse_time(stamp: Stamp) -> datetime | None:
+    try:
+        if isinstance(stamp, str):
+            time = datetime.fromisoformat(stamp)
+            return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        return datetime.fromtimestamp(stamp / 1000 if stamp > 1e11 else stamp, UTC) if stamp else None
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def is_unique(call_id: str) -> bool:
+    """Whether an id looks random. Short ones repeat between sessions, since some models number their calls."""
+    return len(call_id) >= 20
+
+
+class _OpenTurn(Struct):
+    prompt: str = ""
+    kind: PromptKind = "none"
+    started: datetime | None = None
+    calls: list[PendingCall] = []
+    errors: list[ModelError] = []
+    reply: str = ""
+
+
+class _Failure(Struct):
+    """An error that waits for what follows it."""
+
+    errors: list[ModelError]
+    position: int
+    time: datetime | None
+    compacted: bool = False
+    interrupted: bool = False
+
+
+class Transcript:
+    """One session in the making. Its paths are as recorded, not yet from a repository's root."""
+
+    def __init__(self, host: str) -> None:
+        self.host = host
+        self.id = ""
+        self.parent = ""
+        """The session whose subagent this is."""
+        self.delegated = False
+        """It is a subagent's that stays a session of its own."""
+        self.started: datetime | None = None
+        self.commit = ""
+        self.branch = ""
+        self.committed = ""
+        """The first commit that the session made."""
+        self.folder = ""
+        self.folders: dict[str, str] = {}
+        self.marks: list[bytes] = []
+        """A digest of each call of the main thread, which is the same in a fork's copy of that call."""
+        self._turns = [_OpenTurn()]
+        self._waiting: dict[str, list[PendingCall]] = {}
+        self._failures: list[_Failure] = []
+
+    def begin(self, stamp: Stamp) -> None:
+        if self.started is None:
+            self.started = parse_time(stamp)
+
+    def move_to(self, folder: str | None) -> None:
+        if folder:
+            self.folder = self.folders.get(folder) or self.folders.setdefault(folder, resolve(folder))
+
+    def prompt(self, text: str, stamp: Stamp, kind: PromptKind = "typed") -> None:
+        text = text.strip()
+        if kind == "typed" and _PLAN.match(text):
+            kind = "plan"
+        self.interrupt()
+        self._turns.append(_OpenTurn(clip(text, MAX_PROMPT_CHARS), kind, parse_time(stamp)))
+
+    def call(
+        self, id: str, name: str, input: dict[str, Any], stamp: Stamp, subagent: bool = False
+    ) -> PendingCall:
+        call = PendingCall(id, name, input, self.folder, subagent)
+        self._turns[-1].calls.append(call)
+        self._waiting.setdefault(id, []).append(call)  # redaction makes some ids alike
+        if not subagent:
+            context = "" if is_unique(id) else f"{name} {input} {self._turns[-1].prompt[:200]}"
+            identity = f"{id} {stamp} {context}"
+            self.marks.append(blake2b(identity.encode(), digest_size=MARK_BYTES).digest())
+        return call
+
+    def waiting(self, id: str) -> PendingCall | None:
+        """Take the oldest call of this id that has no result yet."""
+        calls = self._waiting.get(id)
+        return calls.pop(0) if calls else None
+
+    def result(self, id: str, output: str, failed: bool) -> PendingCall | None:
+        if call := self.waiting(id):
+            self.settle(call, output, failed)
+        return call
+
+    def settle(self, call: PendingCall, output: str, failed: bool) -> None:
+        if not self.committed:
+            command = call.input.get("command") or call.input.get("cmd")
+            if isinstance(command, str) and "commit" in command and (made := _COMMITTED.search(output)):
+                self.committed = made[1]
+        call.settle(output, failed)
+
+    def reply(self, text: str) -> None:
+        if text and not text.isspace():
+            self._turns[-1].reply = text
+
+    def error(self, message: str, status: int | None, stamp: Stamp) -> None:
+        if status is None and (found := _STATUS.match(message)):
+            status = int(found[1])
+        status = status if status and 100 <= status < 600 else None
+        errors = self._turns[-1].errors
+        # What came before a different error was not cured by the compaction after it.
+        self._failures = [failure for failure in self._failures if not failure.compacted][-100:]
+        self._failures.append(_Failure(errors, len(errors), parse_time(stamp)))
+        errors.append(ModelError(message=clip(message, MAX_ERROR_CHARS), status=status))
+
+    def compacted(self) -> None:
+        self._failures = self._failures[-1:]
+        for failure in self._failures:
+            failure.compacted = True
+
+    def interrupt(self) -> None:
+        """The next request is not the one that failed: there is a new message, or another model."""
+        for failure in self._failures:
+            failure.interrupted = True
+
+    def answered(self, stamp: Stamp) -> None:
+        """The model answered, which may settle the errors before it."""
+        if not self._failures:
+            return
+        now = parse_time(stamp)
+        for failure in self._failures:
+            if now and failure.time and timedelta() <= now - failure.time <= SOON:
+                error = failure.errors[failure.position]
+                failure.errors[failure.position] = structs.replace(error, followed=_cure(failure, error))
+        self._failures = []
+
+    def guessed_edits(self) -> list[str]:
+        """The files that only shell commands wrote."""
+        calls = [call for turn in self._turns for call in turn.calls if call.edits]
+        sure = {path for call in calls for path in call.edits if path not in call.guessed}
+        return sorted({path for call in calls for path in call.guessed} - sure)
+
+    def turns(self) -> tuple[Turn, ...]:
+        by_agent = self.delegated or bool(self.parent)  # a subagent's brief names the answer, like any plan
+        return tuple(
+            Turn(
+                prompt=turn.prompt,
+                prompt_kind="plan" if by_agent and turn.kind == "typed" else turn.kind,
+                started=turn.started or (self.started if turn.kind == "none" else None),
+                calls=tuple([call.frozen() for call in turn.calls]),
+                errors=tuple(turn.errors),
+                reply=clip(turn.reply.strip(), REPORT_CHARS),
+            )
+            for turn in self._turns
+            if turn.kind != "none" or turn.calls or turn.errors or turn.reply
+        )
+
+
+def _cure(failure: _Failure, error: ModelError) -> Literal["retry_worked", "shrink_worked", "unknown"]:
+    if failure.compacted:
+        # Users also compact while they wait out an outage or a quota, which proves nothing.
+        by_chance = failure.interrupted and error.status not in (None, 400, 413)
+        return "unknown" if by_chance else "shrink_worked"
+    return "unknown" if failure.interrupted else "retry_worked"

@@ -1,0 +1,140 @@
+"""Reading one log into drafts: sessions that know nothing yet of a repository, and so can be cached."""
+
+import io
+from collections.abc import Iterable
+from datetime import datetime
+from hashlib import blake2b
+from pathlib import PurePosixPath
+
+import msgspec
+from msgspec import Struct
+
+from replay_corpus._cache import Cache
+from replay_corpus._formats import detect, opencode
+from replay_corpus._formats.transcript import Transcript
+from replay_corpus._git import GitError
+from replay_corpus._model import Turn
+from replay_corpus._paths import resolve
+from replay_corpus._problems import Problems, UnreadableLog
+from replay_corpus._sources.sources import LogSource, opened, rewound
+from replay_corpus._stream import DAMAGE, Log
+
+UNREADABLE = ("unreadable file", "unreadable database")
+"""Reasons that may be gone by the next run, and so are never cached."""
+
+
+class Draft(Struct, kw_only=True):
+    """All that is needed to place a session, without its turns."""
+
+    id: str
+    host: str
+    parent: str
+    started: datetime | None
+    commit: str
+    branch: str
+    committed: str
+    folders: list[str]
+    opened: list[str]
+    """The files read or edited."""
+    guessed: list[str]
+    """The files that only shell commands wrote."""
+    marks: bytes
+    counts: dict[str, int]
+    digest: str
+    part: int
+    """Its position among the log's sessions."""
+
+
+class Parsed(Struct):
+    drafts: list[Draft] = []
+    problems: Problems = msgspec.field(default_factory=Problems)
+
+
+def parse_all(sources: list[LogSource], cache: Cache) -> list[Parsed]:
+    """One task for an executor."""
+    return [parse(source, cache)[0] for source in sources]
+
+
+def parse(source: LogSource, cache: Cache) -> tuple[Parsed, list[tuple[Turn, ...]]]:
+    """A log's drafts and the turns of each, which are also left in the cache."""
+    parsed, bodies, encoded = Parsed(), [], []
+    for transcript in _transcripts(source, parsed.problems):
+        if not (turns := transcript.turns()):
+            parsed.problems.add("empty session")
+            continue
+        bodies.append(turns)
+        encoded.append(msgspec.msgpack.encode(turns))
+        parsed.drafts.append(_draft(source, transcript, turns, encoded))
+    if parsed.problems.skipped.keys().isdisjoint(UNREADABLE):
+        cache.write(
+            _name(source), source.revision + source.folder, [msgspec.msgpack.encode(parsed), *encoded]
+        )
+    return parsed, bodies
+
+
+def cached(source: LogSource, cache: Cache) -> Parsed | None:
+    return cache.read(_name(source), source.revision + source.folder, 0, Parsed)
+
+
+def turns_of(source: LogSource, part: int, cache: Cache) -> tuple[Turn, ...]:
+    """A draft's turns: from the cache, or from the log again if they are no longer there."""
+    turns = cache.read(_name(source), source.revision + source.folder, part + 1, tuple[Turn, ...])
+    if turns is not None:
+        return turns
+    bodies = parse(source, cache)[1]
+    return bodies[part] if part < len(bodies) else ()
+
+
+def count(turns: Iterable[Turn]) -> dict[str, int]:
+    """The counts that a `Summary` carries."""
+    calls = [call for turn in turns for call in turn.calls if not call.subagent]
+    searches = [search for call in calls for search in call.searches]
+    return {
+        "tool_calls": len(calls),
+        "searches": len(searches),
+        "capped": sum(search.capped for search in searches),
+        "capped_empty": sum(search.capped and search.empty for search in searches),
+        "garbled": sum(search.garbled for search in searches),
+    }
+
+
+def _name(source: LogSource) -> bytes:
+    return source.revision.encode() if source.kind == "blobs" else source.path + source.name.encode()
+
+
+def _transcripts(source: LogSource, problems: Problems) -> list[Transcript]:
+    try:
+        if source.kind == "database":
+            return opencode.read_stored(Log(io.BytesIO(), problems), source.location, source.name)
+        with opened(source) as file:
+            read = detect(rewound(file))
+            return read(Log(rewound(file), problems, source.folder))
+    except UnreadableLog as error:
+        reason, explanation = error.args
+    except DAMAGE as error:
+        reason, explanation = "damaged archive", f"cannot be unpacked ({error})"
+    except (OSError, GitError) as error:
+        reason, explanation = "unreadable file", getattr(error, "strerror", None) or str(error)
+    problems.skipped, problems.notes = {reason: 1}, [f": {explanation}"]
+    return []
+
+
+def _draft(source: LogSource, transcript: Transcript, turns: tuple[Turn, ...], encoded: list[bytes]) -> Draft:
+    digest = blake2b(encoded[-1], digest_size=12).hexdigest()
+    paths = {path for turn in turns for call in turn.calls for path in call.reads + call.edits}
+    return Draft(
+        id=transcript.id or f"{PurePosixPath(resolve(source.label)).name.split('.')[0]}-{digest[:8]}",
+        host=transcript.host,
+        parent=transcript.parent,
+        started=transcript.started,
+        commit=transcript.commit,
+        branch=transcript.branch,
+        committed=transcript.committed,
+        folders=[folder for folder in dict.fromkeys(transcript.folders.values()) if folder.startswith("/")],
+        opened=sorted(paths),
+        guessed=transcript.guessed_edits(),
+        marks=b"".join(transcript.marks),
+        counts=count(turns),
+        digest=digest,
+        part=len(encoded) - 1,
+    )

@@ -1,0 +1,1 @@
+"""Where logs are stored: the agents' own folders, databases and git."""

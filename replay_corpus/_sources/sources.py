@@ -1,0 +1,128 @@
+"""Where a log's bytes are: a file, a session in a database, or blobs in git."""
+
+import io
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from msgspec import Struct
+
+from replay_corpus import _git
+from replay_corpus._formats import opencode
+from replay_corpus._problems import CorpusError, Problems, UnreadableLog
+from replay_corpus._stream import BUFFER_BYTES, as_utf8
+
+_NOT_LOGS = (".meta.json", "-wal", "-shm", "-journal", ".project_root", ".DS_Store")
+_NOT_LOG_FOLDERS = {".git", "node_modules", "tool-results", "memory"}
+
+
+class LogSource(Struct, frozen=True):
+    """One log."""
+
+    kind: Literal["file", "database", "blobs"]
+    path: bytes
+    """The file, the database or the repository, as bytes since a name need not be UTF-8."""
+    revision: str
+    """Changes when the content does. For blobs it is their ids."""
+    size: int = 0
+    name: str = ""
+    """The session's id in a database, or the log's path on a branch."""
+    folder: str = ""
+    """The working directory, if it is recorded outside the log."""
+    project: str = ""
+
+    @property
+    def location(self) -> Path:
+        return Path(os.fsdecode(self.path))
+
+    @property
+    def label(self) -> str:
+        return self.name if self.kind == "blobs" else self.path.decode(errors="backslashreplace")
+
+
+def named_sources(logs: Sequence[Path], problems: Problems) -> list[LogSource]:
+    """The logs in the named files and folders, with the subagents' logs that belong to a named file."""
+    files: list[str] = []
+    for named in logs:
+        path = os.path.abspath(os.path.expanduser(named))
+        if os.path.isdir(path):
+            files += files_under(path, problems)
+        elif os.path.isfile(path):
+            files.append(path)
+            files += files_under(
+                os.path.join(os.path.dirname(path), Path(path).name.split(".")[0], "subagents")
+            )
+        else:
+            cause = "is not a file or a folder" if os.path.exists(path) else "does not exist"
+            raise CorpusError(f"{named} {cause}")
+    return [source for file in dict.fromkeys(files) for source in file_sources(file, problems)]
+
+
+def files_under(folder: str, problems: Problems | None = None) -> list[str]:
+    def complain(error: OSError) -> None:
+        if problems is not None:
+            problems.add("unreadable file", f"{_shown(error.filename)}: {error.strerror}")
+
+    files = []
+    for parent, folders, names in os.walk(folder, onerror=complain):
+        folders[:] = sorted(set(folders) - _NOT_LOG_FOLDERS)
+        files += [os.path.join(parent, name) for name in sorted(names) if not name.endswith(_NOT_LOGS)]
+    return files
+
+
+def file_sources(file: str, problems: Problems) -> list[LogSource]:
+    """The file as one source, or as one a session if it is opencode's database."""
+    path = os.fsencode(file)
+    try:
+        status = os.stat(file)
+        if not stat.S_ISREG(status.st_mode):
+            return []
+        if status.st_size % 512 == 0 and _is_database(file):  # SQLite writes whole pages
+            return [
+                LogSource("database", path, row.revision, name=row.id, folder=row.folder, project=row.project)
+                for row in opencode.list_sessions(Path(file))
+            ]
+    except OSError as error:
+        problems.add("unreadable file", f"{_shown(file)}: {error.strerror}")
+        return []
+    except UnreadableLog as error:
+        problems.add(error.args[0], f"{_shown(file)}: {error.args[1]}")
+        return []
+    revision = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return [LogSource("file", path, revision, status.st_size, folder=_gemini_project_root(file))]
+
+
+def _shown(file: str) -> str:
+    return os.fsencode(file).decode(errors="backslashreplace")
+
+
+def _is_database(file: str) -> bool:
+    with open(file, "rb") as opened:
+        return opened.read(len(opencode.DATABASE_MAGIC)) == opencode.DATABASE_MAGIC
+
+
+def _gemini_project_root(file: str) -> str:
+    project, chats, _ = file.rpartition(f"{os.sep}chats{os.sep}")
+    try:
+        return Path(project, ".project_root").read_text("utf-8-sig", "replace").strip() if chats else ""
+    except OSError:
+        return ""
+
+
+@contextmanager
+def opened(source: LogSource) -> Iterator["io.BufferedReader[Any]"]:
+    """The raw bytes of a file or of blobs, from which `rewound` gives the text any number of times."""
+    if source.kind == "file":
+        with io.BufferedReader(io.FileIO(source.path), BUFFER_BYTES) as file:
+            yield file
+    else:
+        chunks = [_git.run(source.location, "cat-file", "blob", blob) for blob in source.revision.split()]
+        yield io.BufferedReader(io.BytesIO(b"\n".join(chunks)), BUFFER_BYTES)
+
+
+def rewound(file: "io.BufferedReader[Any]") -> IO[bytes]:
+    file.seek(0)
+    return as_utf8(file)

@@ -1,0 +1,127 @@
+"""The forms that failed calls are put into, and their bounds."""
+
+import gzip
+import json
+import uuid
+
+import httpx
+import pytest
+
+from agent_hooks._live.recovery import MAX_RETRIES, MAX_SHRINKS
+
+CLAUDE, CODEX, GEMINI = (
+    "/v1/messages?beta=true",
+    "/responses",
+    "/v1beta/models/m:streamGenerateContent?alt=sse",
+)
+
+
+@pytest.fixture
+def call(gateway):
+    """Make the upstream answer so, and return what the agent gets. Each test is a conversation of its own."""
+    with httpx.Client(base_url=gateway.url, headers={"session-id": str(uuid.uuid4())}, timeout=30) as client:
+
+        def call(path, status, body, request="the prompt", **headers):
+            gateway.upstream.answer(status, body, **headers)
+            return client.post(path, content=request)
+
+        yield call
+
+
+def error(text):
+    return json.dumps({"error": {"message": text, "code": "theirs"}})
+
+
+@pytest.mark.parametrize("path", [CLAUDE, CODEX, GEMINI])
+def test_a_retry_becomes_a_503_with_the_original_text(call, path):
+    reply = call(path, 400, error('flaky "é", wait 7'), request_id="req_1", x_should_retry="false")
+    assert (reply.status_code, reply.json()["error"]["message"]) == (503, 'flaky "é", wait 7')
+    assert [reply.headers[name] for name in ("x-should-retry", "retry-after", "request-id")] == [
+        "true",
+        "7",
+        "req_1",
+    ]
+
+
+def test_what_hosts_retry_anyway_keeps_its_body_and_a_429_gains_the_wait_that_codex_needs(call):
+    for status, headers, wait in [(429, {}, "1"), (429, {"retry_after": "9"}, "9"), (529, {}, None)]:
+        reply = call(CODEX, status, error("flaky"), **headers)
+        assert (reply.status_code, reply.text, reply.headers.get("retry-after")) == (
+            status,
+            error("flaky"),
+            wait,
+        )
+
+
+def test_a_shrink_becomes_the_overflow_that_each_host_knows(call):
+    reply = call(CLAUDE, 413, "<html>too big</html>", retry_after="5", content_type="text/html")
+    assert (reply.status_code, reply.headers["content-type"]) == (400, "application/json")
+    assert "retry-after" not in reply.headers
+    assert reply.json() == {
+        "type": "error",
+        "error": {"type": "invalid_request_error", "message": "prompt is too long: <html>too big</html>"},
+    }
+    found = call(CODEX, 500, gzip.compress(error("too big").encode()), content_encoding="gzip").json()[
+        "error"
+    ]
+    assert (found["code"], found["message"]) == ("context_length_exceeded", "too big")
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        (CLAUDE, "hopeless"),
+        (CLAUDE, b"unknown \xff"),
+        (CLAUDE, "flaky do:raise"),
+        (CLAUDE, "flaky do:exit"),
+        (CLAUDE, "flaky, but wait 3600"),
+        (CLAUDE, "flaky" + " " * 3_000_000),
+        (GEMINI, "too big"),
+        ("/v1/messages/count_tokens", "flaky"),
+    ],
+    ids=range(8),
+)
+def test_all_else_passes_as_it_is(call, path, body):
+    reply = call(path, 422, body, x_theirs="1")
+    assert (reply.status_code, reply.content) == (422, body if isinstance(body, bytes) else body.encode())
+    assert set(reply.headers) == {"x-theirs", "content-length"}
+
+
+def test_retries_are_bounded_for_each_request(call):
+    statuses = [call(CLAUDE, 400, "flaky").status_code for _ in range(MAX_RETRIES + 2)]
+    assert statuses == [503] * MAX_RETRIES + [400] * 2
+    assert call(CLAUDE, 400, "flaky", request="another prompt").status_code == 503
+
+
+def test_shrinks_are_bounded_until_the_conversation_has_recovered(call):
+    for attempt in range(MAX_SHRINKS + 1):
+        assert ("too long" in call(CLAUDE, 400, "too big", f"turn {attempt}").text) == (attempt < MAX_SHRINKS)
+        call(CLAUDE, 200, "a summary", "compact")
+    for _ in range(2):
+        call(CLAUDE, 200, "fine")
+    assert "too long" in call(CLAUDE, 400, "too big").text
+
+
+def test_the_hook_hears_what_followed_each_decision(call, gateway):
+    call(CLAUDE, 400, "flaky")
+    call(CLAUDE, 200, "fine", request="a subagent's prompt")
+    call(CLAUDE, 200, "event: error\ndata: {}\n\n")
+    call(CLAUDE, 400, "flaky")
+    call(CLAUDE, 200, "fine")
+    call(CLAUDE, 400, "hopeless")  # answered only after all before it has been recorded
+    assert (gateway.folder / "toy.log").read_text() == "retry False\nretry True\n"
+
+
+def test_enable_and_disable_need_no_restart(call, gateway):
+    enabled = gateway.config.read_text()
+    for config, status in [("", 400), (enabled, 503), ("[not toml", 400), (enabled, 503)]:
+        gateway.config.write_text(config)
+        assert call(CLAUDE, 400, "flaky").status_code == status
+
+
+def test_neither_keys_nor_prompts_are_written_anywhere(call, gateway):
+    call(CLAUDE + "&key=top-secret", 400, "flaky do:raise", request="top-secret")
+    files = [gateway.folder / "stderr", *(gateway.folder / "state").rglob("*.*")]
+    texts = "".join(file.read_text() for file in files)
+    assert "ZeroDivisionError" in texts
+    assert "top-secret" not in texts

@@ -1,0 +1,1 @@
+"""The classifier that is asked about permanent errors, and its local model."""

@@ -1,1 +1,0 @@
-"""The local classifier: logistic regression over hashed words and character n-grams."""

@@ -1,0 +1,46 @@
+"""The rule: patterns decide, and a classifier gets the last word on permanent errors."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from agent_hooks.plugin import Decision, Failure
+from triage._rule.kinds import KINDS
+from triage._rule.patterns import Pattern
+from triage._rule.reading import ParsedError, read
+from triage._rule.waits import named_wait
+
+QUOTA_WAIT = 3600.0
+"""A wait of this many seconds is a spent quota, by the definition of the kinds."""
+
+Classifier = Callable[[ParsedError, Decision], Decision | None]
+"""Is given the patterns' decision, and returns its own, or None if it has no usable answer."""
+
+
+def decide(
+    failure: Failure, patterns: Sequence[Pattern], classifier: Classifier | None, min_confidence: float
+) -> Decision:
+    reading = read(failure)
+    decision = _by_patterns(reading, patterns)
+    wait = named_wait(failure.headers, reading.words)
+    if wait is not None and wait >= QUOTA_WAIT and decision.action == "retry":
+        decision = Decision(action="end", kind="quota", decided_by="pattern", rule="long-wait")
+
+    if classifier and decision.action == "end" and not _about_sign_in(reading, patterns):
+        opinion = classifier(reading, decision)
+        if opinion and (opinion.confidence or 0) >= min_confidence:
+            decision = opinion
+    return replace(decision, retry_after=wait)
+
+
+def _by_patterns(reading: ParsedError, patterns: Sequence[Pattern]) -> Decision:
+    """The first pattern that fits decides. An error that none knows is permanent."""
+    for pattern in patterns:
+        if pattern.fits(reading):
+            action = KINDS[pattern.kind].action
+            return Decision(action=action, kind=pattern.kind, decided_by="pattern", rule=pattern.name)
+    return Decision(action="end")
+
+
+def _about_sign_in(reading: ParsedError, patterns: Sequence[Pattern]) -> bool:
+    """Even if another kind decided first: such errors may quote a key."""
+    return any(pattern.fits(reading) for pattern in patterns if pattern.kind == "auth")

@@ -1,0 +1,1 @@
+"""The trials of triage, on bundled errors and on the errors in past sessions."""
