@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pluggy
 
+from agent_hooks._base.event import Event
 from agent_hooks._gate.settings import JUDGE, Setting
 from agent_hooks._runtime import Runtime
 
@@ -27,6 +28,7 @@ __all__ = [
     "Bar",
     "Case",
     "Decision",
+    "Event",
     "Experiment",
     "Failure",
     "Hook",
@@ -195,6 +197,15 @@ class Hook:
     """For `doctor`: each thing that is silently wrong, with its cure."""
     question_trial: Callable[[Path], Trial] | None = None
     """A trial on the labelled questions of `replay-eval --questions FILE`."""
+    on_event: Callable[[Runtime, Event], str | None] | None = None
+    """Used in place of `context` where there are sessions, and also for subagents. It gets a session's prompts until
+    it answers one with text: None means "not for this prompt, ask me again"."""
+
+    def _text_for(self, runtime: Runtime, event: Event) -> str | None:
+        """The hook's text for an event. The live path and replay both ask through here."""
+        if self.on_event:
+            return self.on_event(runtime, event)
+        return self.context(runtime, event.prompt) if self.context and event.kind != "subagent" else None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,7 +20,7 @@ _GROUP = "agent_hooks"
 _NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
 _RESERVED = {*FRAME_TABLES, "format", "repo"}
 # In the order of a turn, which is also the order in which hooks are listed.
-_OFFERS = ("context", "tools", "decide")
+_OFFERS = {"context": ("context", "on_event"), "tools": ("tools",), "decide": ("decide",)}
 
 _hookspec = pluggy.HookspecMarker(_GROUP)
 _report_once = cache(log_fault)
@@ -69,7 +69,7 @@ def scan() -> tuple[list[HookInfo], list[str], bool]:
         entries |= {entry.name: entry for entry in found}
         sources.append(inspect.getfile(pkgutil.resolve_name(point.module)))
     listed = sorted(
-        entries.values(), key=lambda each: min(map(_OFFERS.index, each.offers), default=len(_OFFERS))
+        entries.values(), key=lambda each: min(map(list(_OFFERS).index, each.offers), default=len(_OFFERS))
     )
     return listed, sources, complete
 
@@ -100,7 +100,7 @@ def _describe(item: Any, target: str, version: str) -> HookInfo:
         target,
         version,
         (ENABLED, FORCE, *item.settings),
-        offers=tuple(offer for offer in _OFFERS if getattr(item, offer)),
+        offers=tuple(offer for offer in _OFFERS if any(getattr(item, name) for name in _OFFERS[offer])),
         user_wide=item.user_wide,
         uses=tuple(item.uses),
         switch=item.switch,
