@@ -12,6 +12,8 @@ from agent_hooks._install.program import Program
 if TYPE_CHECKING:
     from agent_hooks._live.recovery import Recovery
 
+_CUT = "\n[cut to fit]"
+
 
 class Launch(NamedTuple):
     """How to start an agent so that it calls the gateway."""
@@ -55,6 +57,17 @@ class Host(NamedTuple):
     """What is left for the user to do after `install`."""
     diagnose: Callable[[Repo], Iterable[str]] = lambda repo: ()
     """Each thing in the agent's own settings that silently stops the suite, with its cure."""
+
+    def fit(self, text: str) -> str:
+        """The text within the host's cap, cut at the end of a line: past the cap a host drops far more."""
+        text = text.encode(errors="replace").decode()
+        if self.measure(text) <= self.cap:
+            return text
+        room = self.cap - self.measure(_CUT)
+        text = text[:room]
+        while (excess := self.measure(text) - room) > 0:
+            text = text[: -max(1, excess // 4)]
+        return (text.rpartition("\n")[0] or text) + _CUT
 
     def installs(self, repo: Repo) -> list[Path | None]:
         """Where the suite is installed: None for the user's files, and the root for the repository's."""
