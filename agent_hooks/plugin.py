@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "JUDGE",
+    "Answer",
     "Bar",
     "Case",
     "Decision",
@@ -32,6 +33,8 @@ __all__ = [
     "Experiment",
     "Failure",
     "Hook",
+    "Lines",
+    "Question",
     "Runtime",
     "Setting",
     "Skip",
@@ -39,6 +42,7 @@ __all__ = [
     "Tally",
     "Tool",
     "Trial",
+    "Use",
     "hookimpl",
     "lazy",
 ]
@@ -118,6 +122,10 @@ class Case:
     """Why it is reported apart. Such a case never counts toward a verdict."""
     facts: Mapping[str, Any] = field(default_factory=dict)
     """JSON data for the trial's own tables."""
+    controls: Mapping[str, bool] = field(default_factory=dict)
+    """Whether each cheap alternative got it right, by name. The report names the one that did best."""
+    kind: str = ""
+    """A plural noun, if the trial has several kinds of case. All count toward one verdict, and each is also shown."""
 
 
 @dataclass(frozen=True)
@@ -129,6 +137,51 @@ class Skip:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Use:
+    """A call that the agent would have made to the hook's tool, whether or not it helped."""
+
+    step: int
+    """The index of the step at which it would have been made, among the steps of its thread."""
+    size: int
+    """The characters in the answer."""
+    saved: int = 0
+    """The steps that the answer could have saved."""
+    replaced: int = 0
+    """The characters of tool output that the agent would then not have got."""
+    agent: str = ""
+    """The subagent's id, or "" for the main thread."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """What a trial asks of a search."""
+
+    text: str
+    patterns: tuple[str, ...] = ()
+    """The regular expressions that the agent searched for at that point, if any."""
+    paths: tuple[str, ...] = ()
+    """The files and folders that it searched in."""
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Lines of a file, counted from 1 and with both ends included. They are 0 if only the file was named."""
+
+    path: str
+    start: int = 0
+    end: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """What a search pointed at, in its order."""
+
+    lines: Sequence[Lines]
+    size: int
+    """The characters that the agent would have got."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Tally:
     """All that a trial yielded."""
 
@@ -136,6 +189,8 @@ class Tally:
     """Those that count."""
     apart: Sequence[Case]
     skipped: Counter[str]
+    hosts: Counter[str] = field(default_factory=Counter)
+    """How many of the sessions each agent wrote, by `Session.host`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,6 +205,11 @@ class Table:
     """Each row is a name and then percentages over the columns: the report draws it, and `--csv` saves it."""
 
 
+Scored = Iterable[Case | Skip | Use]
+FilesFor = Callable[[Event], Sequence[str]]
+Search = Callable[[Question], Answer]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Trial:
     """Turns sessions into cases, by calling the very code that runs live. The harness does the counting."""
@@ -158,7 +218,7 @@ class Trial:
     """A sentence that says what one case is and when it is right."""
     baseline: str
     bar: Bar = Bar()
-    score_session: Callable[[Runtime, "Session"], Iterable[Case | Skip]] | None = None
+    score_session: Callable[[Runtime, "Session"], Scored] | None = None
     """A case may see only the base commit and the turns before it. May run in another process, and is cached."""
     score_other: Callable[[Runtime], Iterable[Case | Skip]] | None = None
     """Cases that come from no session, such as bundled ones."""
@@ -167,6 +227,16 @@ class Trial:
     """Says what the local judge is on this machine, if that can vary."""
     previews: bool = False
     """Commits may stand in for sessions. Each is a session with edits and no prompt, whose host is `git`."""
+    known_controls: Callable[[Runtime, Tally], Mapping[str, float]] | None = None
+    """Controls that were measured elsewhere, each a name and its percent right."""
+    text_at: Callable[[Runtime, Event, str], str | None] | None = None
+    """The hook's text for an event at a commit, if it can tell that without a work tree. Otherwise replay checks
+    the commit out in a temporary folder, and calls the hook there."""
+    score_context: Callable[[Runtime, "Session", FilesFor], Scored] | None = None
+    """The same cases for any text, for `--context-file` and `--context-command`. Its last argument gives the files
+    that the text for an event names, in order."""
+    score_search: Callable[[Runtime, "Session", Search], Scored] | None = None
+    """The same cases for any search, for `--search-command`."""
 
 
 @dataclass(frozen=True, kw_only=True)

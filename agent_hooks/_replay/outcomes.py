@@ -1,7 +1,7 @@
 """What a trial yielded, for one session or for many."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from agent_hooks._base.errors import InputError, Refusal
 from agent_hooks._base.secrets import mask_secrets
-from agent_hooks.plugin import Case, Skip, Tally
+from agent_hooks.plugin import Case, Scored, Skip, Tally, Use
 
 # A report shows only a prompt's start, and holds thousands.
 _PROMPT_CHARS = 2000
@@ -20,6 +20,7 @@ _FAULT_SHARE = 0.05
 
 class Outcome(Struct):
     cases: list[Case] = []
+    uses: list[Use] = []
     skipped: dict[str, int] = {}
     logs: dict[str, str] = {}
     """Each session's log."""
@@ -56,7 +57,7 @@ class Outcome(Struct):
         )
 
 
-def collect(score: Callable[[], Iterable[Case | Skip]], *, session: str = "", prompt: str = "") -> Outcome:
+def collect(score: Callable[[], Scored], *, session: str = "", prompt: str = "") -> Outcome:
     """Run one part of a trial. If it raises, that part is lost and the run goes on."""
     try:
         return _drain(score(), session, prompt)
@@ -71,7 +72,7 @@ def describe_fault(where: str, error: Exception) -> str:
     return mask_secrets(f"{where}: {type(error).__name__}: {error}")
 
 
-def _drain(yielded: Iterable[Case | Skip], session: str, prompt: str) -> Outcome:
+def _drain(yielded: Scored, session: str, prompt: str) -> Outcome:
     """A case with no group joins its session, or else stands alone."""
     outcome = Outcome()
     for item in yielded:
@@ -79,12 +80,16 @@ def _drain(yielded: Iterable[Case | Skip], session: str, prompt: str) -> Outcome
             if item.count:
                 outcome.skipped[item.reason] = outcome.skipped.get(item.reason, 0) + item.count
             continue
+        if isinstance(item, Use):
+            outcome.uses.append(item)
+            continue
         outcome.cases.append(
             replace(
                 item,
                 label=_excerpt(str(item.label), _LABEL_CHARS),
                 baseline=bool(item.baseline),
                 hook=bool(item.hook),
+                controls={str(name): bool(right) for name, right in item.controls.items()},
                 group=item.group or session or f"case {len(outcome.cases) + 1}",
                 prompt=_excerpt(item.prompt or prompt, _PROMPT_CHARS),
             )
