@@ -1,17 +1,17 @@
 """Around the harness: workers, the progress bar, and the bill for a hosted judge."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from agent_hooks._base.caches import prune_caches
 from agent_hooks._base.errors import InputError, Refusal
+from agent_hooks._base.progress import progress_bar
 from agent_hooks._gate.gate import Gate
 from agent_hooks._judge import Judges, Usage
 from agent_hooks._replay.harness import Harness, Request
 from agent_hooks._replay.report import Report
-from agent_hooks._replay.trials import OnProgress, Runner
+from agent_hooks._replay.trials import Runner
 from agent_hooks._replay.workers import worker_pool
 
 
@@ -34,7 +34,7 @@ def run_replay(
             "--save-answers saves a hosted judge's answers, and this run has none: add --judge jev"
         )
     judges = Judges(gates[0].config.table("jev"), max_cost=max_cost)
-    with worker_pool(jobs) as pool, _progress_bar() as on_progress:
+    with worker_pool(jobs) as pool, progress_bar() as on_progress:
         harness = Harness(request, Runner(pool, on_progress), judges)
         _quote(harness, gates, replay, max_cost)
         report = replay(harness)
@@ -68,23 +68,3 @@ def _quote(
         raise Refusal(
             f"the likely cost, ${usage.cost:.4f}, is over --max-cost {max_cost:g}: nothing was sent"
         )
-
-
-@contextmanager
-def _progress_bar() -> Iterator[OnProgress]:
-    if not sys.stderr.isatty():
-        yield lambda task, done, total: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
-    columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        row = bar.add_task("starting", total=None)
-
-        def show(task: str, done: int, total: int) -> None:
-            if bar.tasks[0].description != task or not done:
-                bar.reset(row, description=task, total=total)
-            bar.update(row, completed=done, total=total)
-
-        yield show
