@@ -1,7 +1,6 @@
 """The real agent programs, from the `node_modules` in TEST_AGENTS_DIR. `.ci/agents` installs them and runs this."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -19,13 +18,23 @@ SOURCES = {
 
 
 class Agent:
-    def __init__(self, host, home, project, model):
-        self.host, self.project, self.model = host, project, model
-        self.driver = DRIVERS[host](model.url)
+    """One of `DRIVERS`, set up in a scratch home and put on PATH."""
+
+    def __init__(self, name, home, project, model):
+        self.name, self.host, self.project, self.model = name, name.removesuffix("-2"), project, model
+        self.driver = DRIVERS[name](model.url)
         os.environ.update(self.driver.env)
-        for name, text in self.driver.files.items():
-            (home / name).parent.mkdir(parents=True, exist_ok=True)
-            (home / name).write_text(text.replace("PROJECT", str(project)))
+        modules, links = Path(os.environ["TEST_AGENTS_DIR"], "node_modules"), home / "bin"
+        links.mkdir(exist_ok=True)
+        program = modules / (self.driver.program or f".bin/{self.driver.executable}")
+        (links / self.driver.executable).symlink_to(program.resolve(strict=True))
+        ripgrep = modules.glob("@openai/codex-*/vendor/*/codex-path")  # opencode would download its own
+        os.environ["PATH"] = os.pathsep.join(
+            map(str, [links, modules / "node/bin", *ripgrep, os.environ["PATH"]])
+        )
+        for file, text in self.driver.files.items():
+            (home / file).parent.mkdir(parents=True, exist_ok=True)
+            (home / file).write_text(text.replace("PROJECT", str(project)))
 
     def suite(self, *args, **options):
         return command("agent-hooks", *args, cwd=self.project, **options)
@@ -34,8 +43,10 @@ class Agent:
         """One prompt, answered by the script. Returns all that the agent printed."""
         self.model.play(*script)
         start = [SCRIPTS / "agent-hooks", "run", self.host, "--"] if wrapped else [self.driver.executable]
+        options = [*self.driver.args, *(self.driver.resume if resume else ()), *args]
+        options.sort(key=lambda word: word == "-p")  # in Copilot CLI the prompt is its value
         done = subprocess.run(
-            [*start, *self.driver.args, *(self.driver.resume if resume else ()), *args, prompt],
+            [*start, *options, prompt],
             cwd=self.project,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -58,10 +69,5 @@ def model():
 def agent(request, home, repo, model):
     if "TEST_AGENTS_DIR" not in os.environ:
         pytest.fail("set TEST_AGENTS_DIR, or run .ci/agents")
-    modules = Path(os.environ["TEST_AGENTS_DIR"], "node_modules")
-    ripgrep = modules.glob("@openai/codex-*/vendor/*/codex-path")  # opencode would download its own
-    os.environ["PATH"] = os.pathsep.join([str(modules / ".bin"), *map(str, ripgrep), os.environ["PATH"]])
     repo.commit(SOURCES)
-    agent = Agent(request.param, home, repo.path, model)
-    assert shutil.which(agent.driver.executable, path=modules / ".bin")
-    return agent
+    return Agent(request.param, home, repo.path, model)

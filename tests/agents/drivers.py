@@ -1,7 +1,7 @@
 """How to set up and start each agent, headless and offline, against a mock model."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass
@@ -14,6 +14,8 @@ class Driver:
     files: dict = field(default_factory=dict)
     """Under the home folder. PROJECT stands for the repository's path."""
     env: dict = field(default_factory=dict)
+    program: str = ""
+    """The executable's path in `node_modules`, where two packages give theirs the same name."""
 
 
 def claude_code(url):
@@ -83,7 +85,14 @@ def opencode(url):
         for name in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
     ]
     env = dict.fromkeys(quiet, "1") | {"npm_config_offline": "true"}
-    return Driver("opencode", ["run", "--title", "t"], ["--continue"], files, env)
+    args = ["run", "--title", "t"]
+    return Driver("opencode", args, ["--continue"], files, env, "opencode-ai/bin/opencode.exe")
+
+
+def opencode_2(url):
+    # Without --standalone it leaves a server running in the background.
+    args = ["run", "--standalone", "--title", "t"]
+    return replace(opencode(url), args=args, program="@opencode/cli/bin/opencode.exe")
 
 
 def gemini_cli(url):
@@ -104,10 +113,23 @@ def gemini_cli(url):
     )
 
 
+def copilot_cli(url):
+    env = {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_PROVIDER_API_KEY": "dummy",
+        "COPILOT_MODEL": "m",
+    }
+    args = ["--allow-all-tools", "--no-auto-update", "--trust-folder", "-p"]
+    return Driver("copilot", args, ["--continue"], env=env)
+
+
 DRIVERS = {
     "claude-code": claude_code,
     "codex": codex,
     "pi": pi,
     "opencode": opencode,
+    "opencode-2": opencode_2,
     "gemini-cli": gemini_cli,
+    "copilot-cli": copilot_cli,
 }

@@ -14,7 +14,9 @@ from .drivers import DRIVERS
 from .mock_model import Fail, Say, Use
 
 pytestmark = pytest.mark.agents
-every_agent = pytest.mark.parametrize("agent", DRIVERS, indirect=True)
+every_agent = pytest.mark.parametrize(
+    "agent", [name for name in DRIVERS if name not in ("opencode-2", "copilot-cli")], indirect=True
+)
 
 MAP = "not a full list"
 CITED = "# whole cents"
