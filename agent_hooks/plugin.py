@@ -232,6 +232,10 @@ class Trial:
     text_at: Callable[[Runtime, Event, str], str | None] | None = None
     """The hook's text for an event at a commit, if it can tell that without a work tree. Otherwise replay checks
     the commit out in a temporary folder, and calls the hook there."""
+    text_within: Callable[[Runtime, Event, str, int], str] | None = None
+    """Like `text_at`, with a limit in characters. The report then draws ceiling and cost by size."""
+    advice: Callable[[Runtime], str] | None = None
+    """A sentence on what the user could do that might change a verdict other than a pass, or ""."""
     score_context: Callable[[Runtime, "Session", FilesFor], Scored] | None = None
     """The same cases for any text, for `--context-file` and `--context-command`. Its last argument gives the files
     that the text for an event names, in order."""
@@ -270,6 +274,9 @@ class Hook:
     on_event: Callable[[Runtime, Event], str | None] | None = None
     """Used in place of `context` where there are sessions, and also for subagents. It gets a session's prompts until
     it answers one with text: None means "not for this prompt, ask me again"."""
+    optional: bool = False
+    """An extra that few need. Until it passes, or the user names it, enables it or gives it a judge, it gets one line
+    in the scorecard and does not fail `--check`."""
 
     def _text_for(self, runtime: Runtime, event: Event) -> str | None:
         """The hook's text for an event. The live path and replay both ask through here."""
