@@ -5,23 +5,43 @@ from importlib import import_module
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from replay_corpus._corpus import Corpus, read_corpus
-    from replay_corpus._model import ModelError, Search, Session, Summary, ToolCall, Turn
+    from replay_corpus._model import (
+        LineRange,
+        ModelError,
+        Search,
+        Session,
+        Step,
+        Subagent,
+        Summary,
+        ToolCall,
+        Turn,
+        Usage,
+    )
     from replay_corpus._problems import CorpusError
     from replay_corpus._recorder import Recorder
+    from replay_corpus._sessions.steps import Find, finds, search_runs, total_usage
     from replay_corpus._sources.places import logged_folders
 
 __all__ = [
     "Corpus",
     "CorpusError",
+    "Find",
+    "LineRange",
     "ModelError",
     "Recorder",
     "Search",
     "Session",
+    "Step",
+    "Subagent",
     "Summary",
     "ToolCall",
     "Turn",
+    "Usage",
+    "finds",
     "logged_folders",
     "read_corpus",
+    "search_runs",
+    "total_usage",
 ]
 
 _MODULES = {
@@ -30,6 +50,7 @@ _MODULES = {
     "Recorder": "_recorder",
     "logged_folders": "_sources.places",
     "read_corpus": "_corpus",
+    **dict.fromkeys(("Find", "finds", "search_runs", "total_usage"), "_sessions.steps"),
 }
 
 

@@ -6,6 +6,39 @@ from typing import Any, Literal
 from msgspec import Struct
 
 PromptKind = Literal["typed", "slash", "plan", "attachment", "none"]
+CallKind = Literal["read", "search", "list", "edit", "delegate", "other"]
+
+
+class Usage(Struct, frozen=True):
+    """The tokens of one model call. The four do not overlap."""
+
+    input: int = 0
+    """Input that was neither read from the cache nor written to it."""
+    cache_write: int = 0
+    cache_read: int = 0
+    output: int = 0
+    """Reasoning included."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input + other.input,
+            self.cache_write + other.cache_write,
+            self.cache_read + other.cache_read,
+            self.output + other.output,
+        )
+
+    @property
+    def total(self) -> int:
+        return self.input + self.cache_write + self.cache_read + self.output
+
+
+class LineRange(Struct, frozen=True):
+    """Lines of a file, counted from 1, with both ends included."""
+
+    path: str
+    start: int = 1
+    end: int | None = None
+    """None for the end of the file."""
 
 
 class Search(Struct, frozen=True, kw_only=True):
@@ -21,6 +54,12 @@ class Search(Struct, frozen=True, kw_only=True):
     """The agent was shown no match."""
     garbled: bool = False
     """The output holds replacement characters or mojibake."""
+    paths: tuple[str, ...] = ()
+    """The files and folders that it was limited to, which may hold wildcards. Empty for the whole repository."""
+    globs: tuple[str, ...] = ()
+    """The patterns of file names that it was limited to, such as `*.py`."""
+    outside: bool = False
+    """It searched only outside the repository."""
 
 
 class ToolCall(Struct, frozen=True, kw_only=True):
@@ -37,6 +76,55 @@ class ToolCall(Struct, frozen=True, kw_only=True):
     edits: tuple[str, ...] = ()
     """Only edits that succeeded."""
     searches: tuple[Search, ...] = ()
+    kind: CallKind = "other"
+    """A shell command is a `read`, `search` or `list` only if it does nothing else, and takes the first that fits."""
+    ranges: tuple[LineRange, ...] = ()
+    """The lines that it read, where the log shows which."""
+    listed: tuple[str, ...] = ()
+    """The paths that a listing named."""
+    result_size: int = 0
+    """The characters in the whole result."""
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """The paths that its listings and searches named."""
+        return self.listed + tuple([path for search in self.searches for path in search.files])
+
+
+class Step(Struct, frozen=True, kw_only=True):
+    """One model call, with the tool calls that it asked for. Where a log does not group them, one tool call."""
+
+    calls: tuple[ToolCall, ...] = ()
+    time: datetime | None = None
+    model: str = ""
+    usage: Usage | None = None
+    cost: float | None = None
+    """In US dollars, if the log gives it."""
+    text: str = ""
+    """The agent's words before the calls, or its reply if there are none."""
+    compacted: bool = False
+    """The history was compacted just before this step."""
+
+    @property
+    def exploring(self) -> bool:
+        """Whether it has calls, and they only search, list or read."""
+        return bool(self.calls) and all(call.kind in ("read", "search", "list") for call in self.calls)
+
+    @property
+    def opened(self) -> tuple[str, ...]:
+        """The files that it read or edited."""
+        return tuple([path for call in self.calls for path in call.reads + call.edits])
+
+
+class Subagent(Struct, frozen=True, kw_only=True):
+    """One task that was handed to a subagent."""
+
+    id: str = ""
+    brief: str = ""
+    steps: tuple[Step, ...] = ()
+    """Empty if the subagent's own work was not logged."""
+    call_id: str = ""
+    """The id of the tool call that started it, if known."""
 
 
 class ModelError(Struct, frozen=True, kw_only=True):
@@ -55,9 +143,13 @@ class Turn(Struct, frozen=True, kw_only=True):
     prompt_kind: PromptKind = "none"
     started: datetime | None = None
     calls: tuple[ToolCall, ...] = ()
+    """Every call in order, those of subagents included."""
     errors: tuple[ModelError, ...] = ()
     reply: str = ""
     """The agent's last message of the turn."""
+    steps: tuple[Step, ...] = ()
+    """The steps of the main thread."""
+    subagents: tuple[Subagent, ...] = ()
 
     @property
     def read(self) -> list[str]:
@@ -78,6 +170,8 @@ class Session(Struct, frozen=True, kw_only=True):
     base_commit: str | None = None
     """The commit that the session started from: the recorded one, else the best one before its start."""
     turns: tuple[Turn, ...] = ()
+    cost: float | None = None
+    """In US dollars, subagents included, if the log gives it."""
 
     @property
     def prompt(self) -> str:
@@ -92,6 +186,11 @@ class Session(Struct, frozen=True, kw_only=True):
     def calls(self) -> list[ToolCall]:
         """Every call in order, those of subagents included."""
         return [call for turn in self.turns for call in turn.calls]
+
+    @property
+    def steps(self) -> list[Step]:
+        """The steps of the main thread."""
+        return [step for turn in self.turns for step in turn.steps]
 
     @property
     def read(self) -> list[str]:

@@ -43,7 +43,12 @@ def sessions(logs: LogsArgument = None, repo: RepoOption = None, as_json: JsonOp
 
 
 def _fields(session: "Session") -> dict[str, object]:
-    calls = [call for call in session.calls if not call.subagent]
+    from msgspec import to_builtins
+
+    from replay_corpus import finds, total_usage
+
+    steps = session.steps
+    calls = [call for step in steps for call in step.calls]
     return {
         "id": session.id,
         "log": session.log,
@@ -54,6 +59,11 @@ def _fields(session: "Session") -> dict[str, object]:
         "prompt_kind": session.prompt_kind,
         "tool_calls": len(calls),
         "searches": sum(len(call.searches) for call in calls),
+        "steps": len(steps),
+        "exploring_steps": sum(step.exploring for step in steps),
+        "finds": len(finds(steps)),
+        "tokens": to_builtins(total_usage(steps)),
+        "cost": session.cost,
         "errors": sum(len(turn.errors) for turn in session.turns),
         "read": session.read,
         "edited": session.edited,

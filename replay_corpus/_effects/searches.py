@@ -2,13 +2,12 @@
 
 import re
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from replay_corpus._model import Search
 from replay_corpus._paths import resolve
 
 MAX_FILES = 500
-MAX_QUERY_CHARS = 500
 
 _NAME = r"(?:[A-Za-z]:[\\/])?[^\s:*?\"'`<>|=,;{}]{1,500}+"
 # `path:12:text`, `path:text` or `path` alone, and the `File: path` and `path:` headings of Gemini and opencode.
@@ -45,6 +44,14 @@ class Query(Struct):
     statement: int = 0
     names_only: bool = True
     """Whether a line of its output can be a bare path."""
+    globs: tuple[str, ...] = ()
+
+    def unanswered(self) -> Search:
+        """The search, with nothing known of its output."""
+        paths = [resolve(target, self.folder) for target in self.targets if target != "{}"] or [self.folder]
+        return Search(
+            query=self.pattern, shell=self.shell, paths=tuple(filter(None, paths)), globs=self.globs
+        )
 
 
 def read_searches(queries: list[Query], output: str, *, alone: bool, failed: bool) -> list[Search]:
@@ -63,9 +70,8 @@ def read_searches(queries: list[Query], output: str, *, alone: bool, failed: boo
         files = _files(query, names, matched=alone and not empty)
         shown = output.strip().count("\n") + 1 if alone else sum(name in files for name in names)
         searches.append(
-            Search(
-                query=query.pattern[:MAX_QUERY_CHARS],
-                shell=query.shell,
+            structs.replace(
+                query.unanswered(),
                 files=tuple(dict.fromkeys(files.values()))[:MAX_FILES],
                 capped=cut or bool(query.limit and not empty and shown >= query.limit),
                 empty=empty,

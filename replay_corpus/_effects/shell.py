@@ -7,7 +7,7 @@ from functools import cache
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from replay_corpus._effects.commands import PROGRAMS, Effects, limit_of, note_command
+from replay_corpus._effects.commands import PROGRAMS, Effects, note_command
 from replay_corpus._paths import resolve
 
 MAX_COMMAND_CHARS = 100_000
@@ -18,6 +18,7 @@ MAX_HEREDOCS = 50
 _WORTH_PARSING = re.compile(
     r"[\n;&({'\"`/ ](?<!\| )(?:"
     r"(?:[ef]?grep|rg|ag|ack|nl|bat|less|sed|perl|head|tail|apply_patch|Get-Content|Select-String)\s"
+    r"|(?:ls|tree|fd|find|ls-files|Get-ChildItem)(?![^\s;])"
     r"|cat\s(?!<<\S+\n)|(?:echo|printf) [^\n;&|>]{0,2000}+(?<!2)> ?(?!/dev/|&))|\| ?tee "
 )
 _HEREDOC_BODY = re.compile(r"(<<-? ?(['\"]?)(\w+)\2[^\n]*\n).*?^(\t*\3)$", re.DOTALL | re.MULTILINE)
@@ -26,6 +27,9 @@ _ESCAPED_IN_QUOTES = re.compile(r'\\(["\\$`])')
 _WRAPPERS = {"sudo", "env", "time", "command", "nice", "timeout", "rtk", "xargs", "exec"}
 _SHELLS = {"bash", "sh", "zsh", "pwsh", "powershell"}
 _PRINTERS = {"cat", "echo", "printf"}
+# These change nothing, so a command that also runs them still only looks at files.
+_HARMLESS = {"echo", "printf", "pwd", "true", "test", "wc", "stat", "file", "basename", "dirname", "read"}
+_FILTERS = {"sort", "uniq", "cut", "tr", "awk", "column", "jq"}
 _KNOWN = PROGRAMS | _WRAPPERS | _SHELLS | _PRINTERS | {"cd", "pushd", "git", "find"}
 _COMPOUND = {
     "program", "list", "subshell", "compound_statement", "negated_command", "do_group", "for_statement",
@@ -65,7 +69,7 @@ class _Walk:
             return
         if kind == "command":
             if not piped:
-                self.effects.statements += 1
+                self.effects.start_statement()
             self.run(_words(node), depth, piped)
         elif kind == "pipeline":
             for position, stage in enumerate(node.named_children):
@@ -101,20 +105,27 @@ class _Walk:
         elif program in _SHELLS and len(arguments) > 1 and arguments[-2].lower().endswith(("c", "command")):
             self.effects.statements -= 1
             self.script(arguments[-1], depth + 10)
+        elif program == "find" and not any(word.startswith("-exec") for word in arguments):
+            note_command(self.effects, program, arguments, self.folder, piped)
+            self.effects.acts |= "-delete" in arguments
         elif program in _WRAPPERS or program == "find":
             self.wrapped(program, arguments, depth, piped)
         elif program == "git":
             self.git(arguments)
-        elif piped and program in ("head", "tail"):
-            self.effects.limit_last_search(limit_of(arguments))
         elif program in PROGRAMS:
             note_command(self.effects, program, arguments, self.folder, piped)
+        elif program in _HARMLESS or program in _FILTERS:
+            self.effects.keep_lines([])
+        else:
+            self.effects.keep_lines([])
+            self.effects.acts = True
 
     def wrapped(self, wrapper: str, arguments: Sequence[str], depth: int, piped: bool) -> None:
         for position, word in enumerate(arguments[:50] if depth < MAX_DEPTH else ()):
             if word in _KNOWN and (wrapper != "find" or arguments[position - 1].startswith("-exec")):
                 self.run(arguments[position:], depth + 10, piped and wrapper != "xargs")
                 return
+        self.effects.acts |= _HARMLESS.isdisjoint(arguments)
 
     def git(self, arguments: Sequence[str]) -> None:
         folder = self.folder
@@ -122,8 +133,10 @@ class _Walk:
             if arguments[0] == "-C":
                 folder = resolve(arguments[1], folder)
             arguments = arguments[2 if arguments[0] in ("-C", "-c") else 1 :]
-        if arguments and arguments[0] == "grep":
-            note_command(self.effects, "git grep", arguments[1:], folder, piped=False)
+        if arguments and arguments[0] in ("grep", "ls-files"):
+            note_command(self.effects, f"git {arguments[0]}", arguments[1:], folder, piped=False)
+        else:
+            self.effects.acts = True
 
 
 def _program(word: str) -> str:

@@ -5,9 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from replay_corpus._effects.listings import Listing, listed_paths
 from replay_corpus._effects.searches import Query, read_searches
 from replay_corpus._effects.shell import shell_effects
-from replay_corpus._model import Search, ToolCall
+from replay_corpus._model import CallKind, LineRange, Search, ToolCall
 from replay_corpus._paths import resolve
 
 REPORT_CHARS = 8000
@@ -21,14 +22,18 @@ _KINDS = {
         "read": "read read_file notebookread",
         "edit": "edit multiedit write notebookedit replace write_file edit_file",
         "search": "grep grep_search search_file_content grep_files",
+        "glob": "glob find",
+        "list": "ls list list_dir list_directory",
         "shell": "bash powershell shell shell_command exec_command local_shell run_shell_command",
         "patch": "apply_patch patch",
-        "delegate": "task agent taskoutput wait_agent subagent delegate_to_agent invoke_agent",
+        "delegate": "task agent taskoutput wait_agent subagent delegate_to_agent invoke_agent spawn_agent",
     }.items()
     for name in names.split()
 }
+_STRONGEST_FIRST = ("edit", "delegate", "other", "read", "search", "list")
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "dir_path")
 _FOLDER_KEYS = ("workdir", "dir_path", "directory", "cwd")
+_NUMBERED = re.compile(r"^ *(\d{1,9})(?:→|\t|\| |: )", re.MULTILINE)
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)", re.MULTILINE)
 
 
@@ -48,6 +53,17 @@ class PendingCall(Struct, gc=False):
     """The edits that are only read off a shell command, which also writes scratch files."""
     result: str = ""
     settled: bool = False
+    kinds: tuple[CallKind, ...] = ()
+    """One for each command, since a script can run several."""
+    ranges: tuple[LineRange, ...] = ()
+    listed: tuple[str, ...] = ()
+    result_size: int = 0
+
+    @property
+    def brief(self) -> str:
+        """The task that it hands to a subagent, if it does. It is whole until the call is settled."""
+        delegates = _KINDS.get(self.name.lower()) == "delegate"
+        return _first(self.input, ("prompt", "message", "task", "objective")) if delegates else ""
 
     def settle(self, output: str | None, failed: bool = False) -> None:
         """Work out the effects from the result, which is None if the log holds none."""
@@ -57,12 +73,18 @@ class PendingCall(Struct, gc=False):
             self._run_input(output)
         elif kind == "search":
             self._search(output)
-        elif kind == "read" and not failed:
-            self.reads = self._named_file()
-        elif kind == "edit" and not failed:
-            self.edits = self._named_file()
-        elif kind == "patch" and not failed:
-            self.patch(_first(self.input, ("input", "patchText", "patch")), self.folder)
+        elif kind in ("glob", "list"):
+            self._list(kind, "" if failed else output or "")
+        elif kind == "read":
+            self._read(output or "")
+        elif kind == "edit":
+            self.kinds = ("edit",)
+            self.edits = () if failed else self._named_file()
+        elif kind == "patch":
+            self.patch("" if failed else _first(self.input, ("input", "patchText", "patch")), self.folder)
+        elif kind == "delegate":
+            self.kinds = ("delegate",)
+        self.result_size = len(output or "")
         self.result = clip(output or "", REPORT_CHARS if kind == "delegate" else RESULT_CHARS)
         self.input = _clip_input(self.input, MAX_INPUT_DEPTH)
 
@@ -71,12 +93,16 @@ class PendingCall(Struct, gc=False):
         if "*** Begin Patch" in command and "apply_patch" in command and not failed:
             self.patch(command, folder)
         effects = shell_effects(command, folder)
+        self.kinds += (effects.kind if effects else "other",)
         if effects is None:
             return
         reads = effects.reads
         if reads and output and "No such file" in output:
             reads = [path for path in reads if f"{path.rpartition('/')[2]}: No such file" not in output]
         self.reads += tuple(reads)
+        self.ranges += tuple([lines for lines in effects.ranges if lines.path in reads])
+        if effects.listings and output:
+            self.listed += listed_paths(effects.listings, output)
         if not failed:
             self.edits += tuple(effects.writes)
             self.guessed += tuple(effects.writes)
@@ -84,6 +110,7 @@ class PendingCall(Struct, gc=False):
             self._add_searches(effects.queries, output, alone=effects.statements == 1)
 
     def patch(self, text: str, folder: str) -> None:
+        self.kinds += ("edit",)
         self.edits += tuple(path for name in _PATCHED.findall(text) if (path := resolve(name, folder)))
 
     def frozen(self) -> ToolCall:
@@ -99,7 +126,25 @@ class PendingCall(Struct, gc=False):
             reads=self.reads,
             edits=self.edits,
             searches=self.searches,
+            kind="edit" if self.edits else min(self.kinds, key=_STRONGEST_FIRST.index, default="other"),
+            ranges=self.ranges,
+            listed=self.listed,
+            result_size=self.result_size,
         )
+
+    def _read(self, output: str) -> None:
+        self.kinds = ("read",)
+        if not self.failed:
+            self.reads = self._named_file()
+            lines = _shown_lines(output) or _asked_lines(self.input)
+            self.ranges = tuple([LineRange(path, *lines) for path in self.reads])
+
+    def _list(self, kind: str, output: str) -> None:
+        self.kinds = ("list",)
+        folder = resolve(_first(self.input, _PATH_KEYS), self.folder) or self.folder
+        if kind == "glob" and self.name == "Glob":  # Claude Code's paths start from the working directory
+            folder = self.folder
+        self.listed = listed_paths([Listing(folder, "paths" if kind == "glob" else "tree")], output)
 
     def _named_file(self) -> tuple[str, ...]:
         path = resolve(_first(self.input, _PATH_KEYS), self.folder)
@@ -115,13 +160,36 @@ class PendingCall(Struct, gc=False):
     def _search(self, output: str | None) -> None:
         target = _first(self.input, _PATH_KEYS)
         query = Query(_first(self.input, ("pattern", "query")), self.folder, [target] if target else [])
+        query.globs = tuple(filter(None, [_first(self.input, ("glob", "include", "include_pattern"))]))
+        self.kinds = ("search",)
         self._add_searches([query], output, alone=True)
 
     def _add_searches(self, queries: list[Query], output: str | None, alone: bool) -> None:
         if output is None:
-            self.searches += tuple(Search(query=query.pattern, shell=query.shell) for query in queries)
+            self.searches += tuple(query.unanswered() for query in queries)
         else:
             self.searches += tuple(read_searches(queries, output, alone=alone, failed=self.failed))
+
+
+def _shown_lines(output: str) -> tuple[int, int] | None:
+    """The first and the last line number, if the output numbers its lines."""
+    first = _NUMBERED.search(output, 0, 500)
+    if first is None:
+        return None
+    last = _NUMBERED.findall(output, max(len(output) - 3000, 0)) or _NUMBERED.findall(output)
+    start, end = int(first[1]), int(last[-1])
+    lines = output.count("\n") + 1
+    # A file that is shown bare may have numbered lines of its own.
+    return (max(start, 1), end) if start <= end and lines - 15 <= end - start + 1 <= lines else None
+
+
+def _asked_lines(arguments: dict[str, Any]) -> tuple[int, int | None]:
+    def number(*keys: str) -> int:
+        values = (arguments.get(key) for key in keys)
+        return next((int(n) for n in values if isinstance(n, int | float) and 0 < n < 2**31), 0)
+
+    start, count = number("offset", "start_line", "startLine") or 1, number("limit")
+    return start, number("end_line", "endLine") or (start + count - 1 if count else None)
 
 
 def command_text(command: object) -> str:

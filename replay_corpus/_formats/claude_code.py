@@ -5,13 +5,13 @@ import re
 from itertools import chain
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from replay_corpus._effects.tools import REPORT_CHARS, PendingCall, clip
-from replay_corpus._formats.transcript import Transcript
+from replay_corpus._formats.transcript import OpenStep, OpenSubagent, Transcript, usage_of
 from replay_corpus._stream import Log
 
-_TYPES = ("user", "assistant", "system", "progress", "attachment")
+_TYPES = ("user", "assistant", "system", "progress", "attachment", "cost-state")
 _INJECTED = re.compile(
     r"<(?:task-notification|teammate-message|local-command-|bash-(?:input|stdout|stderr)|user-memory-input"
     r"|user-prompt-submit-hook|agent-message|cross-session-message|ci-monitor-event)"
@@ -43,12 +43,23 @@ class _Block(Struct, gc=False):
     is_error: bool | None = None
 
 
+class _Usage(Struct, gc=False):
+    input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
 class _Message(Struct, gc=False):
+    id: str | None = None
+    usage: _Usage | None = None
     content: str | list[_Block] = ""
     model: str | None = None
 
 
-class _Progress(Struct, gc=False):
+class _Progress(Struct, gc=False, rename="camel"):
+    agent_id: str | None = None
+    prompt: Any = None
     message: "_Record | str | None" = None
 
 
@@ -77,6 +88,8 @@ class _Record(Struct, gc=False, rename="camel"):
     data: _Progress | None = None
     attachment: _Attachment | None = None
     error: Any = None
+    parent_call: str | None = field(default=None, name="parentToolUseID")
+    total_cost: float | None = field(default=None, name="totalCostUSD")
 
 
 def recognizes(record: dict[str, Any]) -> bool:
@@ -106,6 +119,10 @@ class _Reader:
         self._own_file = own_file
         """Whether this is a subagent's own file, in which the side chain is the main thread."""
         self._seen: set[str] = set()
+        self._steps: dict[object, OpenStep] = {}
+        self._briefed: dict[str, OpenSubagent] = {}
+        """The subagents that calls started, by their briefs."""
+        self._side_chains: dict[str, OpenSubagent] = {}
         self._background: dict[str, PendingCall] = {}
         self._command: tuple[str, str | None] | None = None
         """A slash command that is a prompt only if the model goes on to answer it."""
@@ -115,19 +132,40 @@ class _Reader:
         if record.type == "progress":
             if record.data and isinstance(inner := record.data.message, _Record) and self._is_new(inner):
                 transcript.move_to(record.cwd)
-                self._message(inner, subagent=True)
+                subagent = transcript.subagent(record.parent_call or "", record.data.agent_id or "")
+                if not subagent.brief and isinstance(record.data.prompt, str):
+                    subagent.brief = record.data.prompt.strip()
+                inner.timestamp = inner.timestamp or record.timestamp
+                self._message(inner, subagent)
+        elif record.type == "cost-state":
+            transcript.cost = record.total_cost or transcript.cost
         elif self._is_new(record):
             transcript.move_to(record.cwd)
             if record.message:
                 self._identify(record)
-                self._message(record, subagent=bool(record.is_sidechain) and not self._own_file)
+                self._message(record, self._side_chain(record))
             elif record.attachment:
                 self._attachment(record.attachment, record.timestamp)
             elif record.subtype == "api_error" and (self._own_file or not record.is_sidechain):
                 self._send_command()
                 transcript.error(*_retried_error(record.error), record.timestamp)
             elif record.subtype == "compact_boundary":
-                transcript.compacted()
+                if subagent_of_record := self._side_chain(record):
+                    subagent_of_record.compacted = True
+                else:
+                    transcript.compacted()
+
+    def _side_chain(self, record: _Record) -> OpenSubagent | None:
+        """The subagent whose record this is, in the releases that wrote those into the session's own file."""
+        if not record.is_sidechain or self._own_file:
+            return None
+        id = record.agent_id or ""
+        brief = _text(record.message.content).strip() if record.message and record.type == "user" else ""
+        if brief in self._briefed or id not in self._side_chains:
+            subagent = self._briefed.get(brief) or self.transcript.subagent(id=id)
+            subagent.id, subagent.brief = id, brief
+            self._side_chains[id] = subagent
+        return self._side_chains[id]
 
     def _is_new(self, record: _Record) -> bool:
         if record.uuid in self._seen:
@@ -147,17 +185,15 @@ class _Reader:
         elif record.session_id:
             transcript.id = record.session_id  # the last, since a resumed log opens with another's lines
 
-    def _message(self, record: _Record, subagent: bool) -> None:
+    def _message(self, record: _Record, subagent: OpenSubagent | None) -> None:
         if record.message is None:
             return
         content = record.message.content
         if record.type == "assistant":
             if not subagent:
                 self._answer(record, record.message)
-            for block in () if isinstance(content, str) else content:
-                if block.type == "tool_use":
-                    stamp = f"{record.uuid} {record.timestamp}"
-                    self.transcript.call(block.id, block.name, block.input or {}, stamp, subagent)
+            if not record.is_api_error_message and record.message.model != "<synthetic>":
+                self._step(record, record.message, subagent)
         elif record.type == "user" and not self._results(content) and not subagent:
             if record.is_compact_summary:
                 self.transcript.compacted()
@@ -165,6 +201,28 @@ class _Reader:
                 self.transcript.interrupt()
             else:
                 self._user(content, record.timestamp)
+
+    def _step(self, record: _Record, message: _Message, subagent: OpenSubagent | None) -> None:
+        """Each block of a reply is a record of its own, and repeats the usage so far."""
+        used = message.usage or _Usage()
+        inputs = (used.input_tokens, used.cache_creation_input_tokens, used.cache_read_input_tokens)
+        # Where the id was redacted, the size of the input tells one reply from the next.
+        key = (message.id, inputs) if message.id and "REDACTED" in message.id else message.id
+        step = self._steps.get(key) if key else None
+        if step is None:
+            step = self._steps[key] = self.transcript.step(record.timestamp, subagent)
+            step.model = message.model or ""
+        if step.usage is None or (used.output_tokens or 0) > step.usage.output:
+            step.usage = usage_of(*inputs, used.output_tokens)
+        step.say(_text(message.content))
+        for block in () if isinstance(message.content, str) else message.content:
+            if block.type == "tool_use":
+                stamp = f"{record.uuid} {record.timestamp}"
+                call = self.transcript.call(
+                    step, block.id, block.name, block.input or {}, stamp, bool(subagent)
+                )
+                if brief := call.brief:
+                    self._briefed[brief.strip()] = self.transcript.subagent(block.id)
 
     def _answer(self, record: _Record, message: _Message) -> None:
         if record.is_api_error_message:
@@ -184,8 +242,10 @@ class _Reader:
                 if not isinstance(output, str):
                     output = "\n".join([part.text for part in output]) if isinstance(output, list) else ""
                 call = self.transcript.result(block.tool_use_id, output, bool(block.is_error))
-                if call and output.startswith("Async agent") and (launched := _LAUNCHED.search(output)):
-                    self._background[launched[1]] = call
+                if call and call.kinds == ("delegate",) and (launched := _LAUNCHED.search(output)):
+                    self.transcript.subagent(call.id, launched[1])
+                    if output.startswith("Async agent"):
+                        self._background[launched[1]] = call
         return found
 
     def _user(self, content: str | list[_Block], stamp: str | None) -> None:
@@ -214,7 +274,7 @@ class _Reader:
     def _notification(self, text: str) -> None:
         """A background subagent's report arrives later, and belongs to the call that started it."""
         if (report := _NOTIFICATION.match(text)) and (call := self._background.get(report[1])):
-            call.result = clip(report[2].strip(), REPORT_CHARS)
+            call.result, call.result_size = clip(report[2].strip(), REPORT_CHARS), len(report[2])
 
     def _attachment(self, attachment: _Attachment, stamp: str | None) -> None:
         if attachment.type == "queued_command" and attachment.prompt:

@@ -8,18 +8,19 @@ import msgspec
 from msgspec import Struct
 
 from replay_corpus._effects.tools import PendingCall, command_text
-from replay_corpus._formats.transcript import Transcript, is_unique
+from replay_corpus._formats.transcript import OpenStep, Transcript, is_unique, usage_of
+from replay_corpus._model import Usage
 from replay_corpus._paths import resolve
 from replay_corpus._stream import Log
 
-_TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
+_TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted", "token_usage_record")
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _INJECTED = re.compile(
     r"# AGENTS\.md instructions|<(?:environment_context|user_instructions|recommended_plugins|turn_aborted"
     r"|heartbeat|skill|user_shell_command|subagent_notification|hook_prompt|codex_internal_context"
     r"|goal_context|user_action|/?image)\b|Warning: apply_patch was requested"
 )
-_REQUEST_HEADING = "## My request for Codex:"
+_REQUEST_HEADING = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 _HEADER = re.compile(
     r"(?:(?:Chunk ID|Wall time|Process|Original token|Exit code|Script|Total).*\n)+Output:\n?"
 )
@@ -48,6 +49,23 @@ class _Item(Struct, gc=False):
     changes: dict[str, Any] | None = None
 
 
+class _Tokens(Struct, gc=False):
+    input_tokens: int = 0
+    """Cached tokens included."""
+    cached_input_tokens: int = 0
+    cache_write_input_tokens: int = 0
+    output_tokens: int = 0
+
+    def usage(self) -> Usage | None:
+        written, read = self.cache_write_input_tokens, self.cached_input_tokens
+        return usage_of(self.input_tokens - written - read, written, read, self.output_tokens)
+
+
+class _TokenCount(Struct, gc=False):
+    total_token_usage: _Tokens | None = None
+    last_token_usage: _Tokens | None = None
+
+
 class _Payload(Struct, gc=False):
     type: str = ""
     id: str | None = None
@@ -72,6 +90,9 @@ class _Payload(Struct, gc=False):
     item: _Item | None = None
     error: Any = None
     last_agent_message: str | None = None
+    model: str | None = None
+    usage: _Tokens | None = None
+    info: _TokenCount | None = None
 
 
 class _Record(Struct, gc=False):
@@ -105,6 +126,12 @@ class _Reader:
         self._prompt_forms: set[str] = set()
         """The kinds of record that have carried the present prompt: each is written up to three times."""
         self._last_error = ""
+        self._model = ""
+        self._step: OpenStep | None = None
+        """The model call under way. Its usage is logged last, and ends it."""
+        self._logs_usage = False
+        self._last_total: _Tokens | None = None
+        self._has_usage_records = False
 
     def take(self, kind: str, payload: _Payload, stamp: str | None) -> None:
         if kind == "response_item":
@@ -113,6 +140,11 @@ class _Reader:
             self._event(payload, stamp)
         elif kind == "turn_context":
             self.transcript.move_to(payload.cwd)
+            self._model = payload.model or self._model
+        elif kind == "token_usage_record" and payload.usage:
+            self._model = payload.model or self._model
+            self._has_usage_records = True
+            self._end_step(payload.usage, stamp)
         elif kind == "compacted":
             self.transcript.compacted()
         elif kind == "session_meta" and not self.transcript.id:
@@ -136,15 +168,18 @@ class _Reader:
         elif item.type.endswith("_call_output"):
             if call := self.transcript.waiting(item.call_id or ""):
                 self._output(call, *_unwrap(item.output))
+            if not self._logs_usage:
+                self._step = None
         elif item.role == "assistant":
-            self._answered(stamp)
-            self.transcript.reply("\n".join(_texts(item.content)))
+            self._say("\n".join(_texts(item.content)), stamp)
         elif item.role == "user":
             self._prompt("response", _texts(item.content), stamp)
 
     def _event(self, event: _Payload, stamp: str | None) -> None:
         if event.type == "item_completed" and event.item:
             self._item(event.item, stamp)
+        elif event.type == "token_count" and event.info:
+            self._token_count(event.info, stamp)
         elif event.type == "user_message" and isinstance(event.message, str):
             self._prompt("event", [event.message], stamp)
         elif event.type == "patch_apply_end":
@@ -160,8 +195,7 @@ class _Reader:
         if item.type == "UserMessage":
             self._prompt("item", _texts(item.content), stamp)
         elif item.type == "AgentMessage":
-            self._answered(stamp)
-            self.transcript.reply("\n".join(_texts(item.content)))
+            self._say("\n".join(_texts(item.content)), stamp)
         elif item.type == "ContextCompaction":
             self.transcript.compacted()
         elif item.type == "FileChange":
@@ -181,10 +215,34 @@ class _Reader:
         if not text.strip():
             return
         if not self._prompt_forms or form in self._prompt_forms:
-            request = text.rpartition(_REQUEST_HEADING)[2].strip()
+            request = _REQUEST_HEADING.split(text)[-1].strip()
             self.transcript.prompt(request, stamp, "typed" if request else "attachment")
             self._prompt_forms, self._script, self._last_error = set(), None, ""
+            self._step = None
         self._prompt_forms.add(form)
+
+    def _current_step(self, stamp: str | None) -> OpenStep:
+        if self._step is None:
+            self._step = self.transcript.step(stamp)
+            self._step.model = self._model
+        return self._step
+
+    def _say(self, text: str, stamp: str | None) -> None:
+        self._answered(stamp)
+        self.transcript.reply(text)
+        self._current_step(stamp).say(text)
+
+    def _token_count(self, count: _TokenCount, stamp: str | None) -> None:
+        """A count is written again when rate limits change, and newer releases first write it as a record."""
+        is_new = count.total_token_usage is None or count.total_token_usage != self._last_total
+        self._last_total = count.total_token_usage
+        if is_new and count.last_token_usage and not self._has_usage_records:
+            self._end_step(count.last_token_usage, stamp)
+
+    def _end_step(self, tokens: _Tokens, stamp: str | None) -> None:
+        if usage := tokens.usage():
+            self._current_step(stamp).usage = usage
+            self._step, self._logs_usage = None, True
 
     def _answered(self, stamp: str | None) -> None:
         self.transcript.answered(stamp)
@@ -197,7 +255,9 @@ class _Reader:
     def _call(self, id: str, name: str, arguments: dict[str, Any], stamp: str | None) -> PendingCall:
         self._answered(stamp)
         # A fork writes its copies with new times, so an id that looks random must do alone.
-        call = self._calls[id] = self.transcript.call(id, name, arguments, None if is_unique(id) else stamp)
+        call = self._calls[id] = self.transcript.call(
+            self._current_step(stamp), id, name, arguments, None if is_unique(id) else stamp
+        )
         if name == "exec":
             self._script = call
         return call
@@ -214,7 +274,7 @@ class _Reader:
             folder, commands, patches = _read_script(script, call.folder)
             if (call.id, "commands") not in self._reported:
                 call.run("\n".join(commands), folder, output, failed)
-            if (call.id, "patches") not in self._reported and not failed:
+            if patches and (call.id, "patches") not in self._reported and not failed:
                 call.patch("\n".join(patches), call.folder)
         self.transcript.settle(call, output, failed)
 

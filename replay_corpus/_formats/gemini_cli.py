@@ -106,8 +106,10 @@ def _take(transcript: Transcript, message: _Record) -> None:
     elif message.type == "gemini":
         transcript.answered(message.timestamp)
         transcript.reply(text)
+        step = transcript.step(message.timestamp)
+        step.say(text)
         for made in message.tool_calls or ():
-            call = transcript.call(made.id, made.name, made.args or {}, message.timestamp)
+            call = transcript.call(step, made.id, made.name, made.args or {}, message.timestamp)
             transcript.settle(call, *_outcome(made))
     elif text.startswith("[API Error: "):
         transcript.error(text.removeprefix("[API Error: ").removesuffix("]"), None, message.timestamp)

@@ -95,7 +95,10 @@ def _call(transcript: Transcript, record: _Record) -> None:
     if not record.subagent:
         transcript.answered(record.time)
     id = record.id or f"{transcript.id}:{len(transcript.marks)}"
-    call = transcript.call(id, record.name, record.input, f"{transcript.id} {record.time}", record.subagent)
+    step = transcript.step(record.time, transcript.subagent() if record.subagent else None)
+    call = transcript.call(
+        step, id, record.name, record.input, f"{transcript.id} {record.time}", record.subagent
+    )
     transcript.settle(call, record.result, record.failed)
     call.reads = paths(record.reads) or call.reads
     call.edits = () if record.failed else paths(record.edits) or call.edits

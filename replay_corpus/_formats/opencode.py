@@ -183,7 +183,9 @@ def _assistant(transcript: Transcript, info: _MessageInfo, parts: list[_Part]) -
         transcript.reply(_text(parts))
     for part in parts:
         if part.type == "tool" and (state := part.state):
-            call = transcript.call(part.call_id, part.tool, state.input, state.time.start)
+            call = transcript.call(
+                transcript.step(info.time.created), part.call_id, part.tool, state.input, state.time.start
+            )
             failed = state.status != "completed" or bool((state.metadata or {}).get("exit"))
             transcript.settle(call, state.output or state.error, failed)
     if info.error and info.error.name != "MessageAbortedError":

@@ -76,7 +76,7 @@ def _take(transcript: Transcript, message: _Message, stamp: str | None) -> None:
         _answer(transcript, message, text, stamp)
         for block in blocks:
             if block.type == "toolCall":
-                transcript.call(block.id, block.name, block.arguments or {}, stamp)
+                transcript.call(transcript.step(stamp), block.id, block.name, block.arguments or {}, stamp)
                 if message.stop_reason in ("error", "aborted"):  # pi never runs these
                     transcript.result(block.id, "", failed=True)
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct, structs
 
 from replay_corpus._effects.tools import REPORT_CHARS, PendingCall, clip
-from replay_corpus._model import ModelError, PromptKind, Turn
+from replay_corpus._model import ModelError, PromptKind, Step, Subagent, Turn, Usage
 from replay_corpus._paths import resolve
 
 Stamp = str | float | None
@@ -40,11 +40,65 @@ def is_unique(call_id: str) -> bool:
     return len(call_id) >= 20
 
 
+def usage_of(
+    input: int | None, cache_write: int | None, cache_read: int | None, output: int | None
+) -> Usage | None:
+    """Logged token counts, or None if all are zero: that is what hosts write when they were told none."""
+    counts = [
+        count if count and 0 < count < 2**40 else 0 for count in (input, cache_write, cache_read, output)
+    ]
+    return Usage(*counts) if any(counts) else None
+
+
+class OpenStep(Struct, gc=False):
+    """A step that later records may still add to."""
+
+    time: datetime | None
+    compacted: bool
+    model: str = ""
+    usage: Usage | None = None
+    cost: float | None = None
+    text: str = ""
+    calls: list[PendingCall] = []
+
+    def say(self, text: str) -> None:
+        if (text := text.strip()) and text not in self.text:
+            self.text = clip(f"{self.text}\n{text}" if self.text else text, REPORT_CHARS)
+
+    def frozen(self) -> Step:
+        return Step(
+            calls=tuple([call.frozen() for call in self.calls]),
+            time=self.time,
+            model=self.model,
+            usage=self.usage,
+            cost=self.cost,
+            text=self.text,
+            compacted=self.compacted,
+        )
+
+
+class OpenSubagent(Struct):
+    """A subagent whose work is in its parent's log."""
+
+    id: str = ""
+    brief: str = ""
+    call_id: str = ""
+    steps: list[OpenStep] = []
+    compacted: bool = False
+
+    def frozen(self) -> Subagent:
+        steps = tuple([step.frozen() for step in self.steps])
+        return Subagent(
+            id=self.id, brief=clip(self.brief, MAX_PROMPT_CHARS), steps=steps, call_id=self.call_id
+        )
+
+
 class _OpenTurn(Struct):
     prompt: str = ""
     kind: PromptKind = "none"
     started: datetime | None = None
-    calls: list[PendingCall] = []
+    steps: list[OpenStep] = []
+    subagents: list[OpenSubagent] = []
     errors: list[ModelError] = []
     reply: str = ""
 
@@ -78,7 +132,12 @@ class Transcript:
         self.folders: dict[str, str] = {}
         self.marks: list[bytes] = []
         """A digest of each call of the main thread, which is the same in a fork's copy of that call."""
+        self.cost: float | None = None
+        """The log's own total, for a host that gives none by step."""
         self._turns = [_OpenTurn()]
+        self._calls: list[PendingCall] = []
+        self._subagents: dict[str, OpenSubagent] = {}
+        self._compacted = False
         self._waiting: dict[str, list[PendingCall]] = {}
         self._failures: list[_Failure] = []
 
@@ -97,12 +156,34 @@ class Transcript:
         self.interrupt()
         self._turns.append(_OpenTurn(clip(text, MAX_PROMPT_CHARS), kind, parse_time(stamp)))
 
+    def step(self, stamp: Stamp, subagent: OpenSubagent | None = None) -> OpenStep:
+        """Start a model call of the main thread, or of a subagent."""
+        if subagent:
+            step, subagent.compacted = OpenStep(parse_time(stamp), subagent.compacted), False
+        else:
+            step, self._compacted = OpenStep(parse_time(stamp), self._compacted), False
+        (subagent or self._turns[-1]).steps.append(step)
+        return step
+
+    def subagent(self, call_id: str = "", id: str = "") -> OpenSubagent:
+        """The subagent that a call started, or else the one with this id. It is added if it is new."""
+        subagent = self._subagents.get(call_id or id)
+        if subagent is None:
+            subagent = self._subagents[call_id or id] = OpenSubagent(call_id=call_id)
+            self._turns[-1].subagents.append(subagent)
+        subagent.id = subagent.id or id
+        return subagent
+
     def call(
-        self, id: str, name: str, input: dict[str, Any], stamp: Stamp, subagent: bool = False
+        self, step: OpenStep, id: str, name: str, input: dict[str, Any], stamp: Stamp, subagent: bool = False
     ) -> PendingCall:
         call = PendingCall(id, name, input, self.folder, subagent)
-        self._turns[-1].calls.append(call)
+        step.calls.append(call)
+        self._calls.append(call)
         self._waiting.setdefault(id, []).append(call)  # redaction makes some ids alike
+        if brief := call.brief:
+            self._subagents[id] = OpenSubagent(brief=brief.strip(), call_id=id)
+            self._turns[-1].subagents.append(self._subagents[id])
         if not subagent:
             context = "" if is_unique(id) else f"{name} {input} {self._turns[-1].prompt[:200]}"
             identity = f"{id} {stamp} {context}"
@@ -141,6 +222,7 @@ class Transcript:
         errors.append(ModelError(message=clip(message, MAX_ERROR_CHARS), status=status))
 
     def compacted(self) -> None:
+        self._compacted = True
         self._failures = self._failures[-1:]
         for failure in self._failures:
             failure.compacted = True
@@ -163,23 +245,29 @@ class Transcript:
 
     def guessed_edits(self) -> list[str]:
         """The files that only shell commands wrote."""
-        calls = [call for turn in self._turns for call in turn.calls if call.edits]
+        calls = [call for call in self._calls if call.edits]
         sure = {path for call in calls for path in call.edits if path not in call.guessed}
         return sorted({path for call in calls for path in call.guessed} - sure)
 
     def turns(self) -> tuple[Turn, ...]:
+        """The turns, with each call only in its step, so that the cache holds it once."""
         by_agent = self.delegated or bool(self.parent)  # a subagent's brief names the answer, like any plan
         return tuple(
             Turn(
                 prompt=turn.prompt,
                 prompt_kind="plan" if by_agent and turn.kind == "typed" else turn.kind,
                 started=turn.started or (self.started if turn.kind == "none" else None),
-                calls=tuple([call.frozen() for call in turn.calls]),
+                steps=tuple([step.frozen() for step in turn.steps]),
+                subagents=tuple([subagent.frozen() for subagent in turn.subagents]),
                 errors=tuple(turn.errors),
                 reply=clip(turn.reply.strip(), REPORT_CHARS),
             )
             for turn in self._turns
-            if turn.kind != "none" or turn.calls or turn.errors or turn.reply
+            if turn.kind != "none"
+            or turn.steps
+            or any(each.steps for each in turn.subagents)
+            or turn.errors
+            or turn.reply
         )
 
 

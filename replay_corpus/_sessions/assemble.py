@@ -1,5 +1,6 @@
 """From drafts to a repository's sessions: placed once, and put together on demand."""
 
+import heapq
 from collections.abc import Sequence
 from functools import cache as memoized
 from hashlib import blake2b
@@ -8,12 +9,12 @@ from msgspec import Struct, structs
 
 from replay_corpus._cache import Cache
 from replay_corpus._formats.transcript import is_unique
-from replay_corpus._model import Session, Summary, ToolCall, Turn
+from replay_corpus._model import LineRange, Search, Session, Step, Subagent, Summary, ToolCall, Turn
 from replay_corpus._repository import Repository
 from replay_corpus._sessions.bases import Bases
 from replay_corpus._sessions.duplicates import LoggedSession, without_copied
 from replay_corpus._sessions.parse import count, turns_of
-from replay_corpus._sessions.roots import Layout, relative
+from replay_corpus._sessions.roots import Layout, is_root, relative
 from replay_corpus._sources.entire import Checkpoints
 from replay_corpus._sources.sources import LogSource
 
@@ -22,12 +23,13 @@ class SessionRef(Struct):
     """A session's summary, and the recipe for the rest."""
 
     summary: Summary
-    logs: list[tuple[LogSource, int]]
-    """Its own log and part, then those of its subagents."""
+    logs: list[tuple[LogSource, int, str]]
+    """The log, the position in it and the id: of the session, then of its subagents."""
     copied: int
     roots: list[str]
     scratch: list[str]
     """Files that a shell command wrote and the repository does not track. They are not counted as edits."""
+    cost: float | None
 
 
 def place(
@@ -66,27 +68,18 @@ def _entry(found: LoggedSession, layout: Layout, base: str | None) -> SessionRef
         fingerprint=blake2b(repr(content).encode(), digest_size=16).hexdigest(),
         **draft.counts,
     )
-    return SessionRef(summary, [(one.source, one.draft.part) for one in family], found.copied, roots, scratch)
+    logs = [(one.source, one.draft.part, one.draft.id) for one in family]
+    return SessionRef(summary, logs, found.copied, roots, scratch, draft.cost)
 
 
 def assemble(entry: SessionRef, cache: Cache) -> Session:
-    own, *subagents = (turns_of(source, part, cache) for source, part in entry.logs)
-    turns = list(without_copied(own, entry.copied))
-    for subagent in subagents if turns else ():
-        _add_subagent(turns, subagent)
-
-    from_root = memoized(lambda path: relative(path, entry.roots))
-
-    def inside(paths: tuple[str, ...]) -> tuple[str, ...]:
-        return paths and tuple(dict.fromkeys(filter(None, map(from_root, paths))))
-
-    def placed(call: ToolCall) -> ToolCall:
-        if not (call.reads or call.edits or call.searches):
-            return call
-        searches = tuple([structs.replace(search, files=inside(search.files)) for search in call.searches])
-        edits = tuple([path for path in call.edits if path not in entry.scratch])
-        return structs.replace(call, reads=inside(call.reads), edits=inside(edits), searches=searches)
-
+    (source, part, _), *subagents = entry.logs
+    turns = list(without_copied(turns_of(source, part, cache), entry.copied))
+    for source, part, id in subagents if turns else ():
+        for task in turns_of(source, part, cache):
+            _add_subagent(turns, id.removeprefix("agent-"), task)
+    threads = [turn.steps for turn in turns] + [each.steps for turn in turns for each in turn.subagents]
+    costs = [step.cost for steps in threads for step in steps if step.cost]
     summary = entry.summary
     return Session(
         id=summary.id,
@@ -94,19 +87,90 @@ def assemble(entry: SessionRef, cache: Cache) -> Session:
         host=summary.host,
         started=summary.started,
         base_commit=summary.base_commit,
-        turns=tuple(structs.replace(turn, calls=tuple(map(placed, turn.calls))) for turn in turns),
+        turns=tuple(map(_FromRoot(entry).turn, turns)),
+        cost=sum(costs) if costs else entry.cost,
     )
 
 
-def _add_subagent(turns: list[Turn], subagent: tuple[Turn, ...]) -> None:
-    """Add a subagent's calls to the turn that was under way, but not those that the parent's log holds too."""
-    embedded = {call.id for turn in turns for call in turn.calls if is_unique(call.id)}
-    for work in subagent:
-        begun = [
-            n
-            for n, turn in enumerate(turns)
-            if turn.started and work.started and turn.started <= work.started
+def _add_subagent(turns: list[Turn], id: str, task: Turn) -> None:
+    """Add a task from a subagent's own log. It replaces what the parent's log holds of it, which is often less."""
+    added = Subagent(id=id, brief=task.prompt, steps=task.steps)
+    for number, turn in enumerate(turns):
+        for position, known in enumerate(turn.subagents):
+            if _same_task(known, added):
+                steps = max(
+                    added.steps, known.steps, key=lambda steps: sum(len(step.calls) for step in steps)
+                )
+                merged = structs.replace(known, id=id, brief=known.brief or added.brief, steps=steps)
+                before, after = turn.subagents[:position], turn.subagents[position + 1 :]
+                turns[number] = structs.replace(turn, subagents=(*before, merged, *task.subagents, *after))
+                return
+    begun = [
+        n for n, turn in enumerate(turns) if turn.started and task.started and turn.started <= task.started
+    ]
+    number = max(begun, default=0)
+    turns[number] = structs.replace(
+        turns[number], subagents=(*turns[number].subagents, added, *task.subagents)
+    )
+
+
+def _same_task(known: Subagent, added: Subagent) -> bool:
+    if not known.steps:
+        return known.id == added.id if known.id else known.brief == added.brief
+    ids = {call.id for step in known.steps for call in step.calls if is_unique(call.id)}
+    return any(call.id in ids for step in added.steps for call in step.calls)
+
+
+class _FromRoot:
+    """Rewrites a session's recorded paths as paths from the repository's root, and drops those outside it."""
+
+    def __init__(self, entry: SessionRef) -> None:
+        self._entry = entry
+        self._path = memoized(lambda path: relative(path, entry.roots))
+
+    def turn(self, turn: Turn) -> Turn:
+        steps = self._steps(turn.steps, subagent=False)
+        subagents = [
+            structs.replace(each, steps=self._steps(each.steps, subagent=True)) for each in turn.subagents
         ]
-        number = max(begun, default=0)
-        calls = tuple(structs.replace(call, subagent=True) for call in work.calls if call.id not in embedded)
-        turns[number] = structs.replace(turns[number], calls=turns[number].calls + calls)
+        threads = [steps, *(each.steps for each in subagents)]
+        ordered = heapq.merge(*threads, key=_time) if subagents else steps
+        calls = tuple([call for step in ordered for call in step.calls])
+        return structs.replace(turn, calls=calls, steps=steps, subagents=tuple(subagents))
+
+    def _steps(self, steps: tuple[Step, ...], subagent: bool) -> tuple[Step, ...]:
+        return tuple(
+            [
+                structs.replace(step, calls=tuple([self._call(c, subagent) for c in step.calls]))
+                for step in steps
+            ]
+        )
+
+    def _call(self, call: ToolCall, subagent: bool) -> ToolCall:
+        if not (call.reads or call.edits or call.searches or call.listed or subagent):
+            return call
+        return structs.replace(
+            call,
+            subagent=subagent,
+            reads=self._inside(call.reads),
+            edits=self._inside(tuple([path for path in call.edits if path not in self._entry.scratch])),
+            searches=tuple(map(self._search, call.searches)),
+            ranges=tuple(
+                [LineRange(path, r.start, r.end) for r in call.ranges if (path := self._path(r.path))]
+            ),
+            listed=self._inside(call.listed),
+        )
+
+    def _search(self, search: Search) -> Search:
+        everywhere = not search.paths or any(is_root(path, self._entry.roots) for path in search.paths)
+        paths = () if everywhere else self._inside(search.paths)
+        return structs.replace(
+            search, files=self._inside(search.files), paths=paths, outside=not (everywhere or paths)
+        )
+
+    def _inside(self, paths: tuple[str, ...]) -> tuple[str, ...]:
+        return paths and tuple(dict.fromkeys(filter(None, map(self._path, paths))))
+
+
+def _time(step: Step) -> float:
+    return step.time.timestamp() if step.time else 0

@@ -75,8 +75,20 @@ def without_copied(turns: tuple[Turn, ...], copied: int) -> tuple[Turn, ...]:
     for number, turn in enumerate(turns):
         if not copied:
             return turns[number:]
-        main = [position for position, call in enumerate(turn.calls) if not call.subagent]
-        if len(main) > copied:
-            return (structs.replace(turn, calls=turn.calls[main[copied] :]), *turns[number + 1 :])
-        copied -= len(main)
+        calls = sum(len(step.calls) for step in turn.steps)
+        if calls > copied:
+            return (_rest_of(turn, copied), *turns[number + 1 :])
+        copied -= calls
     return ()
+
+
+def _rest_of(turn: Turn, copied: int) -> Turn:
+    steps = list(turn.steps)
+    while copied >= len(steps[0].calls) and copied:
+        copied -= len(steps.pop(0).calls)
+    steps[0] = structs.replace(steps[0], calls=steps[0].calls[copied:])
+    ids = {call.id for step in steps for call in step.calls}
+    subagents = tuple(
+        subagent for subagent in turn.subagents if subagent.call_id in ids or not subagent.call_id
+    )
+    return structs.replace(turn, steps=tuple(steps), subagents=subagents)

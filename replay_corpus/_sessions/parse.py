@@ -40,6 +40,7 @@ class Draft(Struct, kw_only=True):
     """The files that only shell commands wrote."""
     marks: bytes
     counts: dict[str, int]
+    cost: float | None
     digest: str
     part: int
     """Its position among the log's sessions."""
@@ -87,7 +88,7 @@ def turns_of(source: LogSource, part: int, cache: Cache) -> tuple[Turn, ...]:
 
 def count(turns: Iterable[Turn]) -> dict[str, int]:
     """The counts that a `Summary` carries."""
-    calls = [call for turn in turns for call in turn.calls if not call.subagent]
+    calls = [call for turn in turns for step in turn.steps for call in step.calls]
     searches = [search for call in calls for search in call.searches]
     return {
         "tool_calls": len(calls),
@@ -121,7 +122,8 @@ def _transcripts(source: LogSource, problems: Problems) -> list[Transcript]:
 
 def _draft(source: LogSource, transcript: Transcript, turns: tuple[Turn, ...], encoded: list[bytes]) -> Draft:
     digest = blake2b(encoded[-1], digest_size=12).hexdigest()
-    paths = {path for turn in turns for call in turn.calls for path in call.reads + call.edits}
+    threads = [turn.steps for turn in turns] + [each.steps for turn in turns for each in turn.subagents]
+    paths = {path for steps in threads for step in steps for path in step.opened}
     return Draft(
         id=transcript.id or f"{PurePosixPath(resolve(source.label)).name.split('.')[0]}-{digest[:8]}",
         host=transcript.host,
@@ -135,6 +137,7 @@ def _draft(source: LogSource, transcript: Transcript, turns: tuple[Turn, ...], e
         guessed=transcript.guessed_edits(),
         marks=b"".join(transcript.marks),
         counts=count(turns),
+        cost=transcript.cost,
         digest=digest,
         part=len(encoded) - 1,
     )

@@ -90,6 +90,10 @@ def _parents(paths: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(folder for path in paths for folder in ancestors(path)))
 
 
+def is_root(path: str, roots: Iterable[str]) -> bool:
+    return relative(f"{path}/x".removeprefix("./"), roots) == "x"
+
+
 def relative(path: str, roots: Iterable[str]) -> str | None:
     """The path from the repository's root, or None if it is outside."""
     if path.startswith("/"):
