@@ -51,11 +51,13 @@ class Discovery:
         self.supplied = supplied
         self.corpus = corpus
         self._vectors = vectors
-        by_file = [
-            _NOT_SOURCE * (role(snapshot.inner(path)) != "source") + _NOT_CODE * (not is_code(path))
-            for path in corpus.paths
-        ]
-        self._standing: Scores = np.array(by_file, np.float64)[corpus.file_of]
+        by_file = [(role(snapshot.inner(path)) != "source", not is_code(path)) for path in corpus.paths]
+        self._is_not_source, self._is_not_code = np.array(by_file, bool).reshape(-1, 2)[corpus.file_of].T
+
+    @property
+    def _standing(self) -> Scores:
+        standing: Scores = _NOT_SOURCE * self._is_not_source + _NOT_CODE * self._is_not_code
+        return standing
 
     def find(self, question: str, count: int, recent: RecentWork, deadline: Deadline) -> Findings:
         """By words, meaning, links and recent work. `deadline` limits embedding."""
