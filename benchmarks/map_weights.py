@@ -16,6 +16,7 @@ from genome._files.objects import MAX_FILE_BYTES
 from genome._files.roles import is_copied, is_prose, role
 from genome._index.index import Index
 from genome._map.blend import CHURN_FLOOR, SIZE_FLOOR
+from genome._map.inputs import load_inputs
 from genome._map.ranking import Ranking, rank_files
 from genome._map.signals import folder_churn
 from replay_corpus import read_corpus
@@ -41,11 +42,11 @@ Example = tuple[np.ndarray, list[int]]
 
 def example(ranking: Ranking, edited: list[str]) -> Example:
     signals, files = ranking.signals, ranking.snapshot.files
-    folders = folder_churn(files, signals.churn)
+    folders = folder_churn(files, ranking.inputs.churn)
     paths = [path for path in ranking.scores if not is_copied(path)]
     rows = [
         (
-            np.log(signals.churn.get(path, 0) + CHURN_FLOOR),
+            np.log(ranking.inputs.churn.get(path, 0) + CHURN_FLOOR),
             np.log(folders[path.rpartition("/")[0]] + CHURN_FLOOR),
             np.log(SIZE_FLOOR + files[path].size * (files[path].size <= MAX_FILE_BYTES)),
             signals.path.get(path, 0),
@@ -71,7 +72,8 @@ def examples(clone: Path) -> list[Example]:
     ]
     sample = tasks[:: max(1, round(len(tasks) / MAX_SESSIONS))]
     found = (
-        example(rank_files(index, index.snapshot(base), prompt), edited) for base, prompt, edited in sample
+        example(rank_files(load_inputs(index, index.snapshot(base)), prompt), edited)
+        for base, prompt, edited in sample
     )
     return [each for each in found if each[1]]
 

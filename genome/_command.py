@@ -40,12 +40,12 @@ def show_map(
     gc.disable()  # the map makes no cycles, and this process ends with it: collecting would be a tenth of its time
     gc.freeze()
 
-    from genome._index.index import Index
+    from genome._index.index import open_index
     from genome._map.map import make_map
 
     runtime = Runtime.open(repo, {"genome": {"top": top, "max_chars": max_chars, "rank": rank}})
     settings = runtime.settings("genome")
-    index = Index(runtime.repo, runtime.cache_dir)
+    index = open_index(runtime.repo, runtime.cache_dir)
     made = make_map(index, settings, prompt, at)
     if index.store.trouble:
         runtime.warn(f"the cache {index.store.path} could not be used: {index.store.trouble}")

@@ -5,7 +5,7 @@ from agent_hooks._base.errors import InputError
 from agent_hooks._base.faults import log_fault
 from agent_hooks.plugin import Runtime
 from genome._files.listing import holds_home
-from genome._index.index import Index
+from genome._index.index import open_index
 from genome._map.map import make_map
 
 _WORKING_SHARE = 0.85  # the rest is for the steps that cannot be cut short, on a busy machine
@@ -35,12 +35,12 @@ def repo_map_tool(runtime: Runtime, /, prompt: object = "", **unknown: object) -
 
 def warm(runtime: Runtime) -> None:
     if _is_project(runtime):
-        make_map(Index(runtime.repo, runtime.cache_dir), runtime.settings("genome"))
+        make_map(open_index(runtime.repo, runtime.cache_dir), runtime.settings("genome"))
 
 
 def _map_within(runtime: Runtime, prompt: str, deadline: Deadline) -> str:
-    index = Index(runtime.repo, runtime.cache_dir, deadline.share(_WORKING_SHARE))
-    made = make_map(index, runtime.settings("genome"), prompt)
+    index = open_index(runtime.repo, runtime.cache_dir)
+    made = make_map(index, runtime.settings("genome"), prompt, deadline=deadline.share(_WORKING_SHARE))
     if not made.ranking.complete:
         from genome._background import run_detached
 

@@ -7,7 +7,7 @@ from agent_hooks._base.cases import plan_reason
 from agent_hooks._base.errors import InputError
 from agent_hooks._base.git import GitError
 from agent_hooks.plugin import Case, Runtime, Skip, Table, Tally
-from genome._index.index import Index
+from genome._index.index import open_index
 from genome._map.blend import CORE_FILES
 from genome._map.map import make_map
 from replay_corpus import Session
@@ -41,7 +41,7 @@ def score_session(runtime: Runtime, session: Session) -> Iterator[Case | Skip]:
         return
     try:
         made = make_map(
-            Index(runtime.repo, runtime.cache_dir),
+            open_index(runtime.repo, runtime.cache_dir),
             runtime.settings("genome"),
             session.prompt,
             session.base_commit,

@@ -67,4 +67,4 @@ class RecentWork:
 
 
 def as_commit(paths: Sequence[str]) -> Commit:
-    return ((), False, len(paths), tuple(paths), ())
+    return Commit.of(paths)

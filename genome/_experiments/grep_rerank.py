@@ -6,7 +6,7 @@ from agent_hooks._base.cases import plan_reason
 from agent_hooks.judge import JudgeError
 from agent_hooks.plugin import Case, Runtime, Skip, Table, Tally
 from genome._experiments.relevance import NO_BASE, most_relevant_first, places_table, snapshot_at_start
-from genome._index.index import Index
+from genome._index.index import open_index
 from replay_corpus import Search, Session, Turn
 
 _NOTHING_READ = "searches after which the turn read no file"
@@ -15,7 +15,7 @@ _ONE_FILE = "searches that listed only the answer, leaving nothing to reorder"
 
 
 def score_session(runtime: Runtime, session: Session) -> Iterator[Case | Skip]:
-    index = Index(runtime.repo, runtime.cache_dir)
+    index = open_index(runtime.repo, runtime.cache_dir)
     snapshot = snapshot_at_start(index, session)
     if snapshot is None:
         yield Skip(NO_BASE)

@@ -7,7 +7,8 @@ from agent_hooks._base.cases import plan_reason
 from agent_hooks.judge import JudgeError
 from agent_hooks.plugin import Case, Runtime, Skip, Table, Tally
 from genome._experiments.relevance import NO_BASE, most_relevant_first, places_table, snapshot_at_start
-from genome._index.index import Index
+from genome._index.index import open_index
+from genome._map.inputs import load_inputs
 from genome._map.ranking import rank_files
 from replay_corpus import Session
 
@@ -15,12 +16,12 @@ POOL = 120
 
 
 def score_session(runtime: Runtime, session: Session) -> Iterator[Case | Skip]:
-    index = Index(runtime.repo, runtime.cache_dir)
+    index = open_index(runtime.repo, runtime.cache_dir)
     snapshot = snapshot_at_start(index, session)
     if snapshot is None:
         yield Skip(NO_BASE)
         return
-    centrality = rank_files(index, snapshot).scores_by("centrality")
+    centrality = rank_files(load_inputs(index, snapshot)).scores_by("centrality")
     edited = [path for path in session.edited if path in centrality]
     if not edited or not session.prompt:
         yield Skip("sessions with no prompt, or that edited no existing file")

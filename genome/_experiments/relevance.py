@@ -36,7 +36,7 @@ def most_relevant_first(
     if judge is None:
         query = frozenset(words(task))
         content = match_content(index, snapshot, known, query).match
-        signals = Signals({}, {}, path_match(paths, query), content, named(paths, task), {})
+        signals = Signals({}, path_match(paths, query), content, named(paths, task))
         scores = blend(dict.fromkeys(paths, 0.0), signals, ())
     else:
         symbols = {

@@ -11,9 +11,15 @@ from agent_hooks._base.deadline import Deadline
 
 MAX_FILE_BYTES = 1_000_000
 """A larger file is listed and never read."""
+_MAX_NOTEBOOK_BYTES = 200_000_000
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 _IDS_PER_WRITE = 50  # fewer bytes than the smallest pipe holds, so a write never waits for a read
+
+
+def max_bytes(path: str) -> int:
+    """The size above which the file is not read. A notebook is mostly plots, which its reader skips."""
+    return _MAX_NOTEBOOK_BYTES if path.endswith(".ipynb") else MAX_FILE_BYTES
 
 
 class File(NamedTuple):

@@ -4,7 +4,6 @@ They are hashed here, because the ids in git's index are of bytes that filters a
 """
 
 import contextlib
-import marshal
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -14,7 +13,7 @@ from agent_hooks._base.git import GitError
 from agent_hooks._base.repo import Repo
 from agent_hooks._base.store import Store
 from genome._files.listing import Disk, list_folder, list_work_tree
-from genome._files.objects import MAX_FILE_BYTES, File, blob_id, output
+from genome._files.objects import File, blob_id, max_bytes, output
 
 # A file written this recently could change again and keep its times, so its stamp is not trusted.
 _FINE_CLOCK_NS = 20_000_000
@@ -23,8 +22,8 @@ _COARSE_CLOCK_NS = 2_000_000_000
 Seen = tuple[int, str, int, str]
 """A file's stamp, its blob id, its size, and the id that it would have with Unix line endings."""
 _UNSEEN: Seen = (0, "", 0, "")
-Narrow = Callable[[str | None, Sequence[str]], Sequence[str]]
-"""Given the head and every path on disk, chooses those to look at."""
+Narrow = Callable[[str | None, Sequence[str], Deadline], Sequence[str]]
+"""Given the head, every path on disk and the deadline, chooses those to look at."""
 
 
 def scan_disk(
@@ -35,19 +34,19 @@ def scan_disk(
     When time runs out, the files that were not reached are given as they were last seen.
     """
     staged, paths, listed = _list(repo, deadline.share(0.7))
-    if narrow and len(chosen := narrow(head, paths)) < len(paths):
+    if narrow and len(chosen := narrow(head, paths, deadline)) < len(paths):
         paths, listed = chosen, False
     cheap = deadline.essential() if listed else deadline
     key = f"disk:{repo.root / repo.folder}"
-    saved = None if paths and cheap.passed() else store.get(key)  # of 100,000 files, it is slow to load
-    known: dict[str, Seen] = marshal.loads(saved) if saved else {}
+    saved = None if paths and cheap.passed() else store.load(key, deadline)  # slow for 100,000 files
+    known: dict[str, Seen] = saved or {}
     if not paths and not listed:
-        paths = narrow(head, list(known)) if narrow else list(known)
+        paths = narrow(head, list(known), deadline) if narrow else list(known)
     differing = _staged_changes(repo, head, cheap) if head and staged and not cheap.passed() else set()
     seen = {path: known.get(path, _UNSEEN) for path in paths}
     complete = _refresh(seen, Disk(repo.root), deadline) and listed
     if (complete or deadline.left() is None) and seen != known:
-        store.put_many({key: marshal.dumps(seen)})
+        store.save(key, seen, deadline)
     for path, (_, blob, _, unix) in seen.items() if head else ():
         id = staged.get(path)
         if id == "" or (id and id not in (blob, unix) and len(id) == len(blob)):  # ours are never SHA-256
@@ -93,7 +92,7 @@ def _refresh(seen: dict[str, Seen], disk: Disk, deadline: Deadline) -> bool:
             changed.append((path, status))
     for path, status in deadline.during(changed):
         stamp = _stamp(status) if _has_settled((status.st_mtime_ns, status.st_ctime_ns)) else 0
-        if (data := disk.read(path, MAX_FILE_BYTES)) is not None:
+        if (data := disk.read(path, max_bytes(path))) is not None:
             unix = blob_id(data.replace(b"\r\n", b"\n")) if b"\r" in data else ""
             seen[path] = (stamp, blob_id(data), len(data), unix)
     return not (deadline if changed else deadline.essential()).passed()

@@ -1,7 +1,9 @@
 """The files of a commit, a work tree or a plain folder, each named by the git blob id of its exact bytes."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
@@ -10,14 +12,13 @@ from agent_hooks._base.deadline import Deadline
 from agent_hooks._base.errors import InputError
 from agent_hooks._base.repo import Repo
 from agent_hooks._base.store import Store
-from genome._files import objects as _objects
+from genome._files import objects
 from genome._files.listing import Disk, is_checked_out
-from genome._files.objects import MAX_FILE_BYTES as MAX_FILE_BYTES
-from genome._files.objects import File as File
+from genome._files.objects import File, max_bytes
 from genome._files.scan import Narrow, scan_disk
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Snapshot:
     """Regular files only: a link is never listed or followed."""
 
@@ -36,6 +37,17 @@ class Snapshot:
     """The symbolic links of a commit."""
     _submodules: dict[str, Path] = field(default_factory=dict)
 
+    @cached_property
+    def digest(self) -> bytes:
+        """Equal for two snapshots exactly when their paths and contents are. An unread file counts by its size."""
+        listing = "\0".join([*self.files, *[blob or str(size) for blob, size in self.files.values()]])
+        return hashlib.sha256(listing.encode(errors="surrogatepass")).digest()
+
+    def without(self, paths: Iterable[str]) -> "Snapshot":
+        """A copy that lacks these files."""
+        gone = set(paths)
+        return replace(self, files={path: file for path, file in self.files.items() if path not in gone})
+
     def inner(self, path: str) -> str:
         """The path from the folder that the user named."""
         return path[len(self.repo.folder) + 1 :] if self.repo.folder else path
@@ -46,13 +58,13 @@ class Snapshot:
         if self.live:
             disk = Disk(self.repo.root)
             for path in readable:
-                data = disk.read(path, MAX_FILE_BYTES)
-                if data is not None and _objects.blob_id(data) == self.files[path].blob:
+                data = disk.read(path, max_bytes(path))
+                if data is not None and objects.blob_id(data) == self.files[path].blob:
                     yield path, data
             return
         for root, run in groupby(readable, lambda path: self._submodules.get(path, self.repo.root)):
             some = list(run)
-            blobs = _objects.read_blobs(root, [self.files[path].blob for path in some])
+            blobs = objects.read_blobs(root, [self.files[path].blob for path in some])
             yield from ((path, data) for path, data in zip(some, blobs, strict=True) if data is not None)
 
 
@@ -66,28 +78,37 @@ def take_snapshot(
     if at is not None and not commit:
         where = repo.root if is_repository else f"{repo.root}, which is not a git repository"
         raise InputError(f"there is no commit {at!r} in {where}")
-    snapshot = Snapshot(repo=repo, commit=commit, live=not (at or repo.bare))
-    if snapshot.live:
-        snapshot.files, snapshot.uncommitted, snapshot.complete = scan_disk(
-            repo, commit, store, deadline, narrow
+    if not (at or repo.bare):
+        files, uncommitted, complete = scan_disk(repo, commit, store, deadline, narrow)
+        return Snapshot(
+            repo=repo,
+            commit=commit,
+            live=True,
+            files=_sorted(files),
+            uncommitted=uncommitted,
+            complete=complete,
         )
-    elif commit:
-        _add_commit(snapshot, "", commit, deadline)
-    snapshot.files = {path: snapshot.files[path] for path in sorted(snapshot.files)}
-    return snapshot
+    snapshot = Snapshot(repo=repo, commit=commit, live=False)
+    complete = _add_commit(snapshot, "", commit, deadline) if commit else True
+    return replace(snapshot, files=_sorted(snapshot.files), complete=complete)
 
 
-def _add_commit(snapshot: Snapshot, prefix: str, commit: str, deadline: Deadline) -> None:
+def _add_commit(snapshot: Snapshot, prefix: str, commit: str, deadline: Deadline) -> bool:
+    """Add the files of a commit of the repository, or of its submodule at `prefix`. False if time ran out."""
     root = snapshot.repo.root / prefix
-    entries, finished = _objects.list_tree(root, commit, "" if prefix else snapshot.repo.folder, deadline)
-    snapshot.complete &= finished
+    entries, finished = objects.list_tree(root, commit, "" if prefix else snapshot.repo.folder, deadline)
     for mode, id, size, name in entries:
         path = prefix + name
-        if mode == _objects.LINK_MODE:
+        if mode == objects.LINK_MODE:
             snapshot.links.add(path)
-        elif mode != _objects.SUBMODULE_MODE:
-            snapshot.files[path] = File(id if size is not None and size <= MAX_FILE_BYTES else "", size or 0)
+        elif mode != objects.SUBMODULE_MODE:
+            snapshot.files[path] = File(id if size is not None and size <= max_bytes(path) else "", size or 0)
             if prefix:
                 snapshot._submodules[path] = root
         elif is_checked_out(root, name) and git.find_commit(root / name, id):
-            _add_commit(snapshot, f"{path}/", id, deadline)
+            finished &= _add_commit(snapshot, f"{path}/", id, deadline)
+    return finished
+
+
+def _sorted(files: dict[str, File]) -> dict[str, File]:
+    return {path: files[path] for path in sorted(files)}

@@ -1,10 +1,9 @@
 """A snapshot's graph: from the cache, built anew, or as much of it as there is time for."""
 
-import hashlib
-import marshal
 from collections.abc import Mapping
 from itertools import islice
 
+from agent_hooks._base.deadline import Deadline
 from agent_hooks._base.repo import Repo
 from genome._files.roles import Role
 from genome._files.snapshot import Snapshot
@@ -20,40 +19,38 @@ _FILES_PER_SECOND = 5000
 
 
 def load_graph(
-    index: Index, snapshot: Snapshot, paths: Mapping[str, Role], *, partial: bool
+    index: Index, snapshot: Snapshot, paths: Mapping[str, Role], deadline: Deadline, *, partial: bool
 ) -> tuple[Graph, bool]:
     """The graph of the paths, the most wanted first, and whether it is whole and up to date.
 
     `partial` says that the paths are not known to be all of the snapshot's written files.
     """
-    left = index.deadline.left()
+    left = deadline.left()
     if not snapshot.complete and left is not None and left < _LOADING_SECONDS:
-        return last_core(index), False
+        return last_core(index, deadline), False
     key = _key(index.repo, live=snapshot.live)
-    files = snapshot.files
-    listing = "\0".join([*files, *[file.blob for file in files.values()]])
-    digest = hashlib.sha256(listing.encode(errors="surrogatepass")).digest()
-    saved = index.store.get(key)
-    if saved and saved.startswith(digest):
-        return Graph(*marshal.loads(saved[len(digest) :])), True
+    saved_digest, saved = index.store.load(key, deadline) or (None, ())
+    if saved_digest == snapshot.digest:
+        return Graph(*saved), True
     affordable = len(paths) if left is None else int(left * _FILES_PER_SECOND)
     partial = partial or affordable < len(paths)
     if not (partial and saved and left is not None):
-        graph, complete = _build(index, snapshot, dict(islice(paths.items(), affordable)))
+        graph, complete = _build(index, snapshot, dict(islice(paths.items(), affordable)), deadline)
         if complete and not partial:
-            core = marshal.dumps(tuple(_core_of(graph)))
-            index.store.put_many({key: digest + marshal.dumps(tuple(graph)), f"{key}:top": core})
+            index.store.save(key, (snapshot.digest, tuple(graph)), deadline)
+            if snapshot.live:
+                index.store.save(f"{key}:top", tuple(_core_of(graph)), deadline)
             return graph, True
         if not saved or left is None:
             return graph, False
-    # The core of a project changes slowly, so the last whole graph beats a part of the present one.
-    return Graph(*marshal.loads(saved[len(digest) :])), False
+    # The most central files change slowly, so the last whole graph beats a part of the present one.
+    return Graph(*saved), False
 
 
-def last_core(index: Index) -> Graph:
+def last_core(index: Index, deadline: Deadline) -> Graph:
     """The most central files of the work tree's last whole graph. It is small, however large the repository."""
-    saved = index.store.get(f"{_key(index.repo, live=True)}:top")
-    return Graph(*marshal.loads(saved)) if saved else Graph({}, [], {})
+    saved = index.store.load(f"{_key(index.repo, live=True)}:top", deadline)
+    return Graph(*saved) if saved else Graph({}, [], {})
 
 
 def _core_of(graph: Graph) -> Graph:
@@ -68,11 +65,13 @@ def _key(repo: Repo, *, live: bool) -> str:
     return f"centrality:{repo.root if live else ''}:{repo.folder}"
 
 
-def _build(index: Index, snapshot: Snapshot, paths: Mapping[str, Role]) -> tuple[Graph, bool]:
+def _build(
+    index: Index, snapshot: Snapshot, paths: Mapping[str, Role], deadline: Deadline
+) -> tuple[Graph, bool]:
     own = {path: None for path in paths if paths[path] == "source"}
     code = [path for path in paths if paths[path] in ("source", "test") and language_of(path)]
-    reading = index.within(0.6)
+    reading = index.until(deadline.share(0.6))
     packages = read_packages(reading, snapshot, list(own))
     facts = read_facts(reading, snapshot, code)
     read_all = all(path in facts or not snapshot.files[path].blob for path in code)
-    return build_graph(facts, own, packages, index.deadline), read_all and not index.deadline.passed()
+    return build_graph(facts, own, packages, deadline), read_all and not deadline.passed()

@@ -1,15 +1,14 @@
 """The recent commits behind a commit: what each said and touched. Only trees are read, so no blob is needed."""
 
 import contextlib
-import marshal
 import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from agent_hooks._base.deadline import Deadline
+from agent_hooks._base.deadline import NEVER, Deadline
 from agent_hooks._base.git import GitError
 from agent_hooks._base.repo import Repo
 from genome._files.objects import output
@@ -21,8 +20,26 @@ _FIRST_BATCH = 100  # the newest commits matter most, so they are had even when 
 _SWEEP_FILES = 2000  # a commit that touches more says nothing about any one of them
 _BOT = re.compile(r"\[bot\]|\bbot\b|dependabot|renovate|github-actions", re.IGNORECASE)
 
-Commit = tuple[tuple[Word, ...], bool, int, tuple[str, ...], tuple[tuple[str, str], ...]]
-"""Its subject's words, whether a bot made it, how many files it touched, those that it left, and its renames."""
+
+class Commit(NamedTuple):
+    words: tuple[Word, ...]
+    """The words of its subject."""
+    is_bot: bool
+    size: int
+    """How many files it touched."""
+    paths: tuple[str, ...]
+    """The files that it added or changed."""
+    renames: tuple[tuple[str, str], ...]
+    """Each old path with its new one."""
+
+    @classmethod
+    def of(cls, paths: Sequence[str]) -> "Commit":
+        """A commit that stands for changes to these files which are not committed yet."""
+        return cls((), False, len(paths), tuple(paths), ())
+
+
+_Row = tuple[Any, ...]
+"""A commit as the plain tuple that is cached."""
 
 
 class History(NamedTuple):
@@ -33,7 +50,7 @@ class History(NamedTuple):
     """False if the deadline cut it short."""
 
 
-def read_history(index: Index, head: str | None, deadline: Deadline) -> History:
+def read_history(index: Index, head: str | None, deadline: Deadline = NEVER) -> History:
     """The last history that was read is kept, so after a new commit git is asked about that commit alone."""
     repo = index.repo
     if head is None or repo.git_dir is None:
@@ -42,16 +59,18 @@ def read_history(index: Index, head: str | None, deadline: Deadline) -> History:
     with contextlib.suppress(OSError):
         boundary = (repo.git_dir / "shallow").read_bytes()
     key = f"history:{repo.folder}"
-    saved = index.store.get(key)
-    known: dict[str, Commit]
-    saved_head, saved_boundary, known = marshal.loads(saved) if saved else (None, boundary, {})
+    kept: tuple[object, History] | None = index.memory.get(key)
+    if kept and kept[0] == (head, boundary):
+        return kept[1]
+    known: dict[str, _Row]
+    saved_head, saved_boundary, known = index.store.load(key, deadline) or (None, boundary, {})
     if saved_boundary != boundary:
         saved_head, known = None, {}
-    complete = True
+    complete = is_final = True
     if saved_head != head:
         ids: list[str] = []
-        is_final = False
-        # A treeless or damaged clone gives as much as it has, and is asked again: it may have been mended.
+        is_final, known = False, dict(known)
+        # A treeless or damaged clone gives as much as it has, and is asked again: it may have been repaired.
         with contextlib.suppress(GitError):
             ids, listed = _list_commits(repo, head, deadline)
             is_final = complete = _read_commits(repo, ids, known, deadline) and listed
@@ -59,8 +78,11 @@ def read_history(index: Index, head: str | None, deadline: Deadline) -> History:
         # Out of time, the history that was read last is the best guess at the rest.
         known = commits if complete else dict(islice((commits | known).items(), MAX_COMMITS))
         if known:
-            index.store.put_many({key: marshal.dumps((head if is_final else None, boundary, known))})
-    return History(list(_under_latest_names(known.values())), bool(boundary), complete)
+            index.store.save(key, (head if is_final else None, boundary, known), deadline)
+    history = History(list(_under_latest_names(known.values())), bool(boundary), complete)
+    if is_final:
+        index.memory[key] = ((head, boundary), history)
+    return history
 
 
 def _list_commits(repo: Repo, head: str, deadline: Deadline) -> tuple[list[str], bool]:
@@ -71,7 +93,7 @@ def _list_commits(repo: Repo, head: str, deadline: Deadline) -> tuple[list[str],
     return listing.split("\n")[:-1], finished
 
 
-def _read_commits(repo: Repo, ids: Sequence[str], known: dict[str, Commit], deadline: Deadline) -> bool:
+def _read_commits(repo: Repo, ids: Sequence[str], known: dict[str, _Row], deadline: Deadline) -> bool:
     """Add the commits that `known` lacks. False if time ran out."""
     show = ("diff-tree", "--stdin", "-r", "-z", "--always", "--no-renames", "--format=%H%x1f%an%x1f%s")
     missing = [id for id in ids if id not in known]
@@ -89,7 +111,7 @@ def _read_commits(repo: Repo, ids: Sequence[str], known: dict[str, Commit], dead
     return True
 
 
-def _parse(printed: str) -> Iterator[tuple[str, Commit]]:
+def _parse(printed: str) -> Iterator[tuple[str, _Row]]:
     """A first commit, or the edge of a shallow clone, is shown with no files: it did not change all that it holds."""
     header = ""
     changes: list[tuple[list[str], str]] = []
@@ -105,7 +127,7 @@ def _parse(printed: str) -> Iterator[tuple[str, Commit]]:
         yield _commit(header, changes)
 
 
-def _commit(header: str, changes: Sequence[tuple[list[str], str]]) -> tuple[str, Commit]:
+def _commit(header: str, changes: Sequence[tuple[list[str], str]]) -> tuple[str, _Row]:
     id, author, subject = header.strip("\n").split("\x1f", 2)
     deleted = {path: old for (_, _, old, _, status), path in changes if status == "D"}
     added = {path: new for (_, _, _, new, status), path in changes if status == "A"}
@@ -137,13 +159,12 @@ def _renames(deleted: dict[str, str], added: dict[str, str]) -> dict[str, str]:
     return renames
 
 
-def _under_latest_names(commits: Iterable[Commit]) -> Iterator[Commit]:
+def _under_latest_names(rows: Iterable[_Row]) -> Iterator[Commit]:
     latest: dict[str, str] = {}
-    for commit in commits:
-        subject, bot, size, paths, renames = commit
-        if latest.keys().isdisjoint(paths):
+    for commit in map(Commit._make, rows):
+        if latest.keys().isdisjoint(commit.paths):
             yield commit
         else:
-            yield subject, bot, size, tuple([latest.get(path, path) for path in paths]), renames
-        for old, new in renames:
+            yield commit._replace(paths=tuple([latest.get(path, path) for path in commit.paths]))
+        for old, new in commit.renames:
             latest[old] = latest.get(new, new)

@@ -1,56 +1,88 @@
 """A repository's source index. It is keyed by blob, so a file is parsed once for every commit and worktree."""
 
 import copy
-import sys
-import zlib
+import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from agent_hooks._base.deadline import NEVER, Deadline
 from agent_hooks._base.repo import Repo
-from agent_hooks._base.store import Store
-from agent_hooks._base.version import __version__
+from agent_hooks._base.store import Store, code_version
 from genome._files.scan import Narrow
 from genome._files.snapshot import Snapshot, take_snapshot
-from genome._parsing.languages import QUERIES, language_of
+from genome._parsing.languages import language_of
 
 if TYPE_CHECKING:
     from genome._parsing.outline import Outline
 
-_FORMAT = 1
+T = TypeVar("T")
+
 _FILES_PER_WRITE = 300
+_OPEN_INDEXES = 4
+_MAX_REMEMBERED_BYTES = 64_000_000
+_opening = threading.Lock()
 
 
 class Index:
-    """Snapshots and outlines. Under a deadline each call returns in time, with what it has."""
+    """Snapshots, and what is known of their files. Threads may share one, and it may live as long as the process.
+
+    Under a deadline each call returns in time, with what it has.
+    """
 
     def __init__(self, repo: Repo, cache_dir: Path, deadline: Deadline = NEVER) -> None:
         self.repo = repo
         self.deadline = deadline
-        self.store = Store(cache_dir / "genome" / f"{repo.key}-{index_version()}.sqlite", deadline)
+        self.store = Store(cache_dir / "genome" / f"{repo.key}-{index_version()}.sqlite")
+        self.memory: dict[str, Any] = {}
+        """What callers keep between requests. Threads share the values, so replace one rather than change it."""
+        self._blob_values = _BlobValues()
 
     def within(self, share: float) -> "Index":
-        """The same index, with only this share of the time that is left."""
+        return self.until(self.deadline.share(share))
+
+    def until(self, deadline: Deadline) -> "Index":
         hurried = copy.copy(self)
-        hurried.deadline = self.deadline.share(share)
+        hurried.deadline = deadline
         return hurried
 
-    def snapshot(self, at: str | None = None, narrow: Narrow | None = None) -> Snapshot:
+    def snapshot(
+        self, at: str | None = None, narrow: Narrow | None = None, deadline: Deadline = NEVER
+    ) -> Snapshot:
         """The revision `at`, or else what is on disk now. Raises `InputError` if there is no such commit."""
-        return take_snapshot(self.repo, self.store, at, self.deadline, narrow)
+        deadline = self.deadline if deadline is NEVER else deadline
+        return take_snapshot(self.repo, self.store, at, deadline, narrow)
 
-    def outlines(self, snapshot: Snapshot, paths: Iterable[str] | None = None) -> "dict[str, Outline]":
+    def memo(self, name: str, key: object, make: Callable[[], T]) -> T:
+        """The value last kept under `name` if it was made for an equal key, or else a new one from `make`."""
+        kept: tuple[object, T] | None = self.memory.get(name)
+        if kept is None or kept[0] != key:
+            kept = self.memory[name] = (key, make())
+        return kept[1]
+
+    def outlines(
+        self, snapshot: Snapshot, paths: Iterable[str] | None = None, deadline: Deadline = NEVER
+    ) -> "dict[str, Outline]":
         """The outline of each readable file in a known language. Those not cached are parsed in the order given."""
         from msgspec import msgpack
 
         from genome._parsing.outline import Outline
+        from genome._parsing.worker import parse_all
+
+        deadline = self.deadline if deadline is NEVER else deadline
+
+        def parse(missing: list[str]) -> Iterator[tuple[str, bytes]]:
+            for path, _, encoded in parse_all(snapshot.read(missing), deadline):
+                yield path, encoded or msgpack.encode(Outline())
 
         source = [path for path in (snapshot.files if paths is None else paths) if language_of(path)]
-        encoded = self.by_blob("outline", snapshot, source, lambda missing: self._parse(snapshot, missing))
+        keys = _blob_keys("outline", snapshot, source)
+        values = self._fetch(keys, parse, deadline)  # too large to keep in memory
         decoder = msgpack.Decoder(Outline)
-        return {path: decoder.decode(value) for path, value in encoded.items()}
+        return {path: decoder.decode(values[key]) for path, key in keys.items() if key in values}
 
     def by_blob(
         self,
@@ -58,39 +90,76 @@ class Index:
         snapshot: Snapshot,
         paths: Iterable[str],
         make: Callable[[list[str]], Iterable[tuple[str, bytes]]],
+        deadline: Deadline = NEVER,
     ) -> dict[str, bytes]:
         """A value for each readable path that depends on its bytes and extension alone. `make` gives the new ones."""
-        files = snapshot.files
-        keys = {path: f"{kind}:{blob}{_extension(path)}" for path in paths if (blob := files[path].blob)}
-        values = self.store.get_many(keys.values())
+        deadline = self.deadline if deadline is NEVER else deadline
+        keys = _blob_keys(kind, snapshot, paths)
+        known = self._blob_values.values
+        fetched = self._fetch({path: key for path, key in keys.items() if key not in known}, make, deadline)
+        known.update(fetched)
+        self._blob_values.grew(sum(map(len, fetched.values())))
+        return {path: known[key] for path, key in keys.items() if key in known}
+
+    def _fetch(
+        self,
+        keys: dict[str, str],
+        make: Callable[[list[str]], Iterable[tuple[str, bytes]]],
+        deadline: Deadline,
+    ) -> dict[str, bytes]:
+        """The values by key, for keys given by path: from the store, or else made and stored."""
+        values = self.store.get_many(keys.values(), deadline)
         missing = {key: path for path, key in keys.items() if key not in values}
-        if missing and not self.deadline.passed():
+        if missing and not deadline.passed():
             fresh = {}
             for path, value in make(list(missing.values())):
                 values[keys[path]] = fresh[keys[path]] = value
                 if len(fresh) == _FILES_PER_WRITE:
-                    self.store.put_many(fresh)
+                    self.store.put_many(fresh, deadline)
                     fresh.clear()
-                if self.deadline.passed():
+                if deadline.passed():
                     break
-            self.store.put_many(fresh)
-        return {path: values[key] for path, key in keys.items() if key in values}
+            self.store.put_many(fresh, deadline)
+        return values
 
-    def _parse(self, snapshot: Snapshot, paths: list[str]) -> Iterator[tuple[str, bytes]]:
-        from msgspec import msgpack
 
-        from genome._parsing.outline import Outline
-        from genome._parsing.worker import parse_all
+class _BlobValues:
+    """The values that `by_blob` keeps in memory. All are dropped when they pass the limit."""
 
-        for path, _, encoded in parse_all(snapshot.read(paths), self.deadline):
-            yield path, encoded or msgpack.encode(Outline())
+    def __init__(self) -> None:
+        self.values: dict[str, bytes] = {}
+        self._size = 0
+
+    def grew(self, size: int) -> None:
+        self._size += size
+        if self._size > _MAX_REMEMBERED_BYTES:
+            self.values, self._size = {}, 0
+
+
+def open_index(repo: Repo, cache_dir: Path) -> Index:
+    """The one index that this process shares for the repository."""
+    with _opening:
+        return _shared_index(repo, cache_dir)
+
+
+_shared_index = lru_cache(_OPEN_INDEXES)(Index)
 
 
 @cache
 def index_version() -> str:
-    """Changes whenever cached values might. A cache built from outlines should have it in its name."""
-    queries = b"".join(path.read_bytes() for path in sorted(QUERIES.iterdir()))
-    return f"{zlib.crc32(f'{_FORMAT} {__version__} {sys.version_info[:2]}'.encode() + queries):08x}"
+    """Changes with the code and the grammars that make cached values. A cache built on those has it in its name."""
+    package = Path(__file__).parents[1]
+    parser = find_spec("tree_sitter")
+    installed = os.listdir(Path(parser.origin).parents[1]) if parser and parser.origin else []
+    grammars = sorted(name for name in installed if name.lower().startswith(("tree_sitter", "pystemmer")))
+    return code_version(
+        package / "_files", package / "_parsing", package / "_index", extra=" ".join(grammars)
+    )
+
+
+def _blob_keys(kind: str, snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:
+    files = snapshot.files
+    return {path: f"{kind}:{blob}{_extension(path)}" for path in paths if (blob := files[path].blob)}
 
 
 def _extension(path: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from agent_hooks._base.deadline import Deadline
 from genome._index.graph_cache import last_core
 from genome._index.history import read_history
 from genome._index.index import Index
@@ -14,16 +15,18 @@ _OVERTIME_SHARE = 0.25  # of a second's files, for a hook whose time is already 
 _MAX_WORDS = 16
 
 
-def shortlist(index: Index, prompt: str, head: str | None, paths: Sequence[str]) -> Sequence[str]:
+def shortlist(
+    index: Index, prompt: str, head: str | None, paths: Sequence[str], deadline: Deadline
+) -> Sequence[str]:
     """All the paths if there is time. Otherwise the core, what matches or changed lately, and a spread of others."""
-    left = index.deadline.left()
+    left = deadline.left()
     if left is None or len(paths) <= max(left, 1) * FILES_PER_SECOND:
         return paths
     limit = int(max(left, 1 if left else _OVERTIME_SHARE) * FILES_PER_SECOND)
-    commits = read_history(index, head, index.deadline.share(0.35)).commits
-    recent = (path for _, _, _, touched, _ in commits for path in touched)
-    matching = islice(_matching(paths, index.deadline.share(0.15).during(_longest_words(prompt))), limit // 3)
-    wanted = chain(last_core(index).linked, matching, recent, paths[:: len(paths) // limit])
+    commits = read_history(index, head, deadline.share(0.35)).commits
+    recent = (path for commit in commits for path in commit.paths)
+    matching = islice(_matching(paths, deadline.share(0.15).during(_longest_words(prompt))), limit // 3)
+    wanted = chain(last_core(index, deadline).linked, matching, recent, paths[:: len(paths) // limit])
     return list(dict.fromkeys(filter(set(paths).__contains__, wanted)))[:limit]
 
 

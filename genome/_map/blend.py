@@ -8,61 +8,97 @@ from genome._files.objects import MAX_FILE_BYTES, File
 from genome._files.roles import Role, is_prose
 from genome._map.signals import Signal, folder_churn
 
-# From benchmarks/map_weights.py. See "Weights" in docs/map.md.
-_CHURN, _FOLDER_CHURN, _SIZE = 0.65, 0.4, 0.2
-_PATH, _CONTENT, _MESSAGES = 2.0, 2.0, 1.5
-_BY_KIND: Mapping[str, float] = {"prose": -0.9, "fixture": -0.9, "test": -0.4}
 CHURN_FLOOR, SIZE_FLOOR = 0.01, 300
-# Not fitted. A file that the user names belongs at the top, and a copied one at the bottom, whatever its history.
-_NAMED, _COPIED = 6.0, -12.0
+_NOTEBOOK_BYTES = 20_000
 CORE_FILES = 20
 _FIRST_CORE_PLACE, _CORE_PLACE_STEP = 20, 4
 
 
+class Weights(NamedTuple):
+    """Fitted by benchmarks/map_weights.py, except for the last two."""
+
+    churn: float = 0.65
+    folder_churn: float = 0.4
+    size: float = 0.2
+    path: float = 2.0
+    content: float = 2.0
+    messages: float = 1.5
+    # Prose matches many words of any prompt. Like tests and fixtures, it is edited less than its churn suggests.
+    prose: float = -0.9
+    fixture: float = -0.9
+    test: float = -0.4
+    # A file that the user names belongs at the top, and a copied one at the bottom, whatever its history.
+    named: float = 6.0
+    copied: float = -12.0
+
+
+WEIGHTS = Weights()
+
+
 class Signals(NamedTuple):
-    churn: Signal
+    """What the prompt says of each file."""
+
     messages: Signal
     path: Signal
     content: Signal
     named: Signal
-    centrality: Signal
 
 
-def standing(files: Mapping[str, File], churn: Signal) -> dict[str, float]:
-    """Each file's score before the prompt is known."""
-    log = math.log
-    by_folder = {
-        folder: _FOLDER_CHURN * log(mean + CHURN_FLOOR) for folder, mean in folder_churn(files, churn).items()
-    }
-    return {
-        path: _CHURN * log(churn.get(path, 0) + CHURN_FLOOR)
-        + by_folder[path.rpartition("/")[0]]
-        + _SIZE * log(SIZE_FLOOR + (size if size <= MAX_FILE_BYTES else 0))
-        for path, (_, size) in files.items()
-    }
-
-
-def by_kind(score: float, path: str, role: Role) -> float:
-    """Prose matches many words of any prompt, and like tests and fixtures is edited less than its churn suggests."""
-    return score + _BY_KIND.get(role, 0) + (_BY_KIND["prose"] if is_prose(path) else 0)
-
-
-def blend(scores: Mapping[str, float], signals: Signals, copied: Collection[str]) -> dict[str, float]:
-    """Add what the prompt says. Vendored and generated files sink, unless the prompt names them."""
+def weighted_sum(scores: Mapping[str, float], *terms: tuple[float, Mapping[str, float]]) -> dict[str, float]:
+    """The scores, plus each weight times its signal. A path that has no score gets none."""
     total = dict(scores)
-    rooted = {path: math.sqrt(value) for path, value in signals.messages.items()}
-    sunk = {path: 1 - signals.named.get(path, 0) for path in copied}
-    for weight, signal in (
-        (_PATH, signals.path),
-        (_CONTENT, signals.content),
-        (_MESSAGES, rooted),
-        (_NAMED, signals.named),
-        (_COPIED, sunk),
-    ):
+    for weight, signal in terms:
         for path, value in signal.items():
             if path in total:
                 total[path] += weight * value
     return total
+
+
+def prior_scores(files: Mapping[str, File], churn: Signal) -> dict[str, float]:
+    """Each file's score from its history and its size."""
+    log, weights = math.log, WEIGHTS
+    by_folder = {
+        folder: weights.folder_churn * log(mean + CHURN_FLOOR)
+        for folder, mean in folder_churn(files, churn).items()
+    }
+    return {
+        path: weights.churn * log(churn.get(path, 0) + CHURN_FLOOR)
+        + by_folder[path.rpartition("/")[0]]
+        + weights.size * log(SIZE_FLOOR + written_bytes(path, size))
+        for path, (_, size) in files.items()
+    }
+
+
+def written_bytes(path: str, size: int) -> int:
+    """The size as a sign of how much a person wrote. A huge file is data, and a notebook is mostly plots."""
+    if path.endswith(".ipynb"):
+        return min(size, _NOTEBOOK_BYTES)
+    return size if size <= MAX_FILE_BYTES else 0
+
+
+def with_kinds(scores: Mapping[str, float], roles: Mapping[str, Role]) -> dict[str, float]:
+    """The scores, lowered for tests, fixtures and prose."""
+    by_role: dict[str, float] = {
+        "fixture": WEIGHTS.fixture,
+        "maybe-vendored": WEIGHTS.fixture,
+        "test": WEIGHTS.test,
+    }
+    return {
+        path: score + by_role.get(roles[path], 0) + (WEIGHTS.prose if is_prose(path) else 0)
+        for path, score in scores.items()
+    }
+
+
+def blend(scores: Mapping[str, float], signals: Signals, copied: Collection[str]) -> dict[str, float]:
+    """Add what the prompt says. Vendored and generated files sink, unless the prompt names them."""
+    return weighted_sum(
+        scores,
+        (WEIGHTS.path, signals.path),
+        (WEIGHTS.content, signals.content),
+        (WEIGHTS.messages, {path: math.sqrt(value) for path, value in signals.messages.items()}),
+        (WEIGHTS.named, signals.named),
+        (WEIGHTS.copied, {path: 1 - signals.named.get(path, 0) for path in copied}),
+    )
 
 
 def best_first(scores: Mapping[str, float]) -> list[str]:

@@ -1,13 +1,14 @@
 """The repository map, from settings and a prompt. The hook, the tool, the command and the trial all come here."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
+from agent_hooks._base.deadline import NEVER, Deadline
 from genome._files.listing import Disk
 from genome._index.index import Index
 from genome._index.shortlist import shortlist
+from genome._map.inputs import load_inputs
 from genome._map.ranking import MAX_PROMPT_CHARS, Ranking, rank_files
 from genome._map.text import lay_out
 
@@ -26,11 +27,19 @@ class RepoMap(NamedTuple):
     ranking: Ranking
 
 
-def make_map(index: Index, settings: Mapping[str, Any], prompt: str = "", at: str | None = None) -> RepoMap:
-    """The map of the revision `at`, or else of what is on disk, by the index's deadline."""
+def make_map(
+    index: Index,
+    settings: Mapping[str, Any],
+    prompt: str = "",
+    at: str | None = None,
+    deadline: Deadline = NEVER,
+) -> RepoMap:
+    """The map of the revision `at`, or else of what is on disk, by the deadline."""
     prompt = prompt[:MAX_PROMPT_CHARS]
-    snapshot = index.within(0.6).snapshot(at, partial(shortlist, index, prompt))
-    ranking = rank_files(index, snapshot, prompt, settings["ignore"])
+    snapshot = index.snapshot(
+        at, lambda head, paths, _: shortlist(index, prompt, head, paths, deadline), deadline.share(0.6)
+    )
+    ranking = rank_files(load_inputs(index, snapshot, settings["ignore"], prompt, deadline), prompt)
     order: Iterable[str] = ranking.scores_by(settings["rank"])
     if snapshot.live and not snapshot.complete:  # some paths are only known to git's index
         order = filter(Disk(snapshot.repo.root).stat, order)

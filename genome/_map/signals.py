@@ -26,11 +26,11 @@ _PATH_LIKE = re.compile(r"[\w@+./\\\[\]-]+")
 def churn(commits: Sequence[Commit], files: Collection[str]) -> Signal:
     """Each commit credits its files: the more, the newer it is. A sweeping one credits each of them less."""
     totals: Signal = defaultdict(float)
-    for age, (_, bot, size, paths, _) in enumerate(commits):
-        credit = (_BOT_WEIGHT if bot else 1) / (age + _AGE_OFFSET)
-        if size > _FOCUSED_FILES:
-            credit *= math.sqrt(_FOCUSED_FILES / size)
-        for path in paths:
+    for age, commit in enumerate(commits):
+        credit = (_BOT_WEIGHT if commit.is_bot else 1) / (age + _AGE_OFFSET)
+        if commit.size > _FOCUSED_FILES:
+            credit *= math.sqrt(_FOCUSED_FILES / commit.size)
+        for path in commit.paths:
             totals[path] += credit
     return scaled({path: total for path, total in totals.items() if path in files})
 
@@ -46,17 +46,18 @@ def folder_churn(files: Iterable[str], churn: Signal) -> Signal:
 
 def raw_churn(commits: Sequence[Commit]) -> Counter[str]:
     """How many commits touched each file: a control for the trial."""
-    return Counter(path for _, _, _, paths, _ in commits for path in paths)
+    return Counter(path for commit in commits for path in commit.paths)
 
 
 def messages(commits: Sequence[Commit], files: Collection[str], query: frozenset[Word]) -> Signal:
     """Commits whose subjects resemble the prompt credit their files."""
-    subjects = {age: commit[0] for age, commit in enumerate(commits)}
+    subjects = {age: commit.words for age, commit in enumerate(commits)}
     totals: Signal = defaultdict(float)
     for age, score in word_match(subjects, query).items():
-        _, bot, size, paths, _ = commits[age]
-        credit = (_BOT_WEIGHT if bot else 1) * score**2 / math.sqrt((age + _AGE_OFFSET) * max(size, 1))
-        for path in paths:
+        commit = commits[age]
+        weight = _BOT_WEIGHT if commit.is_bot else 1
+        credit = weight * score**2 / math.sqrt((age + _AGE_OFFSET) * max(commit.size, 1))
+        for path in commit.paths:
             totals[path] += credit
     return scaled({path: total for path, total in totals.items() if path in files})
 

@@ -9,23 +9,23 @@ from genome._map.map import make_map
 
 @pytest.fixture
 def index_of():
-    """However slow the machine, the files are listed: `seconds` limits the rest."""
+    """A new index each time, as a new process has."""
 
-    def open_index(path, seconds=None):
+    def open_index(path):
         runtime = Runtime.open(path)
-        return Index(
-            runtime.repo, runtime.cache_dir, Deadline(seconds, overtime=Deadline(600) if seconds else None)
-        )
+        return Index(runtime.repo, runtime.cache_dir)
 
     return open_index
 
 
 @pytest.fixture
 def map_of(index_of):
+    """However slow the machine, the files are listed: `seconds` limits the rest."""
+
     def make(path, prompt="", at=None, seconds=None, **settings):
-        return make_map(
-            index_of(path, seconds), Runtime.open(path, {"genome": settings}).settings("genome"), prompt, at
-        )
+        deadline = Deadline(seconds, overtime=Deadline(600) if seconds else None)
+        settings = Runtime.open(path, {"genome": settings}).settings("genome")
+        return make_map(index_of(path), settings, prompt, at, deadline)
 
     return make
 

@@ -12,7 +12,7 @@ import pytest
 from odd_repos import project
 from support import SCRIPTS, command
 
-from agent_hooks._base.store import Database, Store
+from agent_hooks._base.store import Store
 from genome._parsing import worker as _worker
 
 PROMPT = "post an entry"
@@ -81,15 +81,15 @@ def test_a_cache_that_cannot_be_made_gives_the_map_and_a_warning(shop, tmp_path)
 def test_a_cache_that_takes_no_writes_keeps_what_it_had(pragma, shop, map_of, monkeypatch):
     map_of(shop.path)
     shop.commit({f"new{number}.py": f"class Fresh{number}: pass\n" for number in range(40)})
-    connect = Database._connect
+    connect = Store._connect
 
-    def limited(database):
-        connection = connect(database)
+    def limited(store, deadline):
+        connection = connect(store, deadline)
         connection.execute(f"PRAGMA {pragma}")
         return connection
 
     with monkeypatch.context() as patch:
-        patch.setattr(Database, "_connect", limited)
+        patch.setattr(Store, "_connect", limited)
         text = map_of(shop.path).text
     assert "Fresh0" in text
     assert map_of(shop.path).text == text
