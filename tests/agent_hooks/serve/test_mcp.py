@@ -13,7 +13,10 @@ import pytest
 from support import SCRIPTS, command
 
 from agent_hooks._base.faults import read_faults
+from agent_hooks._serve.mcp.wire import MAX_MESSAGE_BYTES
 
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+TOO_LONG = "the message is longer than the limit of 4 MB"
 HELLO = {"capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 
 
@@ -32,7 +35,7 @@ class Peer:
         self.send(method, id=method, params=params)
         reply = self.hear()
         assert reply["id"] == method
-        return reply.get("result") or reply["error"]
+        return reply["result"] if "result" in reply else reply["error"]
 
     def read(self, **arguments):
         result = self.ask("tools/call", name="read", arguments=arguments)
@@ -48,14 +51,14 @@ def serving(folder, version="2025-06-18", flags=(), stderr=None):
         guard = threading.Timer(60, process.kill)  # a missing message must fail the test, and not hang it
         guard.daemon = True
         guard.start()
-        assert peer.ask("server/discover")["code"] == -32601
-        assert peer.ask("initialize", protocolVersion=version, **HELLO)["serverInfo"]["name"] == "agent-hooks"
+        peer.hello = peer.ask("initialize", protocolVersion=version, **HELLO)
+        assert peer.hello["serverInfo"]["name"] == "agent-hooks"
         peer.send("notifications/initialized")
         yield peer
     assert process.returncode == 0
 
 
-@pytest.mark.parametrize("mode", ["auto", "2026-07-28"])
+@pytest.mark.parametrize("mode", ["auto", "legacy", "2026-07-28"])
 def test_the_official_client_lists_and_calls_while_the_cache_is_still_warming(switch, repo, mode):
     from mcp import Client, StdioServerParameters
 
@@ -74,6 +77,8 @@ def test_the_official_client_lists_and_calls_while_the_cache_is_still_warming(sw
             assert (await client.call_tool("read", {"path": "a.txt"})).content[0].text == "before"
             repo.write({"a.txt": "after"})
             assert (await client.call_tool("read", {"path": "a.txt"})).content[0].text == "after"
+            [prompt] = (await client.list_prompts()).prompts
+            assert "doctor" in (await client.get_prompt(prompt.name)).messages[0].content.text
             while not (log.exists() and log.read_text()):
                 await asyncio.sleep(0.05)
                 assert time.monotonic() < give_up
@@ -90,10 +95,10 @@ def test_enable_and_disable_reach_a_running_server_which_survives_bad_calls(swit
         assert peer.ask("tools/list") == {"tools": []}
         switch("toy-tools")
         assert peer.hear()["method"] == "notifications/tools/list_changed"
-        listed = peer.ask("tools/list")
-        assert peer.ask("tools/list") == listed  # the first came before the SDK, and this from it
+        assert [tool["name"] for tool in peer.ask("tools/list")["tools"]] == ["read"]
         assert peer.read(path="do:print") == ("fine", False)
         assert "doctor" in peer.ask("prompts/get", name=prompt["name"])["messages"][0]["content"]["text"]
+        assert peer.ask("prompts/get", name="other")["code"] == -32602
         assert peer.read(path="absent") == ("absent is not a file", True)
         for arguments in ({}, {"path": 1}, {"path": "a", "more": 1}):
             assert peer.read(**arguments)[0].startswith("bad arguments")
@@ -124,21 +129,119 @@ def test_requests_piped_in_are_all_answered_though_the_input_ends_at_once(switch
     output = command("agent-hooks", "mcp", stdin=lines, cwd=repo.path).stdout
     replies = {reply["id"]: reply for reply in map(json.loads, output.splitlines())}
     assert replies[0]["result"]["serverInfo"]["name"] == "agent-hooks"
-    assert "error" in replies[2]
+    assert replies.keys() == {0, 2, "last", None}
+    assert (replies[2]["error"]["code"], replies[None]["error"]["code"]) == (-32602, -32700)
     assert replies["last"]["result"]["content"][0]["text"] == "slow"
 
 
-def test_the_opening_does_not_wait_for_the_sdk(repo, tmp_path):
+def test_the_official_client_hears_of_new_tools_through_a_subscription(switch, repo):
+    from mcp import Client, StdioServerParameters
+
+    switch()
+
+    async def talk():
+        server = StdioServerParameters(
+            command="agent-hooks", args=["mcp"], cwd=repo.path, env=dict(os.environ)
+        )
+        async with Client(server) as client, client.listen(tools_list_changed=True) as changes:
+            assert client.protocol_version == "2026-07-28"
+            assert (await client.list_tools()).tools == []
+            switch("toy-tools")
+            await asyncio.wait_for(anext(aiter(changes)), 60)
+            assert [tool.name for tool in (await client.list_tools()).tools] == ["read"]
+
+    asyncio.run(talk())
+
+
+def test_every_version_that_is_announced_is_served_as_the_official_types_require(switch, repo):
+    from mcp_types.methods import validate_server_result
+    from mcp_types.version import KNOWN_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERSION, MODERN_PROTOCOL_VERSIONS
+
+    switch("toy-tools")
+    requests = {
+        "tools/list": {},
+        "tools/call": {"name": "read", "arguments": {"path": "absent"}},
+        "prompts/list": {},
+        "prompts/get": {"name": "agent-hooks"},
+    }
+    with serving(repo.path, version="2099-01-01") as peer:
+        assert peer.hello["protocolVersion"] == LATEST_HANDSHAKE_VERSION
+        announced = peer.ask("server/discover")["supportedVersions"]
+        assert announced == list(KNOWN_PROTOCOL_VERSIONS)
+        for version in announced:
+            meta = {"_meta": {VERSION_KEY: version}} if version in MODERN_PROTOCOL_VERSIONS else {}
+            if not meta:
+                assert peer.ask("initialize", protocolVersion=version, **HELLO)["protocolVersion"] == version
+            for method, params in requests.items():
+                validate_server_result(method, version, peer.ask(method, **params, **meta))
+        refusal = peer.ask("tools/list", _meta={VERSION_KEY: "2099-01-01"})
+        assert (refusal["code"], refusal["data"]["supported"]) == (-32022, announced)
+
+
+def test_a_malformed_message_gets_an_error_and_the_next_an_answer(repo):
+    malformed = {
+        "[]": -32600,
+        "7": -32600,
+        '{"id": 1}': -32600,
+        '{"id": [], "method": "ping"}': -32600,
+        "[" * 100_000: -32700,
+        '{"id": 1, "method": "resources/list"}': -32601,
+        '{"id": 1, "method": "tools/call", "params": {"name": []}}': -32602,
+        '{"id": 1, "method": "tools/call", "params": {"name": "read", "arguments": "a"}}': -32602,
+        '{"id": 1, "method": "ping", "params": {"_meta": "a"}}': -32602,
+    }
+    with serving(repo.path) as peer:
+        for line, code in malformed.items():
+            print(line, file=peer.process.stdin, flush=True)
+            assert peer.hear()["error"]["code"] == code, line[:80]
+        assert peer.ask("ping") == {}
+
+
+def test_a_long_message_is_refused_before_it_ends(repo):
+    with serving(repo.path) as peer:
+        start = '{"jsonrpc": "2.0", "id": 9, "method": "ping", "params": {"a": "'
+        print(start + "x" * MAX_MESSAGE_BYTES, end="", file=peer.process.stdin, flush=True)
+        refusal = peer.hear()
+        assert (refusal["id"], refusal["error"]["message"]) == (9, TOO_LONG)
+        print("x" * MAX_MESSAGE_BYTES + '"}}', file=peer.process.stdin)
+        assert peer.ask("ping") == {}
+
+
+def test_an_input_with_no_end_stops_the_server(repo):
+    with open("/dev/zero", "rb") as endless:
+        done = subprocess.run(
+            ["agent-hooks", "mcp"], stdin=endless, capture_output=True, text=True, cwd=repo.path, timeout=60
+        )
+    assert (done.returncode, done.stderr) == (2, f"agent-hooks mcp: {TOO_LONG}, and does not end\n")
+
+
+@pytest.mark.parametrize(("misdeed", "sign"), [("do:sleep", "input closed"), ("do:spin", "in misbehave")])
+def test_the_server_ends_with_its_input_though_a_tool_never_returns(switch, repo, misdeed, sign):
+    switch("toy-tools")
+    impatient = (
+        "from agent_hooks._serve import mcp;"
+        "mcp._STUCK_CPU_SECONDS = mcp.server._LAST_ANSWER_SECONDS = 1; mcp._HEARTBEAT_SECONDS = 0.01;"
+        "mcp.serve_mcp()"
+    )
+    call = {"id": 1, "method": "tools/call", "params": {"name": "read", "arguments": {"path": misdeed}}}
+    done = subprocess.run(
+        [sys.executable, "-c", impatient],
+        input=json.dumps(call),
+        capture_output=True,
+        text=True,
+        cwd=repo.path,
+        timeout=60,
+    )
+    assert sign in done.stdout + done.stderr
+
+
+def test_listing_the_tools_imports_nothing_slow(switch, repo, tmp_path):
+    switch()
     with (
         (tmp_path / "imports").open("w") as log,
         serving(repo.path, flags=["-Ximporttime"], stderr=log) as peer,
     ):
         peer.ask("tools/list")
-    imported = (tmp_path / "imports").read_text()
-    assert "agent_hooks._serve.mcp.opening" in imported
-    assert "mcp_types" not in imported
-
-
-def test_the_sdk_negotiates_a_version_that_the_opening_does_not_know(repo):
-    with serving(repo.path, version="2099-01-01") as peer:
-        assert peer.ask("tools/list") == {"tools": []}
+    imported = {line.rpartition("|")[2].strip() for line in (tmp_path / "imports").read_text().splitlines()}
+    assert "agent_hooks._serve.mcp.server" in imported
+    assert imported.isdisjoint({"mcp", "asyncio", "numpy", "jsonschema", "typer"})
