@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_hooks import InputError
 from agent_hooks._base.dirs import private_dir
+from agent_hooks._base.formats import check_format
 from agent_hooks._base.secrets import mask_secrets
 from agent_hooks.plugin import Decision, Failure
 from triage._rule.kinds import Action
@@ -78,8 +78,7 @@ def entries(state_dir: Path) -> list[JournalLine | None]:
 def _entry(line: bytes, path: Path) -> JournalLine | None:
     try:
         row = json.loads(line)
-        if row["format"] > FORMAT:
-            raise InputError(f"{path} was written by a newer release: upgrade the suite")
+        check_format(path, row["format"], FORMAT)
         if not isinstance(row["message"], str) or not isinstance(row["status"], int | None):
             return None
         failure = Failure(

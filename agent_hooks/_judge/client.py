@@ -1,25 +1,27 @@
 """HTTP to a System One endpoint, with retries."""
 
-import contextlib
 import random
 import time
 from collections.abc import Callable, Mapping
 
 import httpx
 
+from agent_hooks._base.deadline import Deadline
 from agent_hooks._base.secrets import MASK, mask_secrets
 from agent_hooks._base.terminal import one_line
 from agent_hooks._base.version import __version__
+from agent_hooks._base.waits import retry_after
 from agent_hooks.judge import JudgeError
 
 # The vendor's own client waits and retries like this.
 _RETRIES = 2
 _FIRST_WAIT = 0.5
+_MIN_TIMEOUT = 0.001  # a timeout of 0 would make the socket non-blocking
 _MAX_REPLY_BYTES = 20_000_000
 
 
 class TooManyTokens(JudgeError):
-    """The server counts tokens otherwise than our estimate."""
+    """The server counted more tokens than our estimate did."""
 
 
 class Client:
@@ -36,8 +38,8 @@ class Client:
             verify=url.lower().startswith("https:"),
         )
 
-    def post(self, request: bytes, deadline: float, on_call: Callable[[], None]) -> bytes:
-        """The body of a successful reply. Raises `JudgeError`. The deadline is `time.monotonic`'s."""
+    def post(self, request: bytes, deadline: Deadline, on_call: Callable[[], None]) -> bytes:
+        """The body of a successful reply. Raises `JudgeError`. `on_call` is told of each attempt."""
         attempt = 0
         while True:
             on_call()
@@ -54,29 +56,24 @@ class Client:
                 failure = kind(f"the judge answered HTTP {status}: {self._quoted(text)}")
                 if status not in (408, 429) and status < 500:
                     raise failure
-                wait = _named_wait(headers, wait)
-            if attempt == _RETRIES or time.monotonic() + wait >= deadline:
+                named = retry_after(headers)
+                wait = wait if named is None else named
+            left = deadline.left()
+            if attempt == _RETRIES or (left is not None and wait >= left):
                 raise failure
             time.sleep(wait)
             attempt += 1
 
-    def _exchange(self, request: bytes, deadline: float) -> tuple[int, Mapping[str, str], bytes]:
-        left = max(0.001, deadline - time.monotonic())
-        with self._http.stream("POST", self._url, content=request, timeout=left) as response:
+    def _exchange(self, request: bytes, deadline: Deadline) -> tuple[int, Mapping[str, str], bytes]:
+        with self._http.stream(
+            "POST", self._url, content=request, timeout=deadline.left() or _MIN_TIMEOUT
+        ) as response:
             body = bytearray()
             for chunk in response.iter_bytes():
                 body += chunk
-                if len(body) > _MAX_REPLY_BYTES or time.monotonic() > deadline:
-                    raise JudgeError("the judge's reply did not end")
+                if len(body) > _MAX_REPLY_BYTES or deadline.passed():
+                    raise JudgeError("the judge's reply was too long or too slow")
             return response.status_code, response.headers, bytes(body)
 
     def _quoted(self, text: str) -> str:
         return one_line(mask_secrets(text.replace(self._key, MASK)), 200)
-
-
-def _named_wait(headers: Mapping[str, str], default: float) -> float:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        with contextlib.suppress(KeyError, ValueError):
-            if (wait := float(headers[name]) * unit) >= 0:
-                return wait
-    return default

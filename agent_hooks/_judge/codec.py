@@ -13,7 +13,7 @@ BYTES_PER_TOKEN = 3
 MAX_OPTIONS = 255
 _SHORT_QUESTION_BYTES = 3000
 
-Wire = dict[str, Any]
+QuestionJson = dict[str, Any]
 """A question as it is sent."""
 
 
@@ -21,8 +21,7 @@ class JudgeRequest(NamedTuple):
     """A state and questions about it, masked and ready to send."""
 
     state: Any
-    state_key: str
-    questions: dict[str, Wire]
+    questions: dict[str, QuestionJson]
     """By key. A key stands for the state and the question, whatever its name and whatever else was asked."""
     keys: dict[str, str]
     """The key of each of the caller's names."""
@@ -44,42 +43,46 @@ class Limits(NamedTuple):
 def prepare(state: Any, questions: Mapping[str, Choice | YesNo]) -> JudgeRequest:
     masked = mask_data(state if isinstance(state, str | Mapping | list | tuple) else json.dumps(state))
     state_key = _digest(masked)
-    wires = {name: _wire(question) for name, question in questions.items()}
-    keys = {name: _digest([state_key, wire]) for name, wire in wires.items()}
-    return JudgeRequest(masked, state_key, {keys[name]: wire for name, wire in wires.items()}, keys)
+    as_json = {name: _as_json(question) for name, question in questions.items()}
+    keys = {name: _digest([state_key, question]) for name, question in as_json.items()}
+    return JudgeRequest(masked, {keys[name]: question for name, question in as_json.items()}, keys)
 
 
 def tokens(data: Any) -> int:
     return len(_encoded(data)) // BYTES_PER_TOKEN + 1
 
 
-def batches(state: Any, questions: Mapping[str, Wire], limits: Limits) -> Iterator[dict[str, Wire]]:
+def batches(
+    state: Any, questions: Mapping[str, QuestionJson], limits: Limits
+) -> Iterator[dict[str, QuestionJson]]:
     """The questions in order, in as few requests as the limits allow."""
     base = tokens(state)
-    sizes = {name: tokens({name: wire}) for name, wire in questions.items()}
+    sizes = {name: tokens({name: question}) for name, question in questions.items()}
     if base + max(sizes.values(), default=0) > min(limits):
         raise JudgeError(f"the state and a question are over the judge's limit of {min(limits):,} tokens")
-    batch: dict[str, Wire] = {}
+    batch: dict[str, QuestionJson] = {}
     size = base
-    for name, wire in questions.items():
+    for name, question in questions.items():
         if size + sizes[name] > limits.request_tokens:
             yield batch
             batch, size = {}, base
-        batch[name] = wire
+        batch[name] = question
         size += sizes[name]
     if batch:
         yield batch
 
 
-def encode_request(model: str, state: Any, questions: Mapping[str, Wire]) -> bytes:
+def encode_request(model: str, state: Any, questions: Mapping[str, QuestionJson]) -> bytes:
     return _encoded({"model": model, "state": state, "questions": questions})
 
 
-def decode_response(body: bytes, questions: Mapping[str, Wire]) -> tuple[dict[str, Answer], int | None]:
-    """Every question's answer, and the input tokens if they are given. Raises `JudgeError` for nonsense."""
+def decode_response(
+    body: bytes, questions: Mapping[str, QuestionJson]
+) -> tuple[dict[str, Answer], int | None]:
+    """Every question's answer, and the input tokens if they are given. Raises `JudgeError` for a bad reply."""
     try:
         document = json.loads(body)
-        answers = {name: _answer(document["answers"][name], wire) for name, wire in questions.items()}
+        answers = {name: _answer(document["answers"][name], question) for name, question in questions.items()}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise JudgeError("the judge's reply does not answer what was asked") from None
     usage = document.get("usage")
@@ -87,20 +90,20 @@ def decode_response(body: bytes, questions: Mapping[str, Wire]) -> tuple[dict[st
     return answers, counted if type(counted) is int and 0 <= counted < 2**40 else None
 
 
-def stored_answer(row: Any, wire: Wire) -> Answer:
+def stored_answer(row: Any, question: QuestionJson) -> Answer:
     """An answer from the cache or a recording. Raises `ValueError` if it does not answer the question."""
     try:
-        return _checked(row["choice"], row["confidence"], row["probabilities"], wire)
+        return _checked(row["choice"], row["confidence"], row["probabilities"], question)
     except (LookupError, TypeError, AttributeError) as error:
         raise ValueError(error) from None
 
 
-def neutral_answer(wire: Wire) -> Answer:
-    options = _options(wire)
+def neutral_answer(question: QuestionJson) -> Answer:
+    options = _options(question)
     return Answer(options[-1], 0.0, dict.fromkeys(options, 1 / len(options)))
 
 
-def _wire(question: Choice | YesNo) -> Wire:
+def _as_json(question: Choice | YesNo) -> QuestionJson:
     instructions = mask_secrets(question.instructions)
     if isinstance(question, YesNo):
         return {"type": "noul", "instructions": instructions}
@@ -110,27 +113,29 @@ def _wire(question: Choice | YesNo) -> Wire:
     return {"type": "choice", "instructions": instructions, "criteria": criteria}
 
 
-def _answer(row: Any, wire: Wire) -> Answer:
-    if row.get("type", wire["type"]) != wire["type"]:
+def _answer(row: Any, question: QuestionJson) -> Answer:
+    if row.get("type", question["type"]) != question["type"]:
         raise ValueError("the answer is of another type")
-    if wire["type"] == "choice":
-        return _checked(row["choice"], row["confidence"], row.get("probabilities", {}), wire)
-    yes = _share(row["noul"])
+    if question["type"] == "choice":
+        return _checked(row["choice"], row["confidence"], row.get("probabilities", {}), question)
+    yes = _probability(row["noul"])
     return Answer("yes" if yes >= 0.5 else "no", max(yes, 1 - yes), {"yes": yes, "no": 1 - yes})
 
 
-def _checked(choice: Any, confidence: Any, probabilities: Any, wire: Wire) -> Answer:
-    options = _options(wire)
+def _checked(choice: Any, confidence: Any, probabilities: Any, question: QuestionJson) -> Answer:
+    options = _options(question)
     if choice not in options:
         raise ValueError("the choice is not an option")
-    return Answer(choice, _share(confidence), {each: _share(probabilities.get(each, 0)) for each in options})
+    return Answer(
+        choice, _probability(confidence), {each: _probability(probabilities.get(each, 0)) for each in options}
+    )
 
 
-def _options(wire: Wire) -> list[str]:
-    return list(wire.get("criteria", ("yes", "no")))
+def _options(question: QuestionJson) -> list[str]:
+    return list(question.get("criteria", ("yes", "no")))
 
 
-def _share(value: Any) -> float:
+def _probability(value: Any) -> float:
     if type(value) not in (int, float) or not 0 <= value <= 1:
         raise ValueError("not a number from 0 to 1")
     return float(value)

@@ -6,13 +6,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from agent_hooks._base.errors import InputError
+from agent_hooks._base.judge_choice import judge_overrides
 from agent_hooks._base.secrets import mask_secrets
 
 _VENDOR = "https://api.typesafe.ai"
 
 
 def url(settings: Mapping[str, Any]) -> str:
-    base: str = settings["base_url"] or os.environ.get("TYPESAFE_BASE_URL", "").strip() or _VENDOR
+    base = judge_overrides(settings)["base_url"] or _VENDOR
     try:
         parts = urlsplit(base)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -26,7 +27,7 @@ def url(settings: Mapping[str, Any]) -> str:
 
 
 def model(settings: Mapping[str, Any]) -> str:
-    return settings["model"] or os.environ.get("TYPESAFE_DEFAULT_MODEL", "").strip() or "jev-latest"
+    return judge_overrides(settings)["model"] or "jev-latest"
 
 
 def key(settings: Mapping[str, Any]) -> str:

@@ -8,10 +8,11 @@ from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
+from agent_hooks._base.deadline import Deadline
 from agent_hooks._base.secrets import mask_secrets
 from agent_hooks._judge import codec, endpoint
 from agent_hooks._judge.cache import AnswerCache
-from agent_hooks._judge.codec import JudgeRequest, Wire
+from agent_hooks._judge.codec import JudgeRequest, QuestionJson
 from agent_hooks._judge.ledger import Ledger
 from agent_hooks.judge import Answer, Choice, JudgeError, YesNo
 
@@ -36,31 +37,31 @@ class HostedJudge:
         self._cache = AnswerCache(self._url, self._model)
         self._known: dict[str, Answer] = {}
         """This run's answers, so that none is paid for twice even where the disk cannot be written."""
-        self._turns: WeakValueDictionary[frozenset[str], Lock] = WeakValueDictionary()
+        self._asking: WeakValueDictionary[frozenset[str], Lock] = WeakValueDictionary()
         self._lock = Lock()
 
     def ask(
         self, state: Any, questions: Mapping[str, Choice | YesNo], *, timeout: float | None = None
     ) -> dict[str, Answer]:
         seconds = _DEFAULT_TIMEOUT if timeout is None else timeout
-        deadline = time.monotonic() + seconds
+        deadline = Deadline(seconds)
         request = codec.prepare(state, questions)
         with self._lock:
-            turn = self._turns.setdefault(frozenset(request.questions), Lock())
+            asking = self._asking.setdefault(frozenset(request.questions), Lock())
         try:
             # A thread that asks what another is already asking waits for that answer.
-            if not turn.acquire(timeout=max(0.0, seconds)):
+            if not asking.acquire(timeout=max(0.0, seconds)):
                 raise TimeoutError
             try:
                 self._answer(request, deadline)
             finally:
-                turn.release()
+                asking.release()
         except (JudgeError, TimeoutError) as error:
             self._ledger.count(failures=1)
             raise JudgeError(str(error) or f"the judge did not answer within {seconds:.3g} s") from None
         return request.named(self._known)
 
-    def _answer(self, request: JudgeRequest, deadline: float) -> None:
+    def _answer(self, request: JudgeRequest, deadline: Deadline) -> None:
         cached = self._cache.read(request)
         self._known.update(cached)
         self._ledger.note_used(cached)
@@ -76,11 +77,13 @@ class HostedJudge:
                 continue
             started = time.monotonic()
             try:
-                _by_deadline(partial(self._ask_and_cache, request, batch, deadline), deadline)
+                _run_until(partial(self._ask_and_cache, request, batch, deadline), deadline)
             finally:
                 self._ledger.count(seconds=time.monotonic() - started)
 
-    def _ask_and_cache(self, request: JudgeRequest, batch: dict[str, Wire], deadline: float) -> None:
+    def _ask_and_cache(
+        self, request: JudgeRequest, batch: dict[str, QuestionJson], deadline: Deadline
+    ) -> None:
         from agent_hooks._judge.client import TooManyTokens
 
         try:
@@ -93,18 +96,18 @@ class HostedJudge:
                 self._ask_and_cache(request, dict(half), deadline)
             return
         by_key = {request.keys[name]: answer for name, answer in answers.items()}
-        self._cache.write(request, by_key)
+        self._cache.write(by_key)
         self._known.update(by_key)
         self._ledger.note_used(by_key)
 
-    def _send(self, state: Any, batch: dict[str, Wire], deadline: float) -> dict[str, Answer]:
+    def _send(self, state: Any, batch: dict[str, QuestionJson], deadline: Deadline) -> dict[str, Answer]:
         encoded = codec.encode_request(self._model, state, batch)
         estimate, counted = codec.tokens([state, batch]), None
         with self._ledger.reserving(estimate):
             body = self._client.post(encoded, deadline, lambda: self._ledger.count(calls=1))
             try:
                 answers, counted = codec.decode_response(body, batch)
-            finally:  # nonsense is billed too
+            finally:  # an unusable reply is billed too
                 self._ledger.count(input_tokens=estimate if counted is None else counted)
         return answers
 
@@ -120,9 +123,9 @@ class HostedJudge:
             raise JudgeError(f"the proxy or certificate variables cannot be used: {cause}") from None
 
 
-def _by_deadline(work: Callable[[], None], deadline: float) -> None:
+def _run_until(work: Callable[[], None], deadline: Deadline) -> None:
     """Do the work in a thread, since httpx's timeouts cover neither DNS nor a reply that trickles in."""
-    if time.monotonic() >= deadline:
+    if deadline.passed():
         raise TimeoutError
     done: Future[None] = Future()
 
@@ -136,7 +139,7 @@ def _by_deadline(work: Callable[[], None], deadline: float) -> None:
 
     Thread(target=run, daemon=True).start()
     try:
-        done.result(deadline - time.monotonic())
+        done.result(deadline.left())
     except KeyboardInterrupt:
         wait([done], _GRACE_AFTER_CTRL_C)  # the request is already paid for: let its answer reach the cache
         raise

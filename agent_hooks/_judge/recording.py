@@ -8,6 +8,7 @@ from typing import Any
 
 from agent_hooks._base.errors import InputError
 from agent_hooks._base.files import read_text, write_atomic
+from agent_hooks._base.formats import check_format
 from agent_hooks._judge import codec
 from agent_hooks._judge.ledger import Ledger
 from agent_hooks.judge import Answer, Choice, YesNo
@@ -62,8 +63,7 @@ class RecordedJudge:
 def _read(path: Path) -> dict[str, Any]:
     try:
         document: dict[str, Any] = json.loads(read_text(path, limit=_MAX_BYTES))
-        if document["format"] > FORMAT:
-            raise InputError(f"{path} was written by a newer release: upgrade the suite")
+        check_format(path, document["format"], FORMAT)
         if isinstance(document["answers"], dict) and type(document["max_state_bytes"]) is int:
             return document
     except (ValueError, KeyError, TypeError, RecursionError):

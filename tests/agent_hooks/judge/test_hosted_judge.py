@@ -48,8 +48,8 @@ def test_a_later_run_pays_only_for_new_questions(server, judges):
 
 def test_a_damaged_cache_is_filled_again(server, judges):
     judges().get("jev").ask("state", ONE)
-    (file,) = cache_dir().glob("judge/*/*")
-    file.write_bytes(file.read_bytes()[:-9])
+    (file,) = cache_dir().glob("judge/*")
+    file.write_bytes(file.read_bytes().replace(b"yes", b"yas"))
     for _ in range(2):
         assert judges().get("jev").ask("state", ONE)["q"].choice == "yes"
     assert len(server.requests) == 2
@@ -98,6 +98,7 @@ def test_a_passing_failure_is_retried(server, judges, reply):
     [
         (Reply(500, "", AT_ONCE), 3),
         (Reply(429, "", {"retry-after": "600"}), 1),
+        (Reply(429, "", {"retry-after": "Fri, 01 Jan 2100 00:00:00 GMT"}), 1),
         (Reply(422, {"detail": []}), 1),
         (Reply(307, "", {"location": "/elsewhere"}), 1),
         (Reply(200, "<html>"), 1),
