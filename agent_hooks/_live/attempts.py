@@ -1,4 +1,4 @@
-"""Attempts at one model call: how each came out, how many are left, and how long to wait."""
+"""Retrying one model call: the budgets, the result of each attempt, and how long to wait before the next."""
 
 import random
 from dataclasses import dataclass
@@ -8,6 +8,12 @@ from agent_hooks._base.errors import InputError
 from agent_hooks._live.failures import is_failed_response
 from agent_hooks.plugin import Decision
 
+MAX_RETRIES = 5
+MAX_SHRINKS = 2
+MAX_WAIT = 120.0
+"""The longest wait before a retry, in seconds. If the server asks for more, the call is not retried."""
+FIRST_BACKOFF = 0.5
+"""Seconds before the first retry. Each later wait is twice the one before."""
 _LONGEST_BACKOFF = 30.0
 _JITTER = 0.25
 
@@ -44,7 +50,7 @@ class AttemptResult(Generic[T]):
 
 @dataclass
 class Attempts:
-    """What is left of the budget."""
+    """The retries and shrinks that one call has left."""
 
     retries: int
     shrinks: int

@@ -58,7 +58,7 @@ def _from_exception(error: BaseException) -> Failure:
 
 
 def _causes(error: BaseException) -> list[BaseException]:
-    """The error and what it was raised `from`. What was merely being handled at the time is another matter."""
+    """The error and those that it was raised `from`. An error that was only being handled is not a cause."""
     chain = [error]
     while len(chain) < _MAX_CAUSES:
         last = chain[-1]

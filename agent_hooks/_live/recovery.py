@@ -1,30 +1,29 @@
-"""Keeping count while a host does the retrying: bounds on both actions, and word of what followed each."""
+"""Deciding on failed calls that a host retries itself: the budgets, and telling hooks whether each decision worked."""
 
 import time
 from collections.abc import Callable
 
 import msgspec
 
+from agent_hooks._base.waits import forbids_retry
+from agent_hooks._live.attempts import MAX_RETRIES, MAX_SHRINKS, MAX_WAIT
 from agent_hooks._live.hooks import Hooks
 from agent_hooks.plugin import Decision, Failure
 
-MAX_RETRIES = 5
-MAX_SHRINKS = 2
-MAX_WAIT = 120
-"""Seconds. These three are the defaults of `Hooks.call`."""
-_CALM_AFTER = 3
-"""Successes in a row that end a run of shrinks. Compacting is itself up to two calls that succeed."""
-_FORGET_AFTER = 600
-"""Seconds."""
-_KEPT = 1024
+_SUCCESSES_TO_RESET = 3
+"""This many successes in a row restore the budget of shrinks. Compacting is itself up to two calls that succeed."""
+_EXPIRY_SECONDS = 600
+_MAX_STREAKS = 1024
 
 
 class _Streak(msgspec.Struct):
+    """Retries or shrinks in a row."""
+
     count: int = 0
     successes: int = 0
     time: float = 0
     awaiting: tuple[Failure, Decision] | None = None
-    """The last decision, until the next call shows how it turned out."""
+    """The last decision, until the next call shows whether it worked."""
 
 
 class RetryCounts(msgspec.Struct):
@@ -38,7 +37,7 @@ class RetryCounts(msgspec.Struct):
 
 
 class Recovery:
-    """Not safe for use from two threads at once."""
+    """Counts the retries and shrinks that were asked of a host. Not safe for use from two threads at once."""
 
     def __init__(self, hooks: Callable[[], Hooks], tally: RetryCounts | None = None) -> None:
         self._hooks = hooks
@@ -48,9 +47,10 @@ class Recovery:
         self, failure: Failure, request: str = "", conversation: str = "", *, can_shrink: bool = True
     ) -> Decision | None:
         """The retry or shrink to ask of the host, or None if the error should pass as it is."""
-        self._settle(request, conversation, succeeded=False)
+        self._record_outcome(request, conversation, succeeded=False)
         decision = self._hooks().on_model_error(failure)
-        if decision.action == "retry" and (decision.retry_after or 0) <= MAX_WAIT:
+        may_retry = (decision.retry_after or 0) <= MAX_WAIT and not forbids_retry(failure.headers)
+        if decision.action == "retry" and may_retry:
             streak, limit = self.tally.retries.setdefault(request, _Streak()), MAX_RETRIES
         elif decision.action == "shrink" and can_shrink:
             streak, limit = self.tally.shrinks.setdefault(conversation, _Streak()), MAX_SHRINKS
@@ -64,15 +64,16 @@ class Recovery:
         return decision
 
     def succeeded(self, request: str = "", conversation: str = "") -> None:
-        self._settle(request, conversation, succeeded=True)
+        self._record_outcome(request, conversation, succeeded=True)
         self.tally.retries.pop(request, None)
-        if conversation in self.tally.shrinks and self.tally.shrinks[conversation].successes >= _CALM_AFTER:
+        shrinks = self.tally.shrinks.get(conversation)
+        if shrinks and shrinks.successes >= _SUCCESSES_TO_RESET:
             del self.tally.shrinks[conversation]
 
-    def _settle(self, request: str, conversation: str, *, succeeded: bool) -> None:
+    def _record_outcome(self, request: str, conversation: str, *, succeeded: bool) -> None:
         for streaks, key in ((self.tally.retries, request), (self.tally.shrinks, conversation)):
             for name, each in list(streaks.items()):
-                if len(streaks) > _KEPT or each.time < time.time() - _FORGET_AFTER:
+                if len(streaks) > _MAX_STREAKS or each.time < time.time() - _EXPIRY_SECONDS:
                     del streaks[name]
             if streak := streaks.get(key):
                 streak.successes = streak.successes + 1 if succeeded else 0

@@ -1,1 +1,1 @@
-"""A loopback proxy that puts failed model calls to the hooks, for agents with no hook of their own on them."""
+"""A loopback proxy that asks the hooks about failed model calls, for agents that have no hook for those."""

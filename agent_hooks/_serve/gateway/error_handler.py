@@ -1,4 +1,4 @@
-"""Putting failed calls to the hooks without holding up any other stream."""
+"""Asking the hooks about failed calls, without holding up any other stream."""
 
 import asyncio
 import zlib
@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NamedTuple
 
+from agent_hooks._base.deadline import Deadline
 from agent_hooks._base.faults import log_fault
 from agent_hooks._live.current import LiveHooks
-from agent_hooks._live.forms import Api, Reply, reword
+from agent_hooks._live.forms import Api, Rewrite, rewrite_for
 from agent_hooks._live.recovery import Recovery
 from agent_hooks.plugin import Failure
 
-DECIDE_SECONDS = 15
 _SESSION_HEADERS = (
     "x-claude-code-session-id",
     "x-claude-code-agent-id",
@@ -30,13 +30,13 @@ class ModelRequest(NamedTuple):
     body: bytes
 
     def keys(self) -> tuple[str, str]:
-        """What tells this request from others, and its conversation from others."""
+        """A key for this request, and one for its conversation."""
         conversation = " ".join(self.headers.get(name, "") for name in _SESSION_HEADERS)
         return f"{conversation} {len(self.body)} {zlib.crc32(self.body)}", conversation
 
 
 class ErrorHandler:
-    """Hooks run on one thread, in the order of events, which also guards the tally."""
+    """Runs the hooks on one thread, in the order of events, so that the retry counts need no lock."""
 
     def __init__(self, live: LiveHooks) -> None:
         self._recovery = Recovery(live.current)
@@ -46,26 +46,26 @@ class ErrorHandler:
     def awaits_outcome(self) -> bool:
         return bool(self._recovery.tally)
 
-    async def failed(self, call: ModelRequest, failure: Failure) -> Reply | None:
-        """The reply to send instead, or None."""
+    async def failed(self, call: ModelRequest, failure: Failure, deadline: Deadline) -> Rewrite | None:
+        """What to change in the response, or None. No hook is waited for past the deadline."""
         try:
             deciding = asyncio.wrap_future(self._thread.submit(self._decide, call, failure))
-            return await asyncio.wait_for(deciding, DECIDE_SECONDS)
+            return await asyncio.wait_for(deciding, deadline.left())
         except TimeoutError:
-            log_fault("gateway", f"no hook decided within {DECIDE_SECONDS} seconds")
+            log_fault("gateway", "no hook decided in time, so the error passed as it was")
             return None
 
     def succeeded(self, call: ModelRequest) -> None:
         self._thread.submit(lambda: self._recovery.succeeded(*call.keys()))
 
     def finish(self, seconds: float) -> None:
-        """Let the last outcomes be recorded."""
+        """Wait up to `seconds` for the last outcomes to be recorded."""
         wait([self._thread.submit(lambda: None)], seconds)
 
-    def _decide(self, call: ModelRequest, failure: Failure) -> Reply | None:
+    def _decide(self, call: ModelRequest, failure: Failure) -> Rewrite | None:
         try:
             decision = self._recovery.failed(failure, *call.keys(), can_shrink=call.api.overflow is not None)
-            return reword(call.api, failure, decision) if decision else None
+            return rewrite_for(call.api, failure, decision) if decision else None
         except (Exception, SystemExit) as error:
             log_fault("gateway", error)
             return None

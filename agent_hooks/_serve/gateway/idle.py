@@ -1,4 +1,4 @@
-"""Telling a user who starts a gateway what will not act behind it."""
+"""Warning a user who starts a gateway that the hooks it would ask are off."""
 
 import logging
 

@@ -1,10 +1,10 @@
-"""The ASGI application: forward a request, stream the reply, and reword it only if it is a failure."""
+"""The ASGI application: forward a request, stream the reply, and rewrite it only if it is a failure."""
 
 import asyncio
 import contextlib
 import os
 import re
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterable, Iterable
 from functools import lru_cache
 from urllib.parse import SplitResult
 
@@ -13,14 +13,18 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from agent_hooks._base.deadline import Deadline
 from agent_hooks._live.forms import api_at
+from agent_hooks._serve.gateway.error_body import ErrorBody
 from agent_hooks._serve.gateway.error_handler import ErrorHandler, ModelRequest
 from agent_hooks._serve.gateway.upstream import is_loopback, shown
 from agent_hooks.plugin import Failure
 
 MAX_REQUEST_BYTES = 256_000_000
-MAX_ERROR_BYTES = 1_000_000
-"""A longer error passes unread."""
+_ERROR_SECONDS = 15
+"""The longest that an error is held back, to read its body and to ask the hooks."""
+_READING_SHARE = 0.1
+"""The part of that time which the body gets. An error whose body takes longer passes unread."""
 _CONNECT_SECONDS = 30
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _STREAMED_ERROR = re.compile(rb'(?m)^(event: ?(error|response\.failed)|data: ?\{"error")')
@@ -28,7 +32,7 @@ _HOP_BY_HOP = frozenset(
     b"connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer "
     b"transfer-encoding upgrade".split()
 )
-_EXTRA_AUTHORITIES = ("NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")
+_CA_FILE_VARIABLES = ("NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -54,7 +58,7 @@ class Proxy:
             refusal = refusal or _error(413, f"the request is over {MAX_REQUEST_BYTES:,} bytes")
             await refusal(scope, receive, send)
             return
-        # With the body read, all that can still be received is word that the client has gone.
+        # With the body read, the only message left to receive is that the client has disconnected.
         forwarding = asyncio.ensure_future(self._forward(request, body, send))
         hang_up = asyncio.ensure_future(receive())
         try:
@@ -67,7 +71,7 @@ class Proxy:
             await forwarding
 
     async def _forward(self, request: Request, body: bytes, send: Send) -> None:
-        api = api_at(request.scope["path"]) if request.method == "POST" else None
+        api = api_at(request.scope["path"], request.headers) if request.method == "POST" else None
         call = ModelRequest(api, request.headers, body) if api else None
         try:
             answer = await self._client.send(self._outgoing(request, body), stream=True)
@@ -75,33 +79,49 @@ class Proxy:
             await self._bad_gateway(error)(request.scope, request.receive, send)
             return
         async with contextlib.aclosing(answer):
-            chunks, head = answer.aiter_raw(), b""
             if call and answer.is_error:
-                try:
-                    head = await _read_up_to(chunks, MAX_ERROR_BYTES)
-                except httpx.HTTPError as error:
-                    await self._bad_gateway(error)(request.scope, request.receive, send)
-                    return
-                failure = _failure(answer, head)
-                if failure and (reply := await self._error_handler.failed(call, failure)):
-                    reworded = Response(reply.body, reply.status, reply.headers)
-                    await reworded(request.scope, request.receive, send)
-                    return
+                await self._pass_error(request, call, answer, send)
+                return
             watched = call if answer.is_success and self._error_handler.awaits_outcome else None
-            await self._stream(answer, head, chunks, send, watched)
+            headers = _end_to_end(answer.headers.raw)
+            await self._stream(answer.status_code, headers, answer.aiter_raw(), send, watched)
+
+    async def _pass_error(
+        self, request: Request, call: ModelRequest, answer: httpx.Response, send: Send
+    ) -> None:
+        """Pass on a model call's error, with no other change than the hooks' decision needs."""
+        deadline = Deadline(_ERROR_SECONDS)
+        status, headers = answer.status_code, _end_to_end(answer.headers.raw)
+        pairs = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in headers]
+        async with contextlib.aclosing(ErrorBody(answer)) as body:
+            try:
+                text = await body.text(deadline.share(_READING_SHARE))
+            except httpx.HTTPError as error:
+                await self._bad_gateway(error)(request.scope, request.receive, send)
+                return
+            failure = None if text is None else Failure(message=text, status=status, headers=dict(pairs))
+            if failure and (change := await self._error_handler.failed(call, failure, deadline)):
+                status = change.status
+                headers = [
+                    (name.encode("latin-1"), value.encode("latin-1")) for name, value in change.headers(pairs)
+                ]
+                if change.body is not None:
+                    rewritten = Response(change.body, status)
+                    rewritten.raw_headers += headers
+                    await rewritten(request.scope, request.receive, send)
+                    return
+            await self._stream(status, headers, body, send)
 
     async def _stream(
         self,
-        answer: httpx.Response,
-        head: bytes,
-        chunks: AsyncIterator[bytes],
+        status: int,
+        headers: Headers,
+        chunks: AsyncIterable[bytes],
         send: Send,
-        watched: ModelRequest | None,
+        watched: ModelRequest | None = None,
     ) -> None:
-        headers = _end_to_end(answer.headers.raw)
-        await send({"type": "http.response.start", "status": answer.status_code, "headers": headers})
-        if head:
-            await send({"type": "http.response.body", "body": head, "more_body": True})
+        """Send a response as its chunks arrive. If `watched` is given, the hooks are told that it succeeded."""
+        await send({"type": "http.response.start", "status": status, "headers": headers})
         try:
             async for chunk in chunks:
                 if watched and _STREAMED_ERROR.search(chunk):
@@ -131,7 +151,7 @@ class Proxy:
 
 def _client(upstream: SplitResult) -> httpx.AsyncClient:
     authorities = httpx.create_ssl_context()
-    for file in filter(os.path.isfile, (os.environ.get(name, "") for name in _EXTRA_AUTHORITIES)):
+    for file in filter(os.path.isfile, (os.environ.get(name, "") for name in _CA_FILE_VARIABLES)):
         authorities.load_verify_locations(file)
     return httpx.AsyncClient(
         verify=authorities,
@@ -160,34 +180,13 @@ def _error(status: int, message: str) -> Response:
 
 
 async def _read_body(request: Request) -> bytes | None:
-    body = await _read_up_to(request.stream(), MAX_REQUEST_BYTES)
-    return body if len(body) <= MAX_REQUEST_BYTES else None
-
-
-async def _read_up_to(chunks: AsyncIterator[bytes], limit: int) -> bytes:
-    """All of it, or the first chunks that pass the limit."""
-    data = bytearray()
-    async for chunk in chunks:
-        data += chunk
-        if len(data) > limit:
-            break
-    return bytes(data)
-
-
-def _failure(answer: httpx.Response, raw: bytes) -> Failure | None:
-    """None if the body is too long, or in an encoding that cannot be undone."""
-    if len(raw) > MAX_ERROR_BYTES:
-        return None
-    try:
-        decoded = httpx.Response(answer.status_code, headers=answer.headers, content=raw)
-    except httpx.DecodingError:
-        return None
-    if decoded.content == raw and answer.headers.get("content-encoding", "identity") != "identity":
-        return None
-    headers = {
-        name.decode("latin-1"): value.decode("latin-1") for name, value in _end_to_end(answer.headers.raw)
-    }
-    return Failure(message=decoded.text, status=answer.status_code, headers=headers)
+    """The body, or None if it is over the limit."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_REQUEST_BYTES:
+            return None
+    return bytes(body)
 
 
 def _end_to_end(headers: Iterable[tuple[bytes, bytes]]) -> Headers:

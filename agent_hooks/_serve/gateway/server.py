@@ -13,7 +13,7 @@ from agent_hooks._live.current import LiveHooks
 from agent_hooks._serve.gateway.error_handler import ErrorHandler
 from agent_hooks._serve.gateway.proxy import Proxy
 
-_LAST_WORDS_SECONDS = 2
+_SHUTDOWN_SECONDS = 2
 _KEEP_ALIVE_SECONDS = 3600
 """Longer than any client keeps an idle connection, so that the client is the one to close it."""
 
@@ -30,7 +30,7 @@ class Gateway:
             ) from None
 
     def serve(self, listener: socket.socket) -> None:
-        """Until a signal stops it."""
+        """Serve until a signal stops the process."""
         config = uvicorn.Config(
             self._proxy,
             ws="none",
@@ -41,7 +41,7 @@ class Gateway:
             server_header=False,
             date_header=False,
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=_LAST_WORDS_SECONDS,
+            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
         # Their lines can hold a URL or a header, and so a key.
         for name in ("uvicorn.error", "httpx", "asyncio"):
@@ -50,4 +50,4 @@ class Gateway:
         uvicorn.Server(config).run([listener])
 
     def finish(self) -> None:
-        self._error_handler.finish(_LAST_WORDS_SECONDS)
+        self._error_handler.finish(_SHUTDOWN_SECONDS)

@@ -2,12 +2,14 @@
 
 import gzip
 import json
+import threading
 import uuid
 
 import httpx
 import pytest
+import zstandard
 
-from agent_hooks._live.recovery import MAX_RETRIES, MAX_SHRINKS
+from agent_hooks._live.attempts import MAX_RETRIES, MAX_SHRINKS
 
 CLAUDE, CODEX, GEMINI = (
     "/v1/messages?beta=true",
@@ -34,7 +36,7 @@ def error(text):
 
 @pytest.mark.parametrize("path", [CLAUDE, CODEX, GEMINI])
 def test_a_retry_becomes_a_503_with_the_original_text(call, path):
-    reply = call(path, 400, error('flaky "é", wait 7'), request_id="req_1", x_should_retry="false")
+    reply = call(path, 400, error('flaky "é", wait 7'), request_id="req_1")
     assert (reply.status_code, reply.json()["error"]["message"]) == (503, 'flaky "é", wait 7')
     assert [reply.headers[name] for name in ("x-should-retry", "retry-after", "request-id")] == [
         "true",
@@ -85,6 +87,84 @@ def test_all_else_passes_as_it_is(call, path, body):
     reply = call(path, 422, body, x_theirs="1")
     assert (reply.status_code, reply.content) == (422, body if isinstance(body, bytes) else body.encode())
     assert set(reply.headers) == {"x-theirs", "content-length"}
+
+
+@pytest.mark.parametrize("status", [400, 429, 500])
+def test_a_server_that_forbids_a_retry_is_obeyed(call, status):
+    reply = call(CLAUDE, status, "flaky", x_should_retry="false")
+    assert (reply.status_code, reply.text, reply.headers["x-should-retry"]) == (status, "flaky", "false")
+    assert "too long" in call(CLAUDE, status, "too big", x_should_retry="false").text
+
+
+def test_an_overflow_that_the_host_knows_already_passes_as_it_is(call):
+    body = json.dumps(
+        {"error": {"type": "invalid_request_error", "message": "prompt is too long: too big"}, "id": 1}
+    )
+    assert call(CLAUDE, 400, body).text == body
+
+
+def test_copilot_cli_gets_an_overflow_as_a_413(gateway):
+    gateway.upstream.answer(400, error("too big"))
+    headers = {"x-initiator": "agent", "session-id": str(uuid.uuid4())}
+    assert httpx.post(f"{gateway.url}/chat/completions", headers=headers, timeout=30).status_code == 413
+
+
+@pytest.mark.parametrize("charset", ["", "; charset=gbk", "; charset=hex", "; charset=unheard-of"])
+def test_a_body_that_is_kept_keeps_its_bytes_and_its_compression(call, charset):
+    body = "flaky 服务器繁忙".encode("gbk")
+    headers = {"content_type": f"text/plain{charset}", "content_encoding": "gzip"}
+    reply = call(CLAUDE, 503, gzip.compress(body), **headers)
+    assert (reply.status_code, reply.content) == (503, body)
+    assert [reply.headers[name.replace("_", "-")] for name in headers] == list(headers.values())
+
+
+def test_a_body_that_is_rewritten_is_read_in_its_own_charset(call):
+    body = zstandard.compress("flaky 繁忙".encode("gbk"))
+    reply = call(CLAUDE, 400, body, content_type="text/plain; charset=gbk", content_encoding="zstd")
+    assert reply.json()["error"]["message"] == "flaky 繁忙"
+
+
+@pytest.mark.parametrize(
+    ("status", "body"), [(400, b"flaky"), (503, b"flaky"), (400, b"too big"), (400, b"?")]
+)
+def test_repeated_headers_are_all_kept(gateway, status, body):
+    def respond(handler):
+        handler.start(
+            status, [("set-cookie", "a=1"), ("set-cookie", "b=\xe9"), ("content-length", len(body))]
+        )
+        handler.wfile.write(body)
+
+    gateway.upstream.respond = respond
+    reply = httpx.post(gateway.url + CLAUDE, headers={"session-id": str(uuid.uuid4())}, timeout=30)
+    assert [value for name, value in reply.headers.raw if name == b"set-cookie"] == [b"a=1", b"b=\xe9"]
+
+
+@pytest.mark.parametrize(("encoding", "compress"), [("gzip", gzip.compress), ("zstd", zstandard.compress)])
+def test_an_error_that_is_huge_once_decompressed_passes_unread(call, encoding, compress):
+    reply = call(CLAUDE, 400, compress(b"flaky" + b" " * 3_000_000), content_encoding=encoding)
+    assert (reply.status_code, reply.headers["content-encoding"], len(reply.content)) == (
+        400,
+        encoding,
+        3_000_005,
+    )
+
+
+def test_an_error_whose_body_stalls_reaches_the_client_as_far_as_it_has_come(gateway):
+    received = threading.Event()
+
+    def respond(handler):
+        handler.start(400, [("transfer-encoding", "chunked")])
+        handler.chunk(b"flaky")
+        received.wait(60)
+        for chunk in (b" at", b" last", b""):
+            handler.chunk(chunk)
+
+    gateway.upstream.respond = respond
+    with httpx.stream("POST", gateway.url + CLAUDE, timeout=30) as reply:
+        chunks = reply.iter_raw()
+        assert (reply.status_code, next(chunks)) == (400, b"flaky")
+        received.set()
+        assert b"".join(chunks) == b" at last"
 
 
 def test_retries_are_bounded_for_each_request(call):
