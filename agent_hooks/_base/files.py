@@ -3,6 +3,8 @@
 import json
 import os
 import stat
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from agent_hooks._base.errors import InputError
@@ -46,3 +48,14 @@ def write_atomic(path: Path, data: bytes, *, mode: int = 0o600) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def prune_folder(folder: Path, *, days: float, files: int) -> None:
+    """Delete a folder's files that are older than `days`, and the oldest of any more than `files`."""
+    with suppress(OSError):  # there are none yet, or another process is doing the same
+        newest_first = sorted(
+            ((each.stat().st_mtime, each.path) for each in os.scandir(folder)), reverse=True
+        )
+        for rank, (changed, path) in enumerate(newest_first):
+            if rank >= files or changed < time.time() - days * 86_400:
+                os.unlink(path)

@@ -17,14 +17,19 @@ from agent_hooks._gate.settings import Setting
 Catalog = dict[str, HookInfo]
 
 
-def load_catalog() -> Catalog:
-    """The cached list, or a new one if anything was installed, removed or edited since."""
-    try:
+def cached_catalog() -> Catalog | None:
+    """The cached list, or None if anything was installed, removed or edited since it was made."""
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
         cached = json.loads(_cache_file().read_bytes())
         if cached["stamp"] == _stamp(cached["sources"]):
-            return {row["name"]: _entry(row) for row in cached["entries"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        pass
+            return catalog_from_rows(cached["entries"])
+    return None
+
+
+def load_catalog() -> Catalog:
+    """The cached list, or else a new one, which takes importing every plugin."""
+    if (cached := cached_catalog()) is not None:
+        return cached
     from agent_hooks._gate.scan import scan
 
     entries, sources, complete = scan()
@@ -37,8 +42,12 @@ def load_catalog() -> Catalog:
     return {entry.name: entry for entry in entries}
 
 
-def _entry(row: dict[str, Any]) -> HookInfo:
-    return HookInfo(**row)._replace(settings=tuple(Setting(*fields) for fields in row["settings"]))
+def catalog_from_rows(rows: list[dict[str, Any]]) -> Catalog:
+    """The catalog whose entries were turned into JSON objects."""
+    return {
+        row["name"]: HookInfo(**row)._replace(settings=tuple(Setting(*fields) for fields in row["settings"]))
+        for row in rows
+    }
 
 
 def _cache_file() -> Path:
@@ -47,7 +56,7 @@ def _cache_file() -> Path:
 
 def _stamp(sources: list[str]) -> list[Any]:
     """Installing a package changes the time of a folder on the path, and editing a plugin that of its file."""
-    stamp: list[Any] = [__version__]
+    stamp: list[Any] = [__version__, list(HookInfo._fields)]
     for path in (*sys.path[1:], *sources):
         with contextlib.suppress(OSError):
             stamp.append([path, os.stat(path).st_mtime_ns])

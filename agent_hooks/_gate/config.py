@@ -8,9 +8,10 @@ from typing import Any
 from agent_hooks._base.dirs import config_file
 from agent_hooks._base.errors import InputError
 from agent_hooks._base.files import read_text
+from agent_hooks._base.formats import check_format
 from agent_hooks._base.repo import Repo
 from agent_hooks._gate.catalog import Catalog
-from agent_hooks._gate.settings import ENABLED, FRAME_TABLES, checked, parsed
+from agent_hooks._gate.settings import ENABLED, FRAME_TABLES, HOLDOUT_TABLE, Setting, checked, parsed
 
 FORMAT = 1
 SHARED_FILE = "agent-hooks.toml"
@@ -24,7 +25,9 @@ class Config:
     """The settings in force for one repository."""
 
     def __init__(self, repo: Repo, catalog: Catalog, flags: Tables) -> None:
-        declared = {**FRAME_TABLES, **{name: entry.settings for name, entry in catalog.items()}}
+        hooks = [name for name, entry in catalog.items() if not entry.experiment]
+        declared = FRAME_TABLES | {HOLDOUT_TABLE: tuple(Setting(name, 0, "", 0, 100) for name in hooks)}
+        declared |= {name: entry.settings for name, entry in catalog.items()}
         self._declared = {
             table: {each.name: each for each in settings} for table, settings in declared.items()
         }
@@ -61,7 +64,11 @@ class Config:
             raise InputError(f"{origin}: expected a table")
         for table, values in tables.items():
             if table not in self._declared:
-                raise InputError(f"{origin}: unknown table {table!r}{nearest(table, self._declared)}")
+                unknown, hint = f"{origin}: unknown table {table!r:.80}", nearest(table, self._declared)
+                if not isinstance(values, Mapping):
+                    raise InputError(unknown + hint)
+                self.warnings.append(f"{unknown} is ignored, since no installed plugin has that name{hint}")
+                continue
             if not isinstance(values, Mapping):
                 raise InputError(f"{origin}: {table} must be a table, as in [{table}]")
             for key, value in values.items():
@@ -69,6 +76,11 @@ class Config:
 
     def _set(self, table: str, key: str, value: Any, origin: str, *, trusted: bool) -> None:
         setting = self._declared[table].get(key)
+        if setting is None and table == HOLDOUT_TABLE:
+            self.warnings.append(
+                f"{origin}: the holdout of {key!r:.80} is ignored, since there is no such hook"
+            )
+            return
         if setting is None:
             raise InputError(
                 f"{origin}: unknown key {key!r} in [{table}]{nearest(key, self._declared[table])}"
@@ -112,8 +124,7 @@ def read_document(path: Path) -> dict[str, Any]:
     version = document.pop("format", FORMAT)
     if type(version) is not int or version < 1:
         raise InputError(f"{path}: format must be a whole number such as {FORMAT}, not {version!r:.20}")
-    if version > FORMAT:
-        raise InputError(f"{path} has format {version}, and this release reads {FORMAT}: upgrade the suite")
+    check_format(path, version, FORMAT)
     return document
 
 

@@ -14,7 +14,7 @@ from agent_hooks._gate.catalog import Catalog, load_catalog
 from agent_hooks._gate.config import Config, Tables, nearest
 from agent_hooks._gate.hook_info import HookInfo
 from agent_hooks._gate.receipts import Receipt, read_receipts, receipt_dir
-from agent_hooks._gate.settings import ENABLED, FORCE, FRAME_TABLES, JUDGE
+from agent_hooks._gate.settings import ENABLED, FORCE, FRAME_TABLES, HOLDOUT_TABLE, JUDGE
 
 
 class HookStatus(NamedTuple):
@@ -84,6 +84,10 @@ class Gate:
         """The judge that a hook is set to use. One that has no such setting is local."""
         return str(self.config.table(name).get(JUDGE.name, JUDGE.default))
 
+    def holdout(self, name: str) -> int:
+        """The percentage of sessions in which a hook is kept off, for comparison."""
+        return int(self.config.chosen[HOLDOUT_TABLE].get(name, 0))
+
     def terms(self, name: str) -> tuple[dict[str, Any], list[str]]:
         """The settings that a receipt is for, and which of them are not at their default."""
         named = [
@@ -122,14 +126,14 @@ class Gate:
             if not self.config.table(entry.name)[ENABLED.name]:
                 continue
             standing = self.standing(entry.name)
-            if standing.changed and not standing.active and self._first_telling(entry.name):
+            if standing.changed and not standing.active and self._is_first_notice(entry.name):
                 notices.append(
                     f"agent-hooks: {entry.name} is off: {standing.reason.removeprefix('enabled, but ')}. "
                     f"Run `replay-eval --hook {entry.name}` to score it again."
                 )
         return notices
 
-    def _first_telling(self, name: str) -> bool:
+    def _is_first_notice(self, name: str) -> bool:
         scope = self.scope(name)
         change = json.dumps([read_receipts(name, scope)[0].time, self.terms(name)[0]], sort_keys=True)
         marker = f"{name}.{hashlib.sha256(change.encode()).hexdigest()[:16]}.told"

@@ -19,6 +19,8 @@ class HookInfo(NamedTuple):
     uses: tuple[str, ...] = ()
     switch: str = ""
     experiment: bool = False
+    needs_tools: bool = False
+    """It has tools, and no `context` that would be of use without them."""
 
     @property
     def has_judge(self) -> bool:

@@ -11,14 +11,14 @@ import pluggy
 
 from agent_hooks._base.faults import log_fault
 from agent_hooks._gate.hook_info import HookInfo
-from agent_hooks._gate.settings import ENABLED, FORCE, FRAME_TABLES, JUDGE
+from agent_hooks._gate.settings import ENABLED, FORCE, FRAME_TABLES, HOLDOUT_TABLE, JUDGE
 
 if TYPE_CHECKING:
     import typer
 
 _GROUP = "agent_hooks"
 _NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
-_RESERVED = {*FRAME_TABLES, "format", "repo"}
+_RESERVED = {*FRAME_TABLES, HOLDOUT_TABLE, "format", "repo"}
 # In the order of a turn, which is also the order in which hooks are listed.
 _OFFERS = {"context": ("context", "on_event"), "tools": ("tools",), "decide": ("decide",)}
 
@@ -104,4 +104,5 @@ def _describe(item: Any, target: str, version: str) -> HookInfo:
         user_wide=item.user_wide,
         uses=tuple(item.uses),
         switch=item.switch,
+        needs_tools=bool(item.tools and not item.context),
     )

@@ -33,10 +33,27 @@ ENABLED = Setting("enabled", False, "Run inside agents, if there is a passing re
 FORCE = Setting("force", False, "Run without a passing receipt.", user_only=True)
 JUDGE = Setting("judge", "local", "local, jev or recorded:FILE.", user_only=True)
 
+HOLDOUT_TABLE = "holdout"
+"""Has a key for each hook: the percentage of sessions in which it stays off."""
+
 FRAME_TABLES = {
     "limits": (
         Setting("deadline", 2.0, "Seconds that a hook may keep an agent waiting.", 0.1, 25, user_only=True),
         Setting("cache_mb", 2000, "Size of all caches together, models aside.", 1, user_only=True),
+    ),
+    "prices": (
+        Setting(
+            "cache_write",
+            1.25,
+            "Price of writing to the prompt cache, over that of input.",
+            0,
+            user_only=True,
+        ),
+        Setting("cache_read", 0.1, "Price of reading that cache, over that of input.", 0, user_only=True),
+        Setting("output", 5.0, "Price of output, over that of input.", 0, user_only=True),
+        Setting(
+            "input", 0.0, "Dollars for a million input tokens. With 0, no money is shown.", 0, user_only=True
+        ),
     ),
     "jev": (
         Setting("base_url", "", "Else TYPESAFE_BASE_URL, else the vendor's endpoint.", user_only=True),

@@ -2,11 +2,14 @@
 
 import os
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
 from typing import TypeVar
 
 from agent_hooks._base.errors import InputError
+from agent_hooks._base.event import Event
 from agent_hooks._base.faults import log_fault
 from agent_hooks._base.repo import find_repo
 from agent_hooks._gate.catalog import load_catalog
@@ -16,6 +19,8 @@ from agent_hooks._gate.hook_info import HookInfo
 from agent_hooks._gate.settings import ENABLED
 from agent_hooks._live.attempts import AttemptResult, Attempts
 from agent_hooks._live.failures import as_failure, read_body
+from agent_hooks._live.holdout import assign
+from agent_hooks._live.usage import UsageRecord
 from agent_hooks._plugins import load_hook
 from agent_hooks._runtime import Runtime
 from agent_hooks.plugin import Decision, Tool
@@ -29,10 +34,30 @@ class Hooks:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._runtime = Runtime(gate)
+        self._record: UsageRecord | None = None
+        self._held_out: frozenset[str] = frozenset()
+
+    def for_session(self, session: str) -> "Hooks":
+        """These hooks for one session, whose id is also in its log. Holdouts apply, and `impact` can count it."""
+        return self._for_session(session)
 
     def context(self, prompt: str = "") -> str:
         """Text for the model, or ""."""
-        return self._context_by(prompt, time.monotonic() + self._runtime.settings("limits")["deadline"])
+        event = Event("prompt", self._record.session if self._record else "", prompt)
+        runtime = Runtime(
+            self._gate, deadline=time.monotonic() + self._runtime.settings("limits")["deadline"]
+        )
+        texts = []
+        for entry in self._active("context"):
+            with _guarded(entry.name):
+                hook = load_hook(
+                    entry
+                )  # the caller may never ask again, so a hook should not wait for a later prompt
+                if text := hook.context(runtime, prompt) if hook.context else hook._text_for(runtime, event):
+                    texts.append(text.strip("\n"))
+                    if self._record:
+                        self._record.add_text(entry.name, event, text)
+        return "\n\n".join(filter(None, texts))
 
     def tools(self) -> list[Tool]:
         """Read-only tools to offer the model."""
@@ -40,7 +65,7 @@ class Hooks:
         for entry in self._active("tools"):
             with _guarded(entry.name):
                 if offer := load_hook(entry).tools:
-                    tools += offer(self._runtime)
+                    tools += [_recording(tool, entry.name, self._record) for tool in offer(self._runtime)]
         return tools
 
     def on_model_error(self, error: object) -> Decision:
@@ -62,6 +87,9 @@ class Hooks:
             with _guarded(entry.name):
                 if follow_up := load_hook(entry).follow_up:
                     follow_up(self._runtime, as_failure(error), decision, succeeded)
+        deciding = self._active("decide")
+        if succeeded and deciding and self._record:
+            self._record.add_recovery(deciding[0].name)
 
     def call(
         self,
@@ -132,18 +160,32 @@ class Hooks:
 
     def _active(self, offer: str) -> list[HookInfo]:
         with _guarded("gate"):  # such as a receipt from a newer release
-            return self._gate.active(offer)
+            return [entry for entry in self._gate.active(offer) if entry.name not in self._held_out]
         return []
 
-    def _context_by(self, prompt: str, deadline: float) -> str:
-        """`context`, for a caller that has already used some of the time. The deadline is `time.monotonic`'s."""
+    def _for_session(self, session: str, offer: str = "") -> "Hooks":
+        """`for_session`, for a caller that may serve only one offer, as the gateway serves only `decide`."""
+        with _guarded("gate"):
+            record = UsageRecord(self._gate.repo, session)
+            return self._in_session(record, assign(self._gate, record, "", offer=offer))
+        return self
+
+    def _in_session(self, record: UsageRecord, held_out: frozenset[str]) -> "Hooks":
+        """A copy that shares all that this one has loaded."""
+        hooks = copy(self)
+        hooks._record, hooks._held_out = record, held_out
+        return hooks
+
+    def _texts(self, event: Event, deadline: float, names: Collection[str]) -> dict[str, str | None]:
+        """The named hooks' answers to an event, by a `time.monotonic` deadline. A hook that failed is left out."""
         runtime = Runtime(self._gate, deadline=deadline)
-        texts = []
+        texts = {}
         for entry in self._active("context"):
-            with _guarded(entry.name):
-                if offer := load_hook(entry).context:
-                    texts.append(offer(runtime, prompt).strip("\n"))
-        return "\n\n".join(text for text in texts if text)
+            if entry.name in names:
+                with _guarded(entry.name):
+                    text = load_hook(entry)._text_for(runtime, event)
+                    texts[entry.name] = text and text.strip("\n")
+        return texts
 
 
 def load(repo: "str | os.PathLike[str] | None" = None, **switches: bool | None) -> Hooks:
@@ -161,6 +203,19 @@ def load(repo: "str | os.PathLike[str] | None" = None, **switches: bool | None) 
     for message in (*hooks._gate.config.warnings, *hooks._gate.take_notices()):
         hooks._runtime.warn(message)
     return hooks
+
+
+def _recording(tool: Tool, hook: str, record: UsageRecord | None) -> Tool:
+    """The tool, with each answered call added to the record."""
+    if record is None:
+        return tool
+
+    def call(**arguments: object) -> str:
+        answer = tool.call(**arguments)
+        record.add_call(hook, tool.name, answer)
+        return answer
+
+    return replace(tool, call=call)
 
 
 @contextmanager

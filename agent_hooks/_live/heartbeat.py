@@ -1,0 +1,19 @@
+"""When each host last called the hook command, so that `doctor` can tell an install that never runs."""
+
+import os
+from contextlib import suppress
+
+from agent_hooks._base.dirs import private_dir, state_dir
+
+
+def note_call(host: str) -> None:
+    with suppress(OSError):
+        (private_dir(state_dir() / "last-call") / host).touch(mode=0o600)
+
+
+def last_call(host: str) -> float | None:
+    """The time of the host's latest call, as `time.time` gives it, or None if it has made none."""
+    try:
+        return os.path.getmtime(state_dir() / "last-call" / host)
+    except OSError:
+        return None
