@@ -59,6 +59,10 @@ class Runtime:
     def settings(self, table: str) -> Mapping[str, Any]:
         return self._gate.config.table(table)
 
+    def is_set(self, table: str, key: str) -> bool:
+        """Whether config, a variable or a flag gave this setting its value."""
+        return key in self._gate.config.chosen[table]
+
     def is_active(self, hook: str) -> bool:
         """Whether the gate lets this hook run inside an agent."""
         return self._gate.is_active(hook)

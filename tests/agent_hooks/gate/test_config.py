@@ -32,7 +32,7 @@ def test_each_layer_overrides_the_one_before(project, user_config):
     ("text", "complaint"),
     [
         ("[toy]\nenabeld = true", "unknown key 'enabeld' in [toy]; the nearest is 'enabled'"),
-        ("[tooy]\nenabled = true", "unknown table 'tooy'; the nearest is 'toy'"),
+        ("tooy = true", "unknown table 'tooy'; the nearest is 'toy'"),
         ("toy = true", "toy must be a table"),
         ("[toy]\nenabled = 'yes'", "toy.enabled must be true or false, not 'yes'"),
         ("[toy]\nsize = true", "toy.size must be a whole number"),
