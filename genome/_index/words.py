@@ -1,103 +1,138 @@
-"""Splitting prompts, paths and source into the same words, and packing a file's words for the cache."""
+"""Splitting prompts, paths and source into the same words, for the map and for Lecter, and packing a file's words."""
 
 import re
+import threading
+import unicodedata
 import zlib
 from array import array
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Callable, Mapping
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain
+from typing import TypeVar
 
-_SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
-_PART = re.compile(r"[A-Z]{2,}s?(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d{3,}")
-_MAX_TOKEN_BYTES = 120
-_STOP_WORDS = """a an and are as at be been but by can could did do does for from had has have how i if in into is it
-    its just let like me my no not of on or our please should so some that the their them then there these they this
-    to us was we were what when where which while who why will with would you your"""
-_STOP = frozenset(_STOP_WORDS.split())
+from Stemmer import Stemmer
 
+T = TypeVar("T")
 Word = int
 """A word's checksum, which is all that matching needs."""
 
+KEYWORDS = frozenset("self cls def const let var return none null true false else elif func fn pub".split())  # noqa: SIM905
+_STOP_WORDS = """a about after all also although am an and any are as at be because been before being both but by can
+    could did do does doesn don each even for from had has have how however i if in instead into is isn it its just me
+    more my no nor not of on once one only or other others our out over please rather should so some still such than
+    that the their them then there these they this those though to too up us very was we were what when where whether
+    which while who whose why will with without would yet you your"""
+_IGNORED = KEYWORDS.union(_STOP_WORDS.split())
+
+_SEPARATORS = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_MAX_IDENTIFIER_CHARS = 80  # a longer one is a hash or encoded data
+_MAX_REMEMBERED = 200_000
+
+_stemmer = Stemmer("english", 0)  # with no cache of its own, since whole identifiers are remembered here
+_stemmer_lock = threading.Lock()
+
+
+class Remembered(dict[bytes, T]):
+    """A function's results by token. A look-up costs less than one in `lru_cache`, and there are millions."""
+
+    def __init__(self, function: Callable[[bytes], T]) -> None:
+        self._function = function
+
+    def __missing__(self, token: bytes) -> T:
+        if len(self) > _MAX_REMEMBERED:
+            self.clear()
+        value = self._function(token)
+        if len(token) <= _MAX_IDENTIFIER_CHARS:
+            self[token] = value
+        return value
+
+
+def tokens(text: bytes) -> list[bytes]:
+    """The identifiers in UTF-8 text. Whatever is not ASCII stays in them, for `identifiers` to split."""
+    return text.translate(_SEPARATORS).split()
+
+
+def identifiers(token: bytes) -> list[list[str]]:
+    """Each identifier in a token, as its parts in lower case."""
+    if token.isascii():
+        return [parts(token.decode())] if len(token) <= _MAX_IDENTIFIER_CHARS else []
+    from genome._index.unspaced import split_scripts
+
+    found = []
+    for piece, is_word in split_scripts(unicodedata.normalize("NFKC", token.decode(errors="replace"))):
+        if is_word:
+            found.append([piece])
+        elif len(piece) <= _MAX_IDENTIFIER_CHARS:
+            found.append(parts(piece))
+    return found
+
+
+def parts(identifier: str) -> list[str]:
+    """`parseHTTPHeaders` and `parse_http_headers` have the same three."""
+    if identifier.isascii():
+        return [part.lower() for part in _PART.findall(identifier)]
+    return [part for part in identifier.lower().split("_") if part]
+
+
+def stems(identifier: list[str]) -> list[str]:
+    """The stems of those of an identifier's parts that say something: `retried` and `retry` have the same."""
+    telling = [part for part in identifier if (len(part) > 1 or part > "\u2e80") and part not in _IGNORED]
+    with _stemmer_lock:
+        stemmed: list[str] = _stemmer.stemWords(telling)
+    return stemmed
+
+
+def checksum(term: str) -> Word:
+    return zlib.crc32(term.encode(errors="replace"))
+
 
 def words(text: str) -> list[Word]:
-    """`parseHTTPHeaders` and `parse_http_header` give the same three words."""
-    return [word for token in _tokens(text.encode(errors="replace")) for word in _split(token)]
+    return list(chain.from_iterable(map(_WORDS.__getitem__, tokens(text.encode(errors="replace")))))
 
 
 def path_words(path: str) -> tuple[Word, ...]:
     folder, _, name = path.rpartition("/")
-    return _folder_words(folder) + _name_words(name)
+    return _folder_words(folder) + tuple(words(name))
 
 
-@lru_cache(maxsize=20_000)
-def _folder_words(folder: str) -> tuple[Word, ...]:
-    return tuple([word for name in folder.split("/") for word in _name_words(name)])
+def pack(text: bytes) -> bytes:
+    """The words of UTF-8 text, packed."""
+    return pack_counts(Counter(chain.from_iterable(map(_WORDS.__getitem__, tokens(text)))))
 
 
-@lru_cache(maxsize=20_000)
-def _name_words(name: str) -> tuple[Word, ...]:
-    return tuple(words(name))
-
-
-def pack(data: bytes) -> bytes:
-    """The number of words in a file, then each distinct word in order, then how often each occurs."""
-    counts: dict[Word, int] = {}
-    for token, times in Counter(_tokens(data)).items():
-        for word in _split(token):
-            counts[word] = counts.get(word, 0) + times
+def pack_counts(counts: Mapping[Word, int]) -> bytes:
+    """The number of words, then each distinct word in order, then how often each occurs."""
     distinct = sorted(counts)
-    return array("I", [sum(counts.values()), *distinct]).tobytes() + bytes(
-        [min(counts[word], 255) for word in distinct]
-    )
+    times = [count if count < 255 else 255 for count in map(counts.__getitem__, distinct)]
+    return array("I", [sum(counts.values()), *distinct]).tobytes() + bytes(times)
 
 
 def look_up(packed: bytes, query: frozenset[Word]) -> tuple[int, dict[Word, int]]:
     """The number of words in a packed file, and how often it has each word of the query."""
-    end = 4 + (len(packed) - 4) // 5 * 4
+    count = (len(packed) - 4) // 5
+    end = 4 + 4 * count
     numbers = memoryview(packed)[:end].cast("I")
     distinct = numbers[1:]
-    return numbers[0], {
-        word: packed[end + bisect_left(distinct, word)] for word in query.intersection(distinct)
-    }
+    # One bisection costs as much as going through about a dozen of the file's words.
+    wanted = query if 12 * len(query) < count else query.intersection(distinct)
+    found = {}
+    for word in wanted:
+        place = bisect_left(distinct, word)
+        if place < count and distinct[place] == word:
+            found[word] = packed[end + place]
+    return numbers[0], found
 
 
-def _tokens(data: bytes) -> list[bytes]:
-    return data.translate(_SEPARATORS).split()
+@lru_cache(maxsize=20_000)
+def _folder_words(folder: str) -> tuple[Word, ...]:
+    return tuple(words(folder))
 
 
-@lru_cache(maxsize=50_000)
-def _split(token: bytes) -> tuple[Word, ...]:
-    text = token[:_MAX_TOKEN_BYTES].decode(errors="ignore")
-    parts = _PART.findall(text) if text.isascii() else _foreign_parts(text)
-    lowered = (part.lower() for part in parts if len(part) > 1)
-    return tuple([zlib.crc32(_stem(part).encode()) for part in lowered if part not in _STOP])
+def _token_words(token: bytes) -> tuple[Word, ...]:
+    return tuple([checksum(stem) for identifier in identifiers(token) for stem in stems(identifier)])
 
 
-def _foreign_parts(text: str) -> list[str]:
-    parts = []
-    for run in re.findall(r"\w+", text):
-        for is_unspaced, letters in groupby(run, _is_unspaced):
-            piece = "".join(letters)
-            if is_unspaced:
-                parts += [piece[start : start + 2] for start in range(len(piece) - 1)]
-            else:
-                parts += _PART.findall(piece) if piece.isascii() else [piece]
-    return parts
-
-
-def _is_unspaced(letter: str) -> bool:
-    """Chinese, Japanese and Korean are matched two characters at a time."""
-    return "\u3040" <= letter <= "\ud7af"
-
-
-def _stem(word: str) -> str:
-    """Enough to join cache, caches, cached and caching."""
-    if word.endswith("ies") and len(word) > 4:
-        return word[:-3] + "y"
-    if word.endswith("s") and len(word) > 3 and not word.endswith(("ss", "us")):
-        word = word[:-1]
-    for ending in ("ing", "ed", "e"):
-        if word.endswith(ending) and len(word) >= len(ending) + 3:
-            return word.removesuffix(ending)
-    return word
+_WORDS = Remembered(_token_words)
