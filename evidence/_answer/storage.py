@@ -1,16 +1,15 @@
 """References into a snapshot, their exact bytes, and the text that a judge is shown of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from msgspec import structs
-
 from agent_hooks._base.secrets import mask_secrets
-from evidence._search.chunks import SourceFile
+from evidence._search.chunks import read_source
 from evidence._search.discovery import RankedChunk
-from evidence._search.scope import is_secret
+from evidence._search.secret_files import has_secret_path
 from evidence._values import Candidate, Reference, Stage, sha256, split_lines
+from genome._files.notebook import cell_source, is_notebook
 from genome._files.snapshot import Snapshot
 
 LIVE = "live"
@@ -26,6 +25,7 @@ class SnapshotStorage:
         self, snapshot: Snapshot, found: Sequence[RankedChunk], max_shown: int = MAX_SHOWN_BYTES
     ) -> None:
         self._files = dict(snapshot.read(dict.fromkeys(each.path for each in found)))
+        self._encodings = {each.path: each.chunk.encoding for each in found}
         self._max_shown = max_shown
         digests = {path: sha256(data) for path, data in self._files.items()}
         self.candidates = [
@@ -55,34 +55,42 @@ class SnapshotStorage:
         # Masked before it is cut, since half a key no longer looks like one. A private key spans many
         # lines, and a candidate may begin among them.
         reference = candidate.reference
-        if b"PRIVATE KEY" in (file := self._files[reference.path]):
-            text = b"".join(split_lines(_masked(file))[reference.start_line - 1 : reference.end_line])
+        file, encoding = self._files[reference.path], self._encodings[reference.path]
+        if is_notebook(reference.path):
+            text = _masked(cell_source(self.read(number, candidate).decode(errors="replace")))
+        elif b"PRIVATE KEY" in file:
+            lines = split_lines(_masked(file.decode(encoding, "replace")))
+            text = b"".join(lines[reference.start_line - 1 : reference.end_line])
         else:
-            text = _masked(self.read(number, candidate)[: 2 * MAX_SHOWN_BYTES])
+            text = _masked(self.read(number, candidate)[: 2 * MAX_SHOWN_BYTES].decode(encoding, "replace"))
         if stage == "description":
             text = _describe(candidate, text)
         return text[: self._max_shown].decode(errors="ignore")
 
 
-def found_again(snapshot: Snapshot, candidates: Sequence[Candidate]) -> list[RankedChunk]:
+def found_again(
+    snapshot: Snapshot, candidates: Sequence[Candidate], is_secret: Callable[[str], bool] = has_secret_path
+) -> list[RankedChunk]:
     """An earlier run's candidates, or none unless all their files are unchanged and may be searched."""
     paths = {each.reference.path for each in candidates}
     files = dict(
         snapshot.read(sorted(path for path in paths if path in snapshot.files and not is_secret(path)))
     )
+    digests = {path: sha256(data) for path, data in files.items()}
+    sources = {path: read_source(path, data, ()) for path, data in files.items()}
     found = []
     for each in candidates:
         reference = each.reference
-        data = files.get(reference.path)
-        if data is None or sha256(data) != reference.sha256:
+        if digests.get(reference.path) != reference.sha256:
             return []
-        source = SourceFile(data, (), markdown=False)
+        source = sources[reference.path]
         if not reference.start_line <= reference.end_line <= source.line_count:
             return []
         chunk = source.lines(reference.start_line, reference.end_line, each.symbol)
-        found.append(
-            RankedChunk(reference.path, structs.replace(chunk, doc_lines=each.doc_lines), each.prior)
-        )
+        if chunk.is_cell:  # one line of the file may hold many cells, so only the bytes say which is meant
+            chunk.start_byte, chunk.end_byte = reference.start_byte, reference.end_byte
+        chunk.doc_lines = each.doc_lines
+        found.append(RankedChunk(reference.path, chunk, each.prior))
     return found
 
 
@@ -91,8 +99,8 @@ def _snapshot_name(snapshot: Snapshot) -> str:
 
 
 @lru_cache(maxsize=2000)
-def _masked(body: bytes) -> bytes:
-    return mask_secrets(body.decode(errors="replace")).encode()
+def _masked(text: str) -> bytes:
+    return mask_secrets(text).encode()
 
 
 def _describe(candidate: Candidate, body: bytes) -> bytes:

@@ -1,7 +1,7 @@
 """Cutting a file into what can be cited: whole functions, and blocks of the lines between them."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -9,6 +9,8 @@ from itertools import accumulate
 from msgspec import Struct
 
 from evidence._values import split_lines
+from genome._files.notebook import cell_source
+from genome._files.text import Encoding, FileText, read_text
 from genome._parsing.outline import Definition
 
 MAX_FUNCTION_BYTES = 8000
@@ -22,6 +24,8 @@ _WORD = re.compile(rb"[A-Za-z\x80-\xff]{2}")
 
 
 class Chunk(Struct, array_like=True, gc=False, kw_only=True):
+    """Whole lines of a file. In a notebook they are whole lines of a cell, which may be a part of one of the file's."""
+
     symbol: str
     start_line: int
     end_line: int
@@ -36,6 +40,13 @@ class Chunk(Struct, array_like=True, gc=False, kw_only=True):
     calls: tuple[str, ...] = ()
     mentions: tuple[str, ...] = ()
     """Other names in it. A property, a callback or a class is used without being called."""
+    encoding: Encoding = "utf-8"
+    is_cell: bool = False
+
+    def text(self, data: bytes) -> str:
+        """Its source, given its file's bytes."""
+        text = data[self.start_byte : self.end_byte].decode(self.encoding, "replace")
+        return cell_source(text) if self.is_cell else text
 
     @property
     def name(self) -> str:
@@ -47,12 +58,16 @@ class Chunk(Struct, array_like=True, gc=False, kw_only=True):
 
 
 class SourceFile:
-    """A file's lines and definitions."""
+    """A file's lines and definitions.
 
-    def __init__(self, data: bytes, definitions: Sequence[Definition], *, markdown: bool) -> None:
+    It takes and gives the file's own lines and bytes. Inside, they are those of the file's text, as in an outline.
+    """
+
+    def __init__(self, data: bytes | FileText, definitions: Sequence[Definition], *, markdown: bool) -> None:
         self._markdown = markdown
-        self._data = data
-        self._lines = [b"", *split_lines(data)]  # so that they count from 1
+        self._file = FileText(data) if isinstance(data, bytes) else data
+        self._data = self._file.text
+        self._lines = [b"", *split_lines(self._data)]  # so that they count from 1
         self._starts = [*accumulate(map(len, self._lines), initial=0)]
         self._definitions = definitions
         self._children: dict[int | None, list[int]] = {}
@@ -61,11 +76,12 @@ class SourceFile:
 
     @property
     def line_count(self) -> int:
-        return len(self._lines) - 1
+        """In a notebook, up to the last line of source."""
+        return self._file.place(len(self._lines) - 1).line if len(self._lines) > 1 else 0
 
     @cached_property
     def chunks(self) -> list[Chunk]:
-        """In the file's order. No two share a line."""
+        """In the file's order. No two overlap."""
         found: list[Chunk] = []
         symbols = self._headings() if self._markdown else self._symbols()
         line = 1
@@ -73,23 +89,50 @@ class SourceFile:
             if function.start_line >= line:
                 found += [*self._blocks(line, function.start_line - 1, symbols), function]
                 line = function.end_line + 1
-        return [*found, *self._blocks(line, self.line_count, symbols)]
+        return [
+            self._in_file(chunk) for chunk in (*found, *self._blocks(line, len(self._lines) - 1, symbols))
+        ]
 
     def lines(self, first: int, last: int, symbol: str = "") -> Chunk:
+        """In a notebook, the source among these lines as far as the end of its cell, so that no output is taken."""
+        if cells := self._file.cells:
+            file_lines = [self._file.place(line).line for line in range(1, len(cells) + 1)]
+            first = min(bisect_left(file_lines, first) + 1, len(cells))
+            last = max(first, min(bisect_right(file_lines, last), bisect_right(cells, cells[first - 1])))
+        return self._in_file(self._span(first, last, symbol))
+
+    def definition(self, index: int) -> Chunk:
+        """With its decorators, and the comment above it."""
+        return self._in_file(self._definition(index))
+
+    def _in_file(self, chunk: Chunk) -> Chunk:
+        """Moves a chunk from its place in the text to its place in the file."""
+        file = self._file
+        if file.cells or file.encoding != "utf-8":
+            first, last = file.place(chunk.start_line), file.place(chunk.end_line)
+            chunk.start_line, chunk.start_byte = first.line, first.start
+            chunk.end_line, chunk.end_byte = last.line, last.end
+            chunk.encoding, chunk.is_cell = file.encoding, bool(file.cells)
+        return chunk
+
+    def _span(self, first: int, last: int, symbol: str = "") -> Chunk:
         start, end = self._starts[first], self._starts[last + 1]
         return Chunk(
             symbol=symbol, start_line=first, end_line=last, start_byte=start, end_byte=end, size=end - start
         )
 
-    def definition(self, index: int) -> Chunk:
-        """With its decorators, and the comment above it."""
+    def _definition(self, index: int) -> Chunk:
         definition = self._definitions[index]
-        doc = definition.doc
-        first = min(definition.start_line, self.line_at(doc[0])) if doc else definition.start_line
-        chunk = self.lines(first, definition.end_line, definition.qualified)
-        if doc and doc[1] - doc[0] > _LONG_DOC_BYTES and (lines := self._own_lines(*doc)):
+        doc, cells = definition.doc, self._file.cells
+        first = min(definition.start_line, self._line_at(doc[0])) if doc else definition.start_line
+        last = definition.end_line
+        if cells:  # outputs lie between two cells
+            cell = cells[definition.start_line - 1]
+            first, last = max(first, bisect_left(cells, cell) + 1), min(last, bisect_right(cells, cell))
+        chunk = self._span(first, last, definition.qualified)
+        if doc and not cells and doc[1] - doc[0] > _LONG_DOC_BYTES and (lines := self._own_lines(*doc)):
             chunk.doc_lines = lines
-            chunk.size -= self.lines(*lines).size
+            chunk.size -= self._span(*lines).size
         family = [self._definitions[member] for member in self._family(index)]
         chunk.is_function = definition.kind in _FUNCTIONS
         chunk.bases = () if definition.parent is None else self._definitions[definition.parent].bases
@@ -97,7 +140,7 @@ class SourceFile:
         chunk.mentions = tuple(dict.fromkeys(name for member in family for name in member.references))
         return chunk
 
-    def line_at(self, position: int) -> int:
+    def _line_at(self, position: int) -> int:
         return bisect_right(self._starts, position) - 1
 
     def _functions(self) -> Iterator[Chunk]:
@@ -109,7 +152,7 @@ class SourceFile:
             is_stub = self._data.endswith(b"...", start, end)  # an overload's signature says nothing
             fits = end - start - doc_bytes <= MAX_FUNCTION_BYTES
             if definition.kind in _FUNCTIONS and start >= covered and fits and not is_stub:
-                chunk = self.definition(index)
+                chunk = self._definition(index)
                 if chunk.size <= MAX_FUNCTION_BYTES:
                     covered = end
                     yield chunk
@@ -122,17 +165,18 @@ class SourceFile:
 
     def _own_lines(self, start: int, end: int) -> tuple[int, int] | None:
         """The lines of a range, unless it shares one with code."""
-        first, last = self.line_at(start), self.line_at(end - 1)
+        first, last = self._line_at(start), self._line_at(end - 1)
         around = self._data[self._starts[first] : start] + self._data[end : self._starts[last + 1]]
         return None if around.strip() else (first, last)
 
     def _symbols(self) -> list[str]:
         """For each line, the innermost definition of several lines that it is in."""
-        symbols = [""] * len(self._lines)
+        cells = self._file.cells
+        symbols = ["", *(f"cell {cell}" for cell in cells)] if cells else [""] * len(self._lines)
         for definition in self._definitions:
             first, last = definition.start_line, definition.end_line
             if last - first > 1 and (definition.kind != "variable" or definition.parent is None):
-                first = min(first, self.line_at(definition.doc[0])) if definition.doc else first
+                first = min(first, self._line_at(definition.doc[0])) if definition.doc else first
                 symbols[first : last + 1] = [definition.qualified] * (last + 1 - first)
         return symbols
 
@@ -151,7 +195,7 @@ class SourceFile:
                 first += 1
                 continue
             end = self._block_end(first, last, symbols)
-            block = self.lines(first, end, symbols[first])
+            block = self._span(first, end, symbols[first])
             if block.size <= MAX_FUNCTION_BYTES and _WORD.search(
                 self._data, block.start_byte, block.end_byte
             ):
@@ -161,6 +205,8 @@ class SourceFile:
     def _block_end(self, first: int, last: int, symbols: Sequence[str]) -> int:
         """A block keeps to one symbol, and if it is full it ends with a paragraph."""
         end = paragraph_end = first
+        if cells := self._file.cells:
+            last = min(last, bisect_right(cells, cells[first - 1]))
         for line in range(first + 1, last + 1):
             if not self._lines[line].strip():
                 paragraph_end = end
@@ -171,3 +217,11 @@ class SourceFile:
             else:
                 end = line
         return end
+
+
+def read_source(path: str, data: bytes, definitions: Sequence[Definition]) -> SourceFile:
+    return SourceFile(read_text(path, data), definitions, markdown=is_markdown(path))
+
+
+def is_markdown(path: str) -> bool:
+    return path.endswith((".md", ".mdx", ".markdown"))

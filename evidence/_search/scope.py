@@ -1,72 +1,135 @@
-"""Which files are searched."""
+"""Which files Lecter searches: those that count under the index's policy, less secrets and large data."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from genome._files.roles import content_kind, is_copied, is_media
+from agent_hooks._base.deadline import NEVER, Deadline
+from evidence._search.chunks import Chunk, read_source
+from evidence._search.chunks import is_markdown as is_markdown
+from evidence._search.secret_files import has_secret_path
+from evidence._search.secret_files import holds_key as holds_key
+from genome._files.extensions import is_media, is_program
+from genome._files.objects import max_bytes
+from genome._files.patterns import Patterns
+from genome._files.roles import COPIED, content_kind, is_copied
 from genome._files.snapshot import Snapshot
+from genome._index.index import Index
+from genome._index.policy import FilePolicy, load_policy
 from genome._parsing.languages import language_of
+from genome._parsing.outline import Definition
 
-_MAX_OTHER_BYTES = 200_000
-"""A larger file in no known language is data."""
-_SECRET_NAME = re.compile(
-    r"\.env([._-].*)?|.*\.env|\.envrc|\.dev\.vars|\.(netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|my\.cnf|s3cfg)"
-    r"|_netrc|\.dockercfg|\.yarnrc(\.yml)?|\.vault-token|kubeconfig|auth\.json|wp-config\.php|id_(rsa|dsa|ecdsa|ed25519).*"
-    r"|.*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|ovpn|tfvars(\.json)?|tfstate(\.backup)?|secrets?)",
-    re.IGNORECASE,
-)
-# These words mark data as secret. In the name of a source file or a document they are only its subject.
-_SECRET_DATA = re.compile(
-    r"(^|[/._-])(secrets?|credentials?|passwords?|service[_-]?account|(api|private)[_-]?keys?)([/._-]|$)",
-    re.IGNORECASE,
-)
-_SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker"}
-_PRIVATE_KEY = re.compile(rb"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n){1,40}[\w+/:, -]{20}")
+SECRET = "it may hold secrets"
+BINARY = "binary, or text in UTF-16"
+_MAX_DATA_BYTES = 200_000
 # A saved trace or packet quotes its question, and would outrank the source when that is asked again.
 _OWN_JSON = re.compile(rb'\{\s+(?:"format": \d+,\s+)?"question": ".*",\s+"(?:root|judge)": ')
+_CONTENT_REASONS = {
+    "minified": "minified: its lines are very long",
+    "generated": "generated: its content says so",
+}
 
 
-def is_secret(path: str) -> bool:
-    """Whether the path alone suggests keys or passwords. Such a file is never indexed, judged or cited."""
-    *folders, name = path.split("/")
-    if _SECRET_NAME.fullmatch(name) or not _SECRET_FOLDERS.isdisjoint(folders):
-        return True
-    return not language_of(name) and not is_markdown(name) and bool(_SECRET_DATA.search(path))
+class Scope:
+    """The files of a snapshot that are searched, and why each other one is not."""
+
+    def __init__(
+        self, index: Index, snapshot: Snapshot, policy: FilePolicy, allowed_secrets: Patterns
+    ) -> None:
+        self.index = index
+        self.snapshot = snapshot
+        self.policy = policy
+        self.roles = policy.roles
+        self._allowed_secrets = allowed_secrets
+        self.left_out = {path: reason for path in snapshot.files if (reason := self._path_reason(path))}
+        """The reason for each file that is ruled out without being read."""
+        readable = [path for path in self.roles if path not in self.left_out]
+        copied = [path for path in readable if self.roles[path] in COPIED]
+        # Copied files are searched only where there is no other source, as in a published package.
+        if _has_code(path for path in readable if self.roles[path] not in COPIED) or not _has_code(copied):
+            for path in copied:
+                self.left_out[path] = f"{self.roles[path]}: {policy.evidence.get(path, 'its path says so')}"
+        self.keys = {path: self._key(path) for path in readable if path not in self.left_out}
+        """The files to index, each with a key that changes whenever its chunks might."""
+
+    def is_secret(self, path: str) -> bool:
+        """Whether its path suggests keys or passwords, and the user has not said to search it."""
+        return has_secret_path(path) and not self._allows_secrets(path)
+
+    def content_reason(self, path: str, data: bytes) -> str | None:
+        """Why a file's bytes rule it out, if they do."""
+        kind = content_kind(path, data)
+        if kind == "binary":
+            return BINARY
+        if holds_key(path, data) and not self._allows_secrets(path):
+            return SECRET
+        if path in self.policy.included:
+            return None
+        if kind == "minified" or (kind == "generated" and self.roles.get(path) not in COPIED):
+            return _CONTENT_REASONS[kind]
+        return "a saved answer of Lecter's" if _OWN_JSON.match(data) else None
+
+    def chunks(self, path: str, data: bytes, definitions: Sequence[Definition]) -> list[Chunk]:
+        """Empty if the file's bytes rule it out."""
+        return [] if self.content_reason(path, data) else read_source(path, data, definitions).chunks
+
+    def _path_reason(self, path: str) -> str | None:
+        blob, size = self.snapshot.files[path]
+        if path not in self.roles:
+            return "genome.ignore matches it" if path in self.policy.ignored else "an image or other media"
+        if self.is_secret(path):
+            return SECRET
+        if not blob:
+            is_large = size > max_bytes(path)
+            return f"larger than {max_bytes(path) // 10**6} MB" if is_large else "its bytes could not be read"
+        if size > _MAX_DATA_BYTES and not is_program(path) and path not in self.policy.included:
+            return f"larger than {_MAX_DATA_BYTES // 1000} KB, and not a program"
+        return None
+
+    def _allows_secrets(self, path: str) -> bool:
+        return bool(self._allowed_secrets) and self._allowed_secrets.covers(path)
+
+    def _key(self, path: str) -> str:
+        overrides = "i" * (path in self.policy.included) + "c" * (self.roles[path] in COPIED)
+        return f"{self.snapshot.files[path].blob}{overrides}{'s' * self._allows_secrets(path)}:{path}"
 
 
-def holds_key(path: str, data: bytes) -> bool:
-    """Whether it is data with a private key in it, whatever its name."""
-    return not language_of(path) and bool(_PRIVATE_KEY.search(data))
+def load_scope(
+    index: Index, snapshot: Snapshot, settings: Mapping[str, Any], deadline: Deadline = NEVER
+) -> Scope:
+    """`settings` are those of `[genome]`. The same object comes back while the files and settings are unchanged."""
+    policy = load_policy(index, snapshot, settings, deadline)
+    allowed = [str(line) for line in settings.get("include_secrets", ())]
+    key = (snapshot.digest, snapshot.commit, snapshot.live, policy.digest, allowed)
+    return index.memo("evidence.scope", key, lambda: Scope(index, snapshot, policy, Patterns(allowed)))
+
+
+def is_code(path: str) -> bool:
+    """Whether it is in a programming language, and can hold more than declarations."""
+    return is_program(path) and not path.endswith((".d.ts", ".d.cts", ".d.mts", ".pyi"))
+
+
+def _has_code(paths: Iterable[str]) -> bool:
+    return any(map(is_code, paths))
+
+
+# The older forms, until their callers use `Scope`.
+is_secret = has_secret_path
 
 
 def is_searchable_text(path: str, data: bytes) -> bool:
-    """Whether a file that is `searchable` by its name is so by its content too."""
     made = content_kind(path, data)
     wanted = made == "written" or (made == "generated" and is_copied(path))
     return wanted and not holds_key(path, data) and not _OWN_JSON.match(data)
 
 
-def is_markdown(path: str) -> bool:
-    return path.endswith((".md", ".mdx", ".markdown"))
-
-
 def searchable(snapshot: Snapshot) -> list[str]:
-    """Vendored, generated and compiled files count only where there is no other source, as in a published package."""
     readable = [
         path
         for path, file in snapshot.files.items()
-        if file.blob and (language_of(path) or (file.size <= _MAX_OTHER_BYTES and not is_media(path)))
+        if file.blob and (language_of(path) or (file.size <= _MAX_DATA_BYTES and not is_media(path)))
         if not is_secret(path)
     ]
     compiled = {path.removesuffix(".map") for path in snapshot.files if path.endswith(".map")}
     own = [path for path in readable if not is_copied(snapshot.inner(path)) and path not in compiled]
-    return own if _has_source(own) or not _has_source(readable) else readable
-
-
-def is_code(path: str) -> bool:
-    """Whether it is in a known language, and can hold more than declarations."""
-    return bool(language_of(path)) and not path.endswith((".d.ts", ".d.cts", ".d.mts", ".pyi"))
-
-
-def _has_source(paths: Iterable[str]) -> bool:
-    return any(map(is_code, paths))
+    return own if _has_code(own) or not _has_code(readable) else readable

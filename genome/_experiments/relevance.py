@@ -8,7 +8,7 @@ from agent_hooks._base.secrets import mask_secrets
 from agent_hooks.judge import Judge, YesNo
 from agent_hooks.plugin import Case, Table
 from genome._files.snapshot import Snapshot
-from genome._index.content import match_content
+from genome._index.content import match_content, read_words
 from genome._index.index import Index
 from genome._index.words import words
 from genome._map.blend import Signals, blend
@@ -35,7 +35,7 @@ def most_relevant_first(
     known = [path for path in paths if path in snapshot.files]
     if judge is None:
         query = frozenset(words(task))
-        content = match_content(index, snapshot, known, query).match
+        content = match_content(read_words(index, snapshot, known).packed, query)
         signals = Signals({}, path_match(paths, query), content, named(paths, task))
         scores = blend(dict.fromkeys(paths, 0.0), signals, ())
     else:

@@ -2,26 +2,25 @@
 
 import contextlib
 import os
-import re
 import stat
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from agent_hooks._base.deadline import Deadline
 from agent_hooks._base.git import GitError
 from agent_hooks._base.repo import find_repo
 from genome._files.objects import SUBMODULE_MODE, decode, output
+from genome._files.patterns import MatchingBudget, Patterns
 
 MAX_FOLDER_ENTRIES = 100_000
 """Where the walk of a plain folder stops. It may be a home folder, and no project."""
 _MAX_IGNORE_BYTES = 1_000_000
 _QUICK_WALK_FILES = 10_000  # in a larger work tree, the search for new files is not worth overtime
+# Git's own matching takes exponential time on a crafted .gitignore, so its search for new files always has a limit.
+_WALK_SECONDS, _WALK_SECONDS_PER_FILE = 4.0, 0.0005
 # With no repository to say what is tracked, these are never a project's own files.
 _NEVER_ENTERED = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".cache", ".ssh", ".gnupg", ".aws"}
-
-Rule = Callable[[str], bool | None]
-"""Says of a path that it is ignored, that it is let back in, or nothing."""
 
 
 class Disk:
@@ -78,7 +77,11 @@ def list_work_tree(root: Path, folder: str, deadline: Deadline) -> tuple[dict[st
         others = ("ls-files", "-z", "--others", "--exclude-standard", *scope)
         walking = deadline.share(0.5)
         is_small = staged.count("\0") <= _QUICK_WALK_FILES
-        new, finished = output(root, *others, deadline=walking.essential() if is_small else walking)
+        left = (walking.essential() if is_small else walking).left()
+        longest = _WALK_SECONDS + staged.count("\0") * _WALK_SECONDS_PER_FILE
+        new, finished = output(
+            root, *others, deadline=Deadline(longest if left is None else min(left, longest))
+        )
     # A final slash marks a repository of its own, such as a nested worktree.
     paths = {path: "" for path in new.split("\0")[:-1] if not path.endswith("/")}
     disk = Disk(root)
@@ -111,17 +114,19 @@ def list_folder(root: Path, folder: str, deadline: Deadline) -> tuple[list[str],
     disk = Disk(root)
     paths: list[str] = []
     seen = 0
-    waiting: deque[tuple[str, Sequence[Rule]]] = deque([(f"{folder}/" if folder else "", ())])
+    deadline = deadline.essential()
+    budget = MatchingBudget()
+    waiting: deque[tuple[str, Sequence[tuple[str, Patterns]]]] = deque([(f"{folder}/" if folder else "", ())])
     while waiting:
         prefix, rules = waiting.popleft()
-        if patterns := disk.read(f"{prefix}.gitignore", _MAX_IGNORE_BYTES):
-            rules = (ignore_rule(decode(patterns).removeprefix("\ufeff").splitlines(), prefix), *rules)
+        if lines := disk.read(f"{prefix}.gitignore", _MAX_IGNORE_BYTES):
+            rules = ((prefix, Patterns(decode(lines).removeprefix("\ufeff").split("\n"))), *rules)
         for name, is_folder in _entries(root / prefix):
             seen += 1
-            if seen > MAX_FOLDER_ENTRIES or deadline.essential().passed():
+            if seen > MAX_FOLDER_ENTRIES or deadline.passed() or budget.is_spent():
                 return paths, False
             path = f"{prefix}{name}/" if is_folder else prefix + name
-            if next((verdict for rule in rules if (verdict := rule(path)) is not None), False):
+            if _is_ignored(path, rules):
                 continue
             if not is_folder:
                 paths.append(path)
@@ -130,17 +135,10 @@ def list_folder(root: Path, folder: str, deadline: Deadline) -> tuple[list[str],
     return paths, True
 
 
-def ignore_rule(patterns: Iterable[str], prefix: str = "") -> Rule:
-    """The rule that lines of a `.gitignore` in the folder `prefix` make. As in git, a bad line matches nothing."""
-    from pathspec import GitIgnoreSpec
-
-    valid = []
-    for pattern in patterns:
-        with contextlib.suppress(ValueError, re.error):
-            GitIgnoreSpec.from_lines([pattern], backend="simple")
-            valid.append(pattern)
-    spec = GitIgnoreSpec.from_lines(valid, backend="simple")
-    return lambda path: spec.check_file(path[len(prefix) :]).include
+def _is_ignored(path: str, rules: Sequence[tuple[str, Patterns]]) -> bool:
+    """The rules are by folder, and the deepest that matches decides."""
+    verdicts = (patterns.match(path[len(prefix) :]) for prefix, patterns in rules)
+    return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
 def _entries(folder: Path) -> list[tuple[str, bool]]:

@@ -1,11 +1,10 @@
-"""Matching the prompt against the words in files. Reading them also tells which ones nobody wrote by hand."""
+"""The words in files, for matching a prompt. Reading a file also tells whether anybody wrote it by hand."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, get_args
 
-from genome._files.listing import ignore_rule
-from genome._files.objects import decode
+from agent_hooks._base.deadline import NEVER, Deadline
 from genome._files.roles import ContentKind, content_kind
 from genome._files.snapshot import Snapshot
 from genome._index.bm25 import bm25
@@ -14,49 +13,44 @@ from genome._index.words import Word, look_up, pack
 
 _CONTENT_KINDS: tuple[ContentKind, ...] = get_args(ContentKind)
 _FILES_PER_STEP = 1000
-_ATTRIBUTE = re.compile(
-    rb"^[ \t]*([^#\s]\S*)[ \t].*?([-!]?)linguist-(?:generated|vendored)(=false)?", re.MULTILINE
-)
 
 
-class Content(NamedTuple):
-    match: dict[str, float]
+class FileWords(NamedTuple):
+    packed: dict[str, bytes]
+    """The words of each file that was written by hand."""
     unwritten: dict[str, ContentKind]
     """The files that are generated, minified or binary."""
 
 
-def match_content(index: Index, snapshot: Snapshot, paths: Sequence[str], query: frozenset[Word]) -> Content:
-    """Goes through the paths in order, until the index's deadline."""
-
-    def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-        for path, data in snapshot.read(missing):
-            made = content_kind(path, data)
-            yield path, pack(data if made == "written" else b"") + bytes([_CONTENT_KINDS.index(made)])
-
-    documents = {}
-    unwritten: dict[str, ContentKind] = {}
-    for start in index.deadline.during(range(0, len(paths), _FILES_PER_STEP)):
-        for path, value in index.by_blob(
-            "words", snapshot, paths[start : start + _FILES_PER_STEP], read
-        ).items():
-            if (made := _CONTENT_KINDS[value[-1]]) != "written":
-                unwritten[path] = made
-            elif query:
-                documents[path] = look_up(value[:-1], query)
-    return Content(bm25(documents), unwritten)
+def read_words(
+    index: Index,
+    snapshot: Snapshot,
+    paths: Sequence[str],
+    included: Collection[str] = (),
+    deadline: Deadline = NEVER,
+) -> FileWords:
+    """Goes through the paths in order, until the deadline. Any text that is `included` counts as written."""
+    values: dict[str, bytes] = {}
+    for start in deadline.during(range(0, len(paths), _FILES_PER_STEP)):
+        some = paths[start : start + _FILES_PER_STEP]
+        values |= index.by_blob("words", snapshot, some, partial(_read, snapshot, False), deadline)
+    overruled = [path for path in included if values.get(path, b"\0")[-1]]
+    values |= index.by_blob("included words", snapshot, overruled, partial(_read, snapshot, True), deadline)
+    packed = {path: value[:-1] for path, value in values.items() if not value[-1]}
+    return FileWords(packed, {path: _CONTENT_KINDS[value[-1]] for path, value in values.items() if value[-1]})
 
 
-def declared_copied(index: Index, snapshot: Snapshot, paths: Iterable[str]) -> set[str]:
-    """The paths that the top `.gitattributes` marks as `linguist-generated` or `linguist-vendored`."""
+def match_content(packed: Mapping[str, bytes], query: frozenset[Word]) -> dict[str, float]:
+    return bm25({path: look_up(value, query) for path, value in packed.items()}) if query else {}
 
-    def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-        for path, data in snapshot.read(missing):
-            rules = _ATTRIBUTE.findall(data)
-            yield path, b"\n".join(b"!" * bool(unset or false) + pattern for pattern, unset, false in rules)
 
-    name = f"{snapshot.repo.folder}/.gitattributes".lstrip("/")
-    patterns = index.by_blob("attributes", snapshot, snapshot.files.keys() & {name}, read).get(name)
-    if not patterns:
-        return set()
-    is_marked = ignore_rule(decode(patterns).splitlines(), name.removesuffix(".gitattributes"))
-    return set(filter(is_marked, index.deadline.share(0.2).during(paths)))
+def _read(snapshot: Snapshot, is_included: bool, paths: list[str]) -> Iterator[tuple[str, bytes]]:
+    """Each file's packed words, and then a byte for its kind."""
+    from genome._files.text import read_text
+
+    for path, data in snapshot.read(paths):
+        kind = content_kind(path, data)
+        if kind == "written" or (is_included and kind != "binary"):
+            yield path, pack(read_text(path, data).text) + b"\0"
+        else:
+            yield path, bytes([_CONTENT_KINDS.index(kind)])

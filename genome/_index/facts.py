@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from agent_hooks._base.deadline import NEVER, Deadline
 from genome._files.snapshot import Snapshot
 from genome._index.index import Index
 from genome._parsing.languages import Language, source_language
@@ -35,24 +36,28 @@ class Facts(NamedTuple):
     imports: tuple[str, ...]
 
 
-def read_facts(index: Index, snapshot: Snapshot, paths: Sequence[str]) -> dict[str, Facts]:
-    """Goes through the paths in order, until the index's deadline."""
+def read_facts(
+    index: Index, snapshot: Snapshot, paths: Sequence[str], deadline: Deadline = NEVER
+) -> dict[str, Facts]:
+    """Goes through the paths in order, until the deadline."""
 
     def make(missing: list[str]) -> list[tuple[str, bytes]]:
-        outlines = index.within(0.8).outlines(snapshot, missing)
+        outlines = index.outlines(snapshot, missing, deadline.share(0.8))
         return [
             (path, marshal.dumps(tuple(facts_of(outline, source_language(path)))))
             for path, outline in outlines.items()
         ]
 
     facts: dict[str, Facts] = {}
-    for start in index.deadline.during(range(0, len(paths), _FILES_PER_STEP)):
-        values = index.by_blob("facts", snapshot, paths[start : start + _FILES_PER_STEP], make)
+    for start in deadline.during(range(0, len(paths), _FILES_PER_STEP)):
+        values = index.by_blob("facts", snapshot, paths[start : start + _FILES_PER_STEP], make, deadline)
         facts |= {path: Facts(*marshal.loads(value)) for path, value in values.items()}
     return facts
 
 
-def read_packages(index: Index, snapshot: Snapshot, paths: Sequence[str]) -> dict[str, str]:
+def read_packages(
+    index: Index, snapshot: Snapshot, paths: Sequence[str], deadline: Deadline = NEVER
+) -> dict[str, str]:
     """The name that each manifest among the paths gives its package, by the manifest's path."""
 
     def make(missing: list[str]) -> Iterator[tuple[str, bytes]]:
@@ -61,7 +66,7 @@ def read_packages(index: Index, snapshot: Snapshot, paths: Sequence[str]) -> dic
             yield path, match[1] if match else b""
 
     manifests = [path for path in paths if path.rpartition("/")[2] in _PACKAGE_NAMES]
-    names = index.by_blob("package", snapshot, manifests, make)
+    names = index.by_blob("package", snapshot, manifests, make, deadline)
     return {path: name.decode(errors="replace") for path, name in sorted(names.items()) if name}
 
 

@@ -19,25 +19,32 @@ _FILES_PER_SECOND = 5000
 
 
 def load_graph(
-    index: Index, snapshot: Snapshot, paths: Mapping[str, Role], deadline: Deadline, *, partial: bool
+    index: Index,
+    snapshot: Snapshot,
+    paths: Mapping[str, Role],
+    deadline: Deadline,
+    *,
+    partial: bool,
+    policy: bytes,
 ) -> tuple[Graph, bool]:
     """The graph of the paths, the most wanted first, and whether it is whole and up to date.
 
-    `partial` says that the paths are not known to be all of the snapshot's written files.
+    `partial` says that the paths are not known to be all of the snapshot's written files. `policy` is the digest of
+    the policy that gave the roles.
     """
     left = deadline.left()
     if not snapshot.complete and left is not None and left < _LOADING_SECONDS:
         return last_core(index, deadline), False
     key = _key(index.repo, live=snapshot.live)
     saved_digest, saved = index.store.load(key, deadline) or (None, ())
-    if saved_digest == snapshot.digest:
+    if saved_digest == snapshot.digest + policy:
         return Graph(*saved), True
     affordable = len(paths) if left is None else int(left * _FILES_PER_SECOND)
     partial = partial or affordable < len(paths)
     if not (partial and saved and left is not None):
         graph, complete = _build(index, snapshot, dict(islice(paths.items(), affordable)), deadline)
         if complete and not partial:
-            index.store.save(key, (snapshot.digest, tuple(graph)), deadline)
+            index.store.save(key, (snapshot.digest + policy, tuple(graph)), deadline)
             if snapshot.live:
                 index.store.save(f"{key}:top", tuple(_core_of(graph)), deadline)
             return graph, True
@@ -69,9 +76,11 @@ def _build(
     index: Index, snapshot: Snapshot, paths: Mapping[str, Role], deadline: Deadline
 ) -> tuple[Graph, bool]:
     own = {path: None for path in paths if paths[path] == "source"}
-    code = [path for path in paths if paths[path] in ("source", "test") and language_of(path)]
-    reading = index.until(deadline.share(0.6))
-    packages = read_packages(reading, snapshot, list(own))
-    facts = read_facts(reading, snapshot, code)
+    code = [
+        path for path in paths if paths[path] in ("source", "test", "maybe-vendored") and language_of(path)
+    ]
+    reading = deadline.share(0.6)
+    packages = read_packages(index, snapshot, list(own), reading)
+    facts = read_facts(index, snapshot, code, reading)
     read_all = all(path in facts or not snapshot.files[path].blob for path in code)
     return build_graph(facts, own, packages, deadline), read_all and not deadline.passed()

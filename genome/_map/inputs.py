@@ -1,20 +1,19 @@
 """Loading what the ranking needs. The cheapest and strongest signals come first, in case time runs out."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, get_args
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from agent_hooks._base.deadline import NEVER, Deadline
-from genome._files.listing import ignore_rule
 from genome._files.objects import File
-from genome._files.roles import COPIED, ContentKind, Role, content_kind
+from genome._files.roles import COPIED, Role
 from genome._files.snapshot import Snapshot
-from genome._index.content import declared_copied
+from genome._index.content import read_words
 from genome._index.graph import Graph
 from genome._index.graph_cache import load_graph
 from genome._index.history import Commit, History, read_history
 from genome._index.index import Index
-from genome._index.survey import survey
-from genome._index.words import Word, pack
+from genome._index.policy import FilePolicy, load_policy
+from genome._index.words import Word
 from genome._map import signals
 from genome._map.blend import best_first, prior_scores, with_kinds
 
@@ -45,44 +44,50 @@ class Inputs(NamedTuple):
 
 
 def load_inputs(
-    index: Index, snapshot: Snapshot, ignore: Sequence[str] = (), prompt: str = "", deadline: Deadline = NEVER
+    index: Index,
+    snapshot: Snapshot,
+    ignore: Sequence[str] = (),
+    prompt: str = "",
+    deadline: Deadline = NEVER,
+    include: Sequence[str] = (),
 ) -> Inputs:
-    """Sees nothing later than the snapshot. `ignore` holds `.gitignore` patterns.
+    """Sees nothing later than the snapshot. `ignore` and `include` hold `.gitignore` patterns.
 
     The prompt only says which files to read first. Whole inputs are kept in memory until something changes.
     """
     history = read_history(index, snapshot.commit, deadline.share(0.4))
-    key = (snapshot.digest, snapshot.commit, snapshot.live, snapshot.uncommitted, history, tuple(ignore))
+    policy = load_policy(index, snapshot, {"ignore": ignore, "include": include}, deadline)
+    key = (snapshot.digest, snapshot.commit, snapshot.live, snapshot.uncommitted, history, policy.digest)
     kept: tuple[object, Inputs] | None = index.memory.get(_MEMORY_KEY)
     if kept and kept[0] == key and snapshot.complete:
         return kept[1]
-    inputs = _load(index, snapshot, history, ignore, prompt, deadline)
+    inputs = _load(index, snapshot, history, policy, prompt, deadline)
     if inputs.complete:
         index.memory[_MEMORY_KEY] = (key, inputs)
     return inputs
 
 
 def _load(
-    index: Index, whole: Snapshot, history: History, ignore: Sequence[str], prompt: str, deadline: Deadline
+    index: Index, whole: Snapshot, history: History, policy: FilePolicy, prompt: str, deadline: Deadline
 ) -> Inputs:
-    snapshot = whole.without(filter(ignore_rule(map(str, ignore)), whole.files)) if ignore else whole
+    snapshot = whole.without(policy.ignored) if policy.ignored else whole
     files = snapshot.files
     commits = [Commit.of(whole.uncommitted), *history.commits] if whole.uncommitted else history.commits
     churn = signals.churn(commits, files)
     prior = prior_scores(files, churn)
     named = () if deadline.left() is None else sorted(signals.named(files, prompt))
-    traits = survey(index, snapshot)
-    roles = {path: role for path in (*named, *best_first(prior)) if (role := traits[path][0])}
+    roles = {path: role for path in (*named, *best_first(prior)) if (role := policy.roles.get(path))}
     copied = {path for path, role in roles.items() if role in COPIED}
-    copied |= declared_copied(index.until(deadline), snapshot, roles)
     reading = deadline.share(0.5)
     file_words, unwritten = read_words(
-        index, snapshot, [path for path in roles if path not in copied], reading
+        index, snapshot, [path for path in roles if path not in copied], policy.included, reading
     )
     read_all = snapshot.complete and not reading.passed()
     copied.update(unwritten)
     written = {path: role for path, role in roles.items() if path not in copied}
-    graph, is_whole = load_graph(index, snapshot, written, deadline.share(0.85), partial=not read_all)
+    graph, is_whole = load_graph(
+        index, snapshot, written, deadline.share(0.85), partial=not read_all, policy=policy.digest
+    )
     listed = {path: prior[path] for path in sorted(roles) if unwritten.get(path) != "binary"}
     return Inputs(
         snapshot=whole,
@@ -93,26 +98,8 @@ def _load(
         roles=roles,
         prior=with_kinds(listed, roles),
         copied=copied,
-        path_words={path: traits[path][1] for path in roles},
+        path_words={path: policy.words[path] for path in roles},
         file_words=file_words,
         graph=graph,
-        complete=read_all and history.complete and is_whole,
+        complete=read_all and history.complete and is_whole and policy.complete,
     )
-
-
-def read_words(
-    index: Index, snapshot: Snapshot, paths: Sequence[str], deadline: Deadline = NEVER
-) -> tuple[dict[str, bytes], dict[str, ContentKind]]:
-    """The words of each written file, and the kind of each other one."""
-    kinds = get_args(ContentKind)
-
-    def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-        for path, data in snapshot.read(missing):
-            made = content_kind(path, data)
-            yield path, pack(data if made == "written" else b"") + bytes([kinds.index(made)])
-
-    values: dict[str, bytes] = {}
-    for start in deadline.during(range(0, len(paths), 1000)):
-        values |= index.by_blob("words", snapshot, paths[start : start + 1000], read, deadline)
-    packed = {path: value[:-1] for path, value in values.items() if not value[-1]}
-    return packed, {path: kinds[value[-1]] for path, value in values.items() if value[-1]}

@@ -15,6 +15,7 @@ import tree_sitter
 from tree_sitter import Node
 
 from genome._files.roles import content_kind
+from genome._files.text import read_text
 from genome._parsing.languages import QUERIES, Language, language_of
 from genome._parsing.outline import Definition, Outline
 from genome._parsing.specifiers import specifiers
@@ -45,6 +46,7 @@ def outline(path: str, data: bytes) -> Outline:
     language, made = language_of(path), content_kind(path, data)
     if language is None or made in ("binary", "minified"):
         return Outline(content_kind=made)
+    data = read_text(path, data).code
     parser, query = load_grammar(language)
     captures = tree_sitter.QueryCursor(query).captures(parser.parse(data).root_node)
     source = _Source(data, captures)

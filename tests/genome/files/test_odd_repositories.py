@@ -71,11 +71,11 @@ def test_a_shallow_clone_says_so_until_it_is_deepened(tmp_path, map_of):
     origin.git("clone", "-q", "--depth=2", origin.path.as_uri(), str(tmp_path / "clone"))
     made = map_of(tmp_path / "clone")
     assert "shallow clone" in made.text
-    assert list(made.ranking.signals.churn) == ["docs/old.md"], "the clone's edge did not change every file"
+    assert list(made.ranking.inputs.churn) == ["docs/old.md"], "the clone's edge did not change every file"
     origin.git("-C", str(tmp_path / "clone"), "fetch", "-q", "--unshallow")
     made = map_of(tmp_path / "clone")
     assert "shallow" not in made.text
-    assert "shop.py" in made.ranking.signals.churn
+    assert "shop.py" in made.ranking.inputs.churn
 
 
 def test_the_ignore_setting_leaves_files_out(repo, map_of):
@@ -123,6 +123,6 @@ def test_history_that_git_could_not_read_is_asked_for_again(tmp_path, map_of):
     file, away = repo.path / ".git/objects" / tree[:2] / tree[2:], tmp_path / "away"
     map_of(repo.path, at="HEAD~2")
     file.rename(away)
-    assert "shop.py" not in map_of(repo.path).ranking.signals.churn
+    assert "shop.py" not in map_of(repo.path).ranking.inputs.churn
     away.rename(file)
-    assert "shop.py" in map_of(repo.path).ranking.signals.churn
+    assert "shop.py" in map_of(repo.path).ranking.inputs.churn

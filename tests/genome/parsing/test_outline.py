@@ -123,7 +123,8 @@ def test_import_statements(statement, expected):
         ("pkg/a_test.go", "test"),
         ("Shop.Tests/Cart.cs", "test"),
         ("tests/fixtures/a.py", "fixture"),
-        ("third_party/x/tests/a.c", "vendored"),
+        ("third_party/x/tests/a.c", "maybe-vendored"),
+        ("web/node_modules/x/tests/a.js", "vendored"),
         ("api/v1/a.pb.go", "generated"),
         ("pnpm-lock.yaml", "generated"),
     ],
@@ -149,5 +150,5 @@ def test_textures(path, data, expected):
 def test_prompts_and_code_share_their_words():
     assert words("parseHTTPHeaders") == words("parse_http_header") == words("Parsing the HTTP headers")
     assert set(words("缓存")) < set(words("清理缓存文件"))
-    (cache,), (other,) = words("cache"), words("other")
+    (cache,), (other,) = words("cache"), words("basket")
     assert look_up(pack(b"cached caches\xff\n cacheKey"), frozenset([cache, other])) == (4, {cache: 3})
