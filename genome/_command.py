@@ -29,30 +29,42 @@ def show_map(
             metavar="SIGNAL", help="blend (the default), or one signal alone: churn, centrality or size."
         ),
     ] = None,
+    brief: Annotated[
+        bool, typer.Option("--brief", help="Print exactly what the hook sends unasked for this prompt.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Print the ranked map of a repository, as an agent gets it.
+    """Print the ranked map of a repository, as the repo_map tool gives it.
 
     \b
     Example:
       agent-hooks map --prompt "Retry failed uploads" --top 30
+      agent-hooks map --prompt "Retry failed uploads" --brief
     """
     gc.disable()  # the map makes no cycles, and this process ends with it: collecting would be a tenth of its time
     gc.freeze()
 
     from genome._index.index import open_index
-    from genome._map.map import make_map
+    from genome._live import brief_for
+    from genome._map.map import full_map, rank_repository
+    from genome._map.prompt import is_task
 
     runtime = Runtime.open(repo, {"genome": {"top": top, "max_chars": max_chars, "rank": rank}})
     settings = runtime.settings("genome")
     index = open_index(runtime.repo, runtime.cache_dir)
-    made = make_map(index, settings, prompt, at)
+    ranking = rank_repository(index, settings, prompt, at)
+    waits = brief and not is_task(prompt)
+    made = brief_for(runtime, ranking) if brief else full_map(ranking, settings)
+    if waits:
+        made = made._replace(text="", shown=[])
     if index.store.trouble:
         runtime.warn(f"the cache {index.store.path} could not be used: {index.store.trouble}")
     if as_json:
-        print(json.dumps(_document(made, settings["rank"], top if max_chars is None else None)))
+        print(json.dumps(_document(made, settings["rank"], top if max_chars is None and not brief else None)))
     elif made.text:
         print(made.text)
+    elif waits:
+        runtime.warn("this prompt is not a task, so the hook sends nothing and waits for the next one")
     else:
         runtime.warn(
             "no entry fits in --max-chars" if made.ranking.order else "there are no text files to map"

@@ -1,28 +1,46 @@
 """The map inside an agent: as context for a prompt, and as a tool."""
 
-from agent_hooks._base.deadline import Deadline
+from agent_hooks._base.deadline import NEVER, Deadline
 from agent_hooks._base.errors import InputError
 from agent_hooks._base.faults import log_fault
-from agent_hooks.plugin import Runtime
+from agent_hooks.plugin import Event, Runtime
 from genome._files.listing import holds_home
 from genome._index.index import open_index
-from genome._map.map import make_map
+from genome._map.map import RepoMap, brief_map, full_map, rank_repository
+from genome._map.prompt import is_task
+from genome._map.ranking import Ranking
 
 _WORKING_SHARE = 0.85  # the rest is for the steps that cannot be cut short, on a busy machine
 _TOOL_SECONDS = 20.0
 # With less of its time left at the start, a hook is late through no fault of the repository's.
 _LATE_SHARE = 0.5
-_OVERTIME_SECONDS = 5.0
+_OVERTIME_SECONDS = 1.0
+
+
+def on_event(runtime: Runtime, event: Event) -> str | None:
+    """The brief map. None asks for the next prompt: this one is no task, or time ran out before any file was listed."""
+    if not _is_project(runtime):
+        return ""
+    if not is_task(event.prompt):
+        return None
+    deadline = _hook_deadline(runtime).share(_WORKING_SHARE)
+    ranking = _rank_within(runtime, event.prompt, deadline)
+    text = brief_for(runtime, ranking, deadline).text
+    if not text and not ranking.complete:
+        log_fault("genome", "the deadline came before any file was listed, so this prompt got no map")
+        return None
+    return text
 
 
 def context(runtime: Runtime, prompt: str) -> str:
-    """A hook that is late already still lists the files, and reads their sizes and the newest commits."""
-    if not _is_project(runtime):
-        return ""
-    left = runtime.seconds_left()
-    is_late = left is not None and left < _LATE_SHARE * runtime.settings("limits")["deadline"]
-    overtime = Deadline(max(left or 0, _OVERTIME_SECONDS)) if is_late else None
-    return _map_within(runtime, prompt, Deadline(left, overtime))
+    return on_event(runtime, Event("prompt", prompt=prompt)) or ""
+
+
+def brief_for(runtime: Runtime, ranking: Ranking, deadline: Deadline = NEVER) -> RepoMap:
+    """The brief map under the settings in force."""
+    sized = any(runtime.is_set("genome", key) for key in ("top", "max_chars"))
+    index = open_index(runtime.repo, runtime.cache_dir)
+    return brief_map(index, ranking, runtime.settings("genome"), sized=sized, deadline=deadline)
 
 
 def repo_map_tool(runtime: Runtime, /, prompt: object = "", **unknown: object) -> str:
@@ -30,24 +48,31 @@ def repo_map_tool(runtime: Runtime, /, prompt: object = "", **unknown: object) -
         raise InputError("repo_map takes one argument, prompt, which is text")
     if not _is_project(runtime):
         raise InputError(f"{runtime.repo.root} is not a project's folder: start the agent inside one")
-    return _map_within(runtime, prompt, Deadline(_TOOL_SECONDS)) or "The repository has no files to map."
+    ranking = _rank_within(runtime, prompt, Deadline(_TOOL_SECONDS).share(_WORKING_SHARE))
+    return full_map(ranking, runtime.settings("genome")).text or "The repository has no files to map."
 
 
 def warm(runtime: Runtime) -> None:
     if _is_project(runtime):
-        make_map(open_index(runtime.repo, runtime.cache_dir), runtime.settings("genome"))
+        rank_repository(open_index(runtime.repo, runtime.cache_dir), runtime.settings("genome"))
 
 
-def _map_within(runtime: Runtime, prompt: str, deadline: Deadline) -> str:
+def _hook_deadline(runtime: Runtime) -> Deadline:
+    """A hook that starts late gets overtime to list the files and to read their sizes and the newest commits."""
+    left = runtime.seconds_left()
+    is_late = left is not None and left < _LATE_SHARE * runtime.settings("limits")["deadline"]
+    return Deadline(left, overtime=Deadline(max(left or 0, _OVERTIME_SECONDS)) if is_late else None)
+
+
+def _rank_within(runtime: Runtime, prompt: str, deadline: Deadline) -> Ranking:
+    """If time runs out, a background process finishes the index."""
     index = open_index(runtime.repo, runtime.cache_dir)
-    made = make_map(index, runtime.settings("genome"), prompt, deadline=deadline.share(_WORKING_SHARE))
-    if not made.ranking.complete:
+    ranking = rank_repository(index, runtime.settings("genome"), prompt, deadline=deadline)
+    if not ranking.complete:
         from genome._background import run_detached
 
         run_detached(f"{__name__}:warm", runtime)
-        if not made.text:
-            log_fault("genome", "the deadline came before any file was listed, so this prompt got no map")
-    return made.text
+    return ranking
 
 
 def _is_project(runtime: Runtime) -> bool:

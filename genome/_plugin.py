@@ -14,33 +14,48 @@ _SETTINGS = (
     Setting(
         "max_chars",
         9500,
-        "The most characters in its text. Claude Code drops nearly all of 10,000.",
+        "The most characters in the map. The hook sends at most 2,500 unless you set this or `top`.",
         minimum=1,
     ),
     Setting(
         "rank", "blend", "The blend, or one signal alone.", choices=("blend", "churn", "centrality", "size")
     ),
-    Setting("ignore", [], "Files to leave out, as .gitignore patterns."),
+    Setting("ignore", [], "Files that are neither mapped nor searched, as .gitignore patterns."),
+    Setting(
+        "include",
+        [],
+        "Files to map and search even if they look vendored, generated or minified, as .gitignore patterns.",
+    ),
+    Setting(
+        "include_secrets",
+        [],
+        "Files to search even if they look like secrets files, as .gitignore patterns.",
+        user_only=True,
+    ),
 )
 
 
 @hookimpl
 def hooks() -> Sequence[Hook]:
     trial = Trial(
-        case="A file that a session edited and that existed at its start. It is right if the map made for the first "
-        "prompt has it in its top 120 entries, or in the top fifth of a repository under 600 files.",
+        case="A file that a session edited, or that a subagent opened, and that existed at the session's start. It is "
+        "right if the brief map lists it. Only as many entries count as a fifth of the repository, and 120 at most.",
         baseline="centrality alone",
         score_session=lazy("genome._trial:score_session"),
+        score_context=lazy("genome._trial:score_context"),
+        text_at=lazy("genome._trial:text_at"),
+        text_within=lazy("genome._trial:text_within"),
         tables=lazy("genome._trial:tables"),
         previews=True,
     )
     genome = Hook(
         name="genome",
-        summary="A ranked map of the repository, for the agent's first prompt.",
+        summary="A ranked map of the repository, for the agent's first task and for each subagent.",
         trial=trial,
         settings=_SETTINGS,
-        acts="with the first prompt and after compaction, in agents that it is installed in; and as the repo_map tool",
+        acts="with the first task, for subagents and after compaction, where it is installed; and as the repo_map tool",
         context=lazy("genome._live:context"),
+        on_event=lazy("genome._live:on_event"),
         tools=_tools,
         warm=lazy("genome._live:warm"),
     )

@@ -15,12 +15,17 @@ _BM25_SATURATION = 1.2
 _BM25_LENGTH = 0.75
 
 
+def rarities(documents: Mapping[K, Matches]) -> dict[Word, float]:
+    """The inverse document frequency of each word that matches at all."""
+    count = len(documents)
+    holders = Counter(word for _, found in documents.values() for word in found)
+    return {word: math.log(1 + (count - held + 0.5) / (held + 0.5)) for word, held in holders.items()}
+
+
 def bm25(documents: Mapping[K, Matches]) -> dict[K, float]:
     """The score of each document that matches at all."""
-    count = len(documents)
-    mean_length = sum(length for length, _ in documents.values()) / (count or 1)
-    holders = Counter(word for _, found in documents.values() for word in found)
-    rarity = {word: math.log(1 + (count - held + 0.5) / (held + 0.5)) for word, held in holders.items()}
+    mean_length = sum(length for length, _ in documents.values()) / (len(documents) or 1)
+    rarity = rarities(documents)
     scores = {}
     for key, (length, found) in documents.items():
         if found:

@@ -54,7 +54,13 @@ class Index:
     ) -> Snapshot:
         """The revision `at`, or else what is on disk now. Raises `InputError` if there is no such commit."""
         deadline = self.deadline if deadline is NEVER else deadline
-        return take_snapshot(self.repo, self.store, at, deadline, narrow)
+        last: Snapshot | None = self.memory.get("commit")
+        if at and last and last.commit == at:
+            return last
+        snapshot = take_snapshot(self.repo, self.store, at, deadline, narrow)
+        if at and snapshot.complete:
+            self.memory["commit"] = snapshot
+        return snapshot
 
     def memo(self, name: str, key: object, make: Callable[[], T]) -> T:
         """The value last kept under `name` if it was made for an equal key, or else a new one from `make`."""

@@ -89,6 +89,18 @@ def with_kinds(scores: Mapping[str, float], roles: Mapping[str, Role]) -> dict[s
     }
 
 
+def by_churn(prior: Mapping[str, float], churn: Signal) -> dict[str, float]:
+    """Scores for when the prompt says nothing: churn alone, since the other signals then only add noise.
+
+    Files that no commit touched follow in the order of their prior scores.
+    """
+    best = max(prior.values(), default=0)
+    return {
+        path: math.log(churn[path] + CHURN_FLOOR) if path in churn else math.log(CHURN_FLOOR) + score - best
+        for path, score in prior.items()
+    }
+
+
 def blend(scores: Mapping[str, float], signals: Signals, copied: Collection[str]) -> dict[str, float]:
     """Add what the prompt says. Vendored and generated files sink, unless the prompt names them."""
     return weighted_sum(

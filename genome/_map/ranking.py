@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from itertools import islice
 
 from genome._files.snapshot import Snapshot
-from genome._index.bm25 import bm25
-from genome._index.words import look_up, words
+from genome._index.bm25 import bm25, rarities
+from genome._index.words import Word, look_up, words
 from genome._map import signals
-from genome._map.blend import CORE_FILES, Signals, best_first, blend, with_core
+from genome._map.blend import CORE_FILES, Signals, best_first, blend, by_churn, with_core
 from genome._map.inputs import Inputs
+from genome._map.prompt import naming_text, ranking_text
 
-MAX_PROMPT_CHARS = 100_000
-"""The rest of a longer prompt is not matched."""
 _FEW_COMMITS = 10
 # Names that a language gives to every file or class, and that so say nothing of this one.
 _BOILERPLATE = re.compile(r"__\w+__|constructor|prototype|tests|[eE]quals|[tT]oString|hashCode|GetHashCode")
@@ -25,6 +24,8 @@ class Ranking:
 
     inputs: Inputs
     signals: Signals
+    rarity: Mapping[Word, float]
+    """The inverse document frequency of each word of the prompt that some file has."""
     scores: dict[str, float]
     """The blend, on a logarithmic scale."""
     order: list[str]
@@ -82,18 +83,21 @@ class Ranking:
 
 
 def rank_files(inputs: Inputs, prompt: str = "") -> Ranking:
-    prompt = prompt[:MAX_PROMPT_CHARS]
-    query = frozenset(words(prompt))
+    query = frozenset(words(ranking_text(prompt)))
+    names = naming_text(prompt, inputs.files)
+    found = {path: look_up(packed, query) for path, packed in inputs.file_words.items()} if query else {}
     matches = Signals(
         messages=signals.messages(inputs.commits, inputs.files, query) if query else {},
         path=signals.word_match(inputs.path_words, query) if query else {},
-        content=bm25({path: look_up(packed, query) for path, packed in inputs.file_words.items()})
-        if query
-        else {},
-        named=signals.defining(inputs.graph.symbols, prompt) | signals.named(inputs.files, prompt),
+        content=bm25(found),
+        named=signals.defining(inputs.graph.symbols, names) | signals.named(inputs.files, names),
     )
-    scores = blend(inputs.prior, matches, inputs.copied)
+    scores = blend(
+        inputs.prior if any(matches) else by_churn(inputs.prior, inputs.churn), matches, inputs.copied
+    )
     own = (path for path in inputs.graph.linked if path in inputs.roles and path not in inputs.copied)
     core = list(islice(own, CORE_FILES))
     order = with_core(best_first(scores), core)
-    return Ranking(inputs=inputs, signals=matches, scores=scores, order=order, core=core)
+    return Ranking(
+        inputs=inputs, signals=matches, rarity=rarities(found), scores=scores, order=order, core=core
+    )

@@ -30,10 +30,10 @@ def lay_out(
     """As many of the paths as fit, from the best down. The best ones and the core get their key symbols."""
     heading = _HEADING
     for remark in remarks:
-        if _width(f"{heading} {remark}") <= max_chars // 2:
+        if width(f"{heading} {remark}") <= max_chars // 2:
             heading += f" {remark}"
-    sheet = _Sheet(max_chars - _width(heading))
-    paths = (path for path in order if len(_quoted(path)) <= _MAX_PATH_CHARS)
+    sheet = _Sheet(max_chars - width(heading))
+    paths = filter(is_listable, order)
     has_room = all(map(sheet.add, islice(paths, ENTRIES_BEFORE_SYMBOLS)))
     for place, path in enumerate(sheet.shown):
         if place < _ENTRIES_WITH_SYMBOLS or path in core:
@@ -51,7 +51,7 @@ class _Sheet:
 
     def add(self, path: str) -> bool:
         """False if it does not fit."""
-        title, line = _title(path), f"  {_quoted(path.rpartition('/')[2])}"
+        title, line = _title(path), f"  {quoted(path.rpartition('/')[2])}"
         if not self._spend(f"\n{line}" if title in self._folders else f"\n{title}\n{line}"):
             return False
         self._folders.setdefault(title, {})[path] = line
@@ -59,7 +59,7 @@ class _Sheet:
         return True
 
     def annotate(self, path: str, symbols: Sequence[str]) -> None:
-        note = f": {', '.join(map(_escaped, symbols))}"
+        note = f": {', '.join(map(escaped, symbols))}"
         if symbols and self._spend(note):
             self._folders[_title(path)][path] += note
 
@@ -67,22 +67,27 @@ class _Sheet:
         return [line for title, entries in self._folders.items() for line in (title, *entries.values())]
 
     def _spend(self, text: str) -> bool:
-        fits = _width(text) <= self._room
+        fits = width(text) <= self._room
         if fits:
-            self._room -= _width(text)
+            self._room -= width(text)
         return fits
 
 
+def is_listable(path: str) -> bool:
+    """False for a path so long that it would crowd out the others."""
+    return len(quoted(path)) <= _MAX_PATH_CHARS
+
+
 def _title(path: str) -> str:
-    return _quoted(f"{path.rpartition('/')[0] or '.'}/")
+    return quoted(f"{path.rpartition('/')[0] or '.'}/")
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     """A name that could pass for the map's own text, for markup or for a terminal's codes is quoted and escaped."""
-    return name if _PLAIN.fullmatch(name) else f'"{_escaped(name)}"'
+    return name if _PLAIN.fullmatch(name) else f'"{escaped(name)}"'
 
 
-def _escaped(name: str) -> str:
+def escaped(name: str) -> str:
     return "".join(
         letter if letter.isprintable() and letter not in '<>`"\\' else _escape(letter) for letter in name
     )
@@ -93,6 +98,6 @@ def _escape(letter: str) -> str:
     return f"\\x{code:02x}" if code < 128 else letter.encode("unicode_escape").decode()
 
 
-def _width(text: str) -> int:
+def width(text: str) -> int:
     """In UTF-8 bytes. Agents count those or UTF-16 units, of which there are never more."""
     return len(text.encode())

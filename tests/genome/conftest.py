@@ -4,7 +4,7 @@ from agent_hooks._base.deadline import Deadline
 from agent_hooks.plugin import Runtime
 from genome._files.snapshot import Snapshot
 from genome._index.index import Index
-from genome._map.map import make_map
+from genome._map.map import full_map, rank_repository
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def map_of(index_of):
     def make(path, prompt="", at=None, seconds=None, **settings):
         deadline = Deadline(seconds, overtime=Deadline(600) if seconds else None)
         settings = Runtime.open(path, {"genome": settings}).settings("genome")
-        return make_map(index_of(path), settings, prompt, at, deadline)
+        return full_map(rank_repository(index_of(path), settings, prompt, at, deadline), settings)
 
     return make
 

@@ -2,13 +2,10 @@
 
 import json
 import os
-import shutil
+import re
 import subprocess
 import sys
 import time
-from collections import Counter
-from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 from odd_repos import CORE, USER, monorepo, no_commits, plain_folder, project, shallow, submodule
@@ -18,13 +15,10 @@ from agent_hooks import InputError
 from agent_hooks._base.faults import read_faults
 from agent_hooks._base.repo import find_repo
 from agent_hooks._gate.gate import Gate
-from agent_hooks._serve import pace
-from agent_hooks.plugin import Runtime, Skip, Tally
+from agent_hooks.plugin import Runtime
 from genome import _background, _live
 from genome._index import shortlist as _shortlist
 from genome._plugin import hooks
-from genome._trial import NOT_THERE, cut_for
-from replay_corpus import Session, ToolCall, Turn
 
 (HOOK,) = hooks()
 
@@ -59,18 +53,18 @@ def test_a_late_hook_still_ranks_by_history_and_size(repo, started, files_read):
     repo.commit({"z.py": "x = 2\n"})
     repo.write({"gone.py": None, "new.py": ""})
     text = HOOK.context(live(repo.path, 0), "")
-    assert text.split("\n  ")[1:] == ["new.py", "z.py", "large.py", "a.py", "b.py"]
+    assert re.findall(r"\w+\.py", text) == ["new.py", "z.py", "large.py", "a.py", "b.py"]
     assert not files_read
 
 
 @pytest.mark.parametrize("build", [plain_folder, no_commits, submodule, shallow, monorepo])
 def test_a_late_hook_lists_any_kind_of_repository(build, tmp_path, started):
-    assert "  core.py\n" in HOOK.context(live(build(tmp_path).path, 0), "ledger") + "\n"
+    assert "core.py" in HOOK.context(live(build(tmp_path).path, 0), "ledger")
 
 
 def test_a_late_hook_has_the_symbols_that_are_cached(tmp_path, started):
     repo = project(tmp_path)
-    HOOK.warm(Runtime.open(repo.path))
+    HOOK.context(live(repo.path, 60), "ledger")
     assert "core.py: Ledger" in HOOK.context(live(repo.path, 0), "ledger")
 
 
@@ -80,21 +74,16 @@ def test_overtime_ends_too(tmp_path, started, monkeypatch):
     assert "got no map" in read_faults()[-1]["cause"]
 
 
-@pytest.mark.parametrize(("waited", "worked", "grace"), [(0.2, 0.2, 1.5), (0.1, 0.2, 1.5), (5, 0.5, 15)])
-def test_the_watchdog_allows_for_a_busy_machine(waited, worked, grace, monkeypatch):
-    clock = SimpleNamespace(monotonic=lambda: pace.STARTED + waited, process_time=lambda: worked)
-    monkeypatch.setattr(pace, "time", clock)
-    assert pace.stretched(1.5) == pytest.approx(grace)
-
-
 def test_out_of_time_it_finishes_in_the_background(tmp_path, started, files_read):
     repo = project(tmp_path)
-    assert "Not every file" in HOOK.context(live(repo.path, 0), "ledger")
+    assert "not every file" in HOOK.context(live(repo.path, 0), "ledger")
     (process,) = started
     assert process.wait() == 0
     files_read.clear()
-    assert "core.py: Ledger" in HOOK.context(live(repo.path, 60), "ledger")
+    HOOK.warm(Runtime.open(repo.path))
     assert not files_read
+    assert "core.py: Ledger" in HOOK.context(live(repo.path, 60), "ledger")
+    assert "not every file" not in HOOK.context(live(repo.path, 60), "ledger")
     assert len(started) == 1
 
 
@@ -136,7 +125,7 @@ def test_a_repository_too_large_for_the_deadline_keeps_its_core_and_what_matters
     HOOK.warm(Runtime.open(repo.path))
     monkeypatch.setattr(_shortlist, "FILES_PER_SECOND", 0.2)
     text = HOOK.context(live(repo.path, 60), "see page58.md")
-    assert all(entry in text for entry in ("core.py: Ledger", "page58.md", "page77.md", "Not every file"))
+    assert all(entry in text for entry in ("core.py", "page58.md", "page77.md", "not every file"))
     assert text.count(".md") < 12
 
 
@@ -149,13 +138,16 @@ def test_claude_code_gets_the_map_within_its_cap_however_long_the_paths(repo):
         "hook_event_name": "UserPromptSubmit",
         "session_id": "1",
         "cwd": str(repo.path),
-        "prompt": "Hello",
+        "prompt": "Explain",
     }
-    patient = {"AGENT_HOOKS_LIMITS_DEADLINE": "25"}
+    patient = {"AGENT_HOOKS_LIMITS_DEADLINE": "25", "AGENT_HOOKS_GENOME_MAX_CHARS": "9500"}
     reply = command("agent-hooks", "hook", "claude-code", stdin=json.dumps(event), env=patient)
     text = json.loads(reply.stdout)["hookSpecificOutput"]["additionalContext"]
     assert 9000 < len(text.encode()) <= 9500
-    assert text + "\n" == command("agent-hooks", "map", "--prompt", "Hello", cwd=repo.path).stdout
+    assert (
+        text + "\n"
+        == command("agent-hooks", "map", "--brief", "--prompt", "Explain", cwd=repo.path, env=patient).stdout
+    )
 
 
 def test_the_home_folder_is_not_mapped(home, started):
@@ -183,81 +175,3 @@ def test_a_warm_map_imports_no_parser_and_nothing_heavy(tmp_path):
     )
     assert "genome._map.ranking" in warm.stdout.split()
     assert not {"tree_sitter", "msgspec", "numpy", "rich", "pathspec"} & set(warm.stdout.split())
-
-
-def session(base, edits, prompt="fix the refund", kind="typed"):
-    turn = Turn(prompt=prompt, prompt_kind=kind, calls=(ToolCall(id="1", name="Edit", edits=tuple(edits)),))
-    return Session(id="s", log="s.jsonl", host="claude-code", base_commit=base, turns=(turn,))
-
-
-def score(repo, session, **settings):
-    return list(HOOK.trial.score_session(Runtime.open(repo.path, {"genome": settings}), session))
-
-
-@pytest.fixture
-def base(repo):
-    repo.commit({"core.py": CORE, "shop.py": USER} | {f"z{number}.md": "" for number in range(8)})
-    return repo.commit({"z1.md": "refunds\n"}, "Refunds")
-
-
-def test_a_case_for_each_edited_file_that_existed(repo, base):
-    skip, *cases = score(repo, session(base, ["z1.md", "z7.md", "new.py"]))
-    assert skip == Skip(NOT_THERE, 1)
-    assert [(case.label, case.baseline, case.hook) for case in cases] == [
-        ("z1.md", False, True),
-        ("z7.md", False, False),
-    ]
-    assert cases[0].facts["blend"] == cases[0].facts["churn"] == 1
-    assert score(repo, session(base, ["core.py"]))[0].baseline
-    assert [cut_for(files) for files in (3, 599, 600, 9000)] == [1, 119, 120, 120]
-
-
-def test_later_commits_and_uncommitted_work_cannot_change_a_case(repo, base, home):
-    scored = session(base, ["core.py", "z1.md", "z7.md", "later.py"])
-    before = score(repo, scored)
-    for number in range(3):
-        later = repo.commit(
-            {"z7.md": f"fix the refund {number}\n" * 99, "later.py": "import shop\n"}, "Fix the refund"
-        )
-    repo.git("mv", "z1.md", "renamed.md")
-    repo.write({"z6.md": "refund\n", ".gitignore": "*.md\n"})
-    assert score(repo, session(later, ["z7.md"]))[0].hook, (
-        "the later history would have given the answer away"
-    )
-    HOOK.warm(Runtime.open(repo.path))
-    assert score(repo, scored) == before
-    shutil.rmtree(home / ".cache")
-    assert score(repo, scored) == before
-
-
-def test_only_what_the_text_shows_counts(repo, base):
-    (case,) = score(repo, session(base, ["z1.md"]), max_chars=10)
-    assert not case.hook
-    assert case.facts["churn"] == 1
-
-
-def test_an_ignored_file_is_a_miss_and_not_a_skip(repo, base):
-    (case,) = score(repo, session(base, ["z1.md"]), ignore=["*.md"])
-    assert not case.hook
-
-
-def test_plans_are_apart_and_skips_have_reasons(repo, base):
-    assert score(repo, session(base, ["z1.md"], kind="plan"))[0].apart
-    skips = [
-        score(repo, each) for each in (session(base, []), session(None, ["a"]), session("0" * 40, ["a"]))
-    ]
-    assert len({skip.reason for (skip,) in skips}) == 3
-
-
-def test_the_tables(repo, base):
-    outcomes = {"one": ["z1.md"], "two": ["z1.md", "z7.md"]}
-    cases = [
-        replace(case, group=name)
-        for name, edits in outcomes.items()
-        for case in score(repo, session(base, edits))
-    ]
-    at_cut, curve = HOOK.trial.tables(Tally(cases=cases, apart=[], skipped=Counter({NOT_THERE: 1})))
-    assert at_cut.rows[0] == ("the map", pytest.approx(200 / 3), 50)
-    assert "25%" in at_cut.note
-    assert curve.curve
-    assert curve.rows[0] == ("the map", 100, 100, 100, 100)

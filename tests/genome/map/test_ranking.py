@@ -241,7 +241,7 @@ def test_huge_limits_mean_everything(tmp_path, map_of):
     assert len(map_of(project(tmp_path).path, top=10**30, max_chars=10**30).shown) == 4
 
 
-def test_the_text_claims_a_core_only_if_it_has_one(tmp_path, map_of):
+def test_the_text_claims_central_files_only_if_it_has_some(tmp_path, map_of):
     repo = project(tmp_path)
-    assert "the core is included" in map_of(repo.path).text
-    assert "the core is included" not in map_of(repo.path / "docs").text
+    assert "most imported files" in map_of(repo.path).text
+    assert "most imported files" not in map_of(repo.path / "docs").text
