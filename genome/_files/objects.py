@@ -14,6 +14,7 @@ MAX_FILE_BYTES = 1_000_000
 _MAX_NOTEBOOK_BYTES = 200_000_000
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
+_SHA256_DIGITS = 64
 _IDS_PER_WRITE = 50  # fewer bytes than the smallest pipe holds, so a write never waits for a read
 
 
@@ -36,8 +37,10 @@ class TreeEntry(NamedTuple):
     path: str
 
 
-def blob_id(data: bytes) -> str:
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+def blob_id(data: bytes, like: str | None = None) -> str:
+    """Git's id for these bytes. `like` is any id from the repository, and tells SHA-256 from SHA-1."""
+    algorithm = hashlib.sha256 if like and len(like) == _SHA256_DIGITS else hashlib.sha1
+    return algorithm(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
 def decode(data: bytes) -> str:

@@ -37,19 +37,19 @@ def scan_disk(
     if narrow and len(chosen := narrow(head, paths, deadline)) < len(paths):
         paths, listed = chosen, False
     cheap = deadline.essential() if listed else deadline
-    key = f"disk:{repo.root / repo.folder}"
+    key = f"disk:{blob_id(b'', like=head)}:{repo.root / repo.folder}"  # apart for each hash function
     saved = None if paths and cheap.passed() else store.load(key, deadline)  # slow for 100,000 files
     known: dict[str, Seen] = saved or {}
     if not paths and not listed:
         paths = narrow(head, list(known), deadline) if narrow else list(known)
     differing = _staged_changes(repo, head, cheap) if head and staged and not cheap.passed() else set()
     seen = {path: known.get(path, _UNSEEN) for path in paths}
-    complete = _refresh(seen, Disk(repo.root), deadline) and listed
+    complete = _refresh(seen, Disk(repo.root), head, deadline) and listed
     if (complete or deadline.left() is None) and seen != known:
         store.save(key, seen, deadline)
     for path, (_, blob, _, unix) in seen.items() if head else ():
         id = staged.get(path)
-        if id == "" or (id and id not in (blob, unix) and len(id) == len(blob)):  # ours are never SHA-256
+        if id == "" or (id and id not in (blob, unix) and blob):
             differing.add(path)
     files = {path: File(blob, size) for path, (_, blob, size, _) in seen.items()}
     return files, sorted(differing & files.keys()), complete
@@ -81,7 +81,7 @@ def _staged_changes(repo: Repo, head: str, deadline: Deadline) -> set[str]:
     return set()
 
 
-def _refresh(seen: dict[str, Seen], disk: Disk, deadline: Deadline) -> bool:
+def _refresh(seen: dict[str, Seen], disk: Disk, head: str | None, deadline: Deadline) -> bool:
     """Sizes first and ids after, since a map can be made of sizes alone. False if time ran out."""
     changed = []
     for path in deadline.essential().during(list(seen)):
@@ -93,8 +93,8 @@ def _refresh(seen: dict[str, Seen], disk: Disk, deadline: Deadline) -> bool:
     for path, status in deadline.during(changed):
         stamp = _stamp(status) if _has_settled((status.st_mtime_ns, status.st_ctime_ns)) else 0
         if (data := disk.read(path, max_bytes(path))) is not None:
-            unix = blob_id(data.replace(b"\r\n", b"\n")) if b"\r" in data else ""
-            seen[path] = (stamp, blob_id(data), len(data), unix)
+            unix = blob_id(data.replace(b"\r\n", b"\n"), like=head) if b"\r" in data else ""
+            seen[path] = (stamp, blob_id(data, like=head), len(data), unix)
     return not (deadline if changed else deadline.essential()).passed()
 
 

@@ -59,7 +59,8 @@ class Snapshot:
             disk = Disk(self.repo.root)
             for path in readable:
                 data = disk.read(path, max_bytes(path))
-                if data is not None and objects.blob_id(data) == self.files[path].blob:
+                blob = self.files[path].blob
+                if data is not None and objects.blob_id(data, like=blob) == blob:
                     yield path, data
             return
         for root, run in groupby(readable, lambda path: self._submodules.get(path, self.repo.root)):

@@ -1,4 +1,5 @@
 import json
+import shutil
 import time
 
 import pytest
@@ -105,7 +106,10 @@ def test_a_file_can_be_named_in_several_ways():
     assert set(named(paths, "mod.rs").values()) == {0.1}
 
 
-def test_uncommitted_and_new_files_count_as_the_newest_commit(repo, map_of):
+@pytest.mark.parametrize("hash_function", ["sha1", "sha256"])
+def test_uncommitted_and_new_files_count_as_the_newest_commit(hash_function, repo, map_of):
+    shutil.rmtree(repo.path / ".git")
+    repo.git("init", "-q", f"--object-format={hash_function}")
     repo.git("config", "core.autocrlf", "true")
     repo.commit(dict.fromkeys(["busy.py", "edited.py", "staged.py", "gone.py", "idle.py"], "x = 1\r\n"))
     repo.commit({"busy.py": "x = 2\r\n"})
