@@ -72,7 +72,7 @@ def examples(clone: Path) -> list[Example]:
     ]
     sample = tasks[:: max(1, round(len(tasks) / MAX_SESSIONS))]
     found = (
-        example(rank_files(load_inputs(index, index.snapshot(base)), prompt), edited)
+        example(rank_files(load_inputs(index, index.snapshot(base), {}), prompt), edited)
         for base, prompt, edited in sample
     )
     return [each for each in found if each[1]]

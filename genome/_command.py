@@ -45,8 +45,7 @@ def show_map(
     gc.freeze()
 
     from genome._index.index import open_index
-    from genome._live import brief_for
-    from genome._map.map import full_map, rank_repository
+    from genome._map.map import brief_map, full_map, rank_repository
     from genome._map.prompt import is_task
 
     runtime = Runtime.open(repo, {"genome": {"top": top, "max_chars": max_chars, "rank": rank}})
@@ -54,7 +53,7 @@ def show_map(
     index = open_index(runtime.repo, runtime.cache_dir)
     ranking = rank_repository(index, settings, prompt, at)
     waits = brief and not is_task(prompt)
-    made = brief_for(runtime, ranking) if brief else full_map(ranking, settings)
+    made = brief_map(runtime, ranking) if brief else full_map(ranking, settings)
     if waits:
         made = made._replace(text="", shown=[])
     if index.store.trouble:

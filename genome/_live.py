@@ -1,12 +1,12 @@
 """The map inside an agent: as context for a prompt, and as a tool."""
 
-from agent_hooks._base.deadline import NEVER, Deadline
+from agent_hooks._base.deadline import Deadline
 from agent_hooks._base.errors import InputError
 from agent_hooks._base.faults import log_fault
 from agent_hooks.plugin import Event, Runtime
 from genome._files.listing import holds_home
 from genome._index.index import open_index
-from genome._map.map import RepoMap, brief_map, full_map, rank_repository
+from genome._map.map import brief_map, full_map, rank_repository
 from genome._map.prompt import is_task
 from genome._map.ranking import Ranking
 
@@ -25,7 +25,7 @@ def on_event(runtime: Runtime, event: Event) -> str | None:
         return None
     deadline = _hook_deadline(runtime).share(_WORKING_SHARE)
     ranking = _rank_within(runtime, event.prompt, deadline)
-    text = brief_for(runtime, ranking, deadline).text
+    text = brief_map(runtime, ranking, deadline).text
     if not text and not ranking.complete:
         log_fault("genome", "the deadline came before any file was listed, so this prompt got no map")
         return None
@@ -34,13 +34,6 @@ def on_event(runtime: Runtime, event: Event) -> str | None:
 
 def context(runtime: Runtime, prompt: str) -> str:
     return on_event(runtime, Event("prompt", prompt=prompt)) or ""
-
-
-def brief_for(runtime: Runtime, ranking: Ranking, deadline: Deadline = NEVER) -> RepoMap:
-    """The brief map under the settings in force."""
-    sized = any(runtime.is_set("genome", key) for key in ("top", "max_chars"))
-    index = open_index(runtime.repo, runtime.cache_dir)
-    return brief_map(index, ranking, runtime.settings("genome"), sized=sized, deadline=deadline)
 
 
 def repo_map_tool(runtime: Runtime, /, prompt: object = "", **unknown: object) -> str:

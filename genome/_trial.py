@@ -9,7 +9,6 @@ from agent_hooks._base.errors import InputError
 from agent_hooks._base.git import GitError
 from agent_hooks.plugin import Case, Event, FilesFor, Runtime, Skip, Table, Tally
 from genome._index.index import open_index
-from genome._live import brief_for
 from genome._map.blend import CORE_FILES
 from genome._map.map import RepoMap, brief_map, full_map, rank_repository
 from genome._map.prompt import is_task
@@ -57,9 +56,7 @@ def text_at(runtime: Runtime, event: Event, commit: str) -> str | None:
 
 
 def text_within(runtime: Runtime, event: Event, commit: str, max_chars: int) -> str:
-    ranking = _brief_at(runtime, event.prompt, commit).ranking
-    settings = {**runtime.settings("genome"), "max_chars": max_chars}
-    return brief_map(open_index(runtime.repo, runtime.cache_dir), ranking, settings, sized=True).text
+    return brief_map(runtime, _brief_at(runtime, event.prompt, commit).ranking, max_chars=max_chars).text
 
 
 def _brief_at(runtime: Runtime, prompt: str, commit: str) -> RepoMap:
@@ -67,7 +64,7 @@ def _brief_at(runtime: Runtime, prompt: str, commit: str) -> RepoMap:
     index, settings = open_index(runtime.repo, runtime.cache_dir), runtime.settings("genome")
     made: dict[str, RepoMap] = index.memo("map.trial", (runtime, commit), dict)
     if prompt not in made:
-        made[prompt] = brief_for(runtime, rank_repository(index, settings, prompt, commit))
+        made[prompt] = brief_map(runtime, rank_repository(index, settings, prompt, commit))
     return made[prompt]
 
 

@@ -1,7 +1,7 @@
 """Loading what the ranking needs. The cheapest and strongest signals come first, in case time runs out."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agent_hooks._base.deadline import NEVER, Deadline
 from genome._files.objects import File
@@ -16,6 +16,7 @@ from genome._index.policy import FilePolicy, load_policy
 from genome._index.words import Word
 from genome._map import signals
 from genome._map.blend import best_first, prior_scores, with_kinds
+from genome._map.prompt import naming_text
 
 _MEMORY_KEY = "map.inputs"
 
@@ -46,17 +47,16 @@ class Inputs(NamedTuple):
 def load_inputs(
     index: Index,
     snapshot: Snapshot,
-    ignore: Sequence[str] = (),
+    settings: Mapping[str, Any],
     prompt: str = "",
     deadline: Deadline = NEVER,
-    include: Sequence[str] = (),
 ) -> Inputs:
-    """Sees nothing later than the snapshot. `ignore` and `include` hold `.gitignore` patterns.
+    """Sees nothing later than the snapshot. `settings` are those of `[genome]`.
 
     The prompt only says which files to read first. Whole inputs are kept in memory until something changes.
     """
     history = read_history(index, snapshot.commit, deadline.share(0.4))
-    policy = load_policy(index, snapshot, {"ignore": ignore, "include": include}, deadline)
+    policy = load_policy(index, snapshot, settings, deadline)
     key = (snapshot.digest, snapshot.commit, snapshot.live, snapshot.uncommitted, history, policy.digest)
     kept: tuple[object, Inputs] | None = index.memory.get(_MEMORY_KEY)
     if kept and kept[0] == key and snapshot.complete:
@@ -75,7 +75,7 @@ def _load(
     commits = [Commit.of(whole.uncommitted), *history.commits] if whole.uncommitted else history.commits
     churn = signals.churn(commits, files)
     prior = prior_scores(files, churn)
-    named = () if deadline.left() is None else sorted(signals.named(files, prompt))
+    named = () if deadline.left() is None else sorted(signals.named(files, naming_text(prompt, files)))
     roles = {path: role for path in (*named, *best_first(prior)) if (role := policy.roles.get(path))}
     copied = {path for path, role in roles.items() if role in COPIED}
     reading = deadline.share(0.5)

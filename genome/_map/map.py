@@ -6,8 +6,11 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from agent_hooks._base.deadline import NEVER, Deadline
+from agent_hooks.plugin import Runtime
 from genome._files.listing import Disk
-from genome._index.index import Index
+from genome._files.notebook import is_notebook
+from genome._files.text import read_text
+from genome._index.index import Index, open_index
 from genome._index.shortlist import shortlist
 from genome._map import brief
 from genome._map.inputs import load_inputs
@@ -46,7 +49,7 @@ def rank_repository(
         return shortlist(index, naming_text(prompt), head, paths, deadline)
 
     snapshot = index.snapshot(at, narrow, deadline.share(_LISTING_SHARE))
-    return rank_files(load_inputs(index, snapshot, settings["ignore"], prompt, deadline), prompt)
+    return rank_files(load_inputs(index, snapshot, settings, prompt, deadline), prompt)
 
 
 def full_map(ranking: Ranking, settings: Mapping[str, Any]) -> RepoMap:
@@ -60,14 +63,16 @@ def full_map(ranking: Ranking, settings: Mapping[str, Any]) -> RepoMap:
 
 
 def brief_map(
-    index: Index, ranking: Ranking, settings: Mapping[str, Any], *, sized: bool, deadline: Deadline = NEVER
+    runtime: Runtime, ranking: Ranking, deadline: Deadline = NEVER, max_chars: int | None = None
 ) -> RepoMap:
-    """The map that the hook sends unasked. `sized` says that the user set `top` or `max_chars`."""
+    """The map that the hook sends unasked. `max_chars` acts as if the user had set that size."""
+    settings, index = runtime.settings("genome"), open_index(runtime.repo, runtime.cache_dir)
+    sized = max_chars or runtime.is_set("genome", "top") or runtime.is_set("genome", "max_chars")
     top = settings["top"] if sized else min(settings["top"], brief.default_files(ranking))
     order = _best(ranking, filter(is_listable, brief.brief_order(ranking, settings["rank"])), top)
     likeliest = list(islice(order, brief.LIKELIEST_FILES))
     locations = _locations(index, ranking, likeliest, deadline)
-    max_chars = settings["max_chars"] if sized else brief.MAX_CHARS
+    max_chars = max_chars or (settings["max_chars"] if sized else brief.MAX_CHARS)
     page = brief.write_brief(chain(likeliest, order), locations, max_chars, complete=ranking.complete)
     return RepoMap(page.text, page.shown, ranking)
 
@@ -83,17 +88,17 @@ def _locations(
     index: Index, ranking: Ranking, paths: Sequence[str], deadline: Deadline
 ) -> dict[str, list[Location]]:
     """What matches the prompt in each file. With no prompt, its key symbols."""
+    paths = [
+        path for path in paths if not is_notebook(path)
+    ]  # the lines of its JSON mean nothing to a reader
     definitions = _definitions(index, ranking, paths, deadline)
     limit = brief.SYMBOLS_PER_FILE
     found = {path: named_definitions(definitions.get(path, ()), ranking.rarity, limit) for path in paths}
-    # A notebook's lines are those of its JSON, which mean nothing to a reader.
-    unmatched = [
-        path
-        for path in paths
-        if not found[path] and path in ranking.signals.content and not path.endswith(".ipynb")
-    ]
+    unmatched = [path for path in paths if not found[path] and path in ranking.signals.content]
     for path, data in deadline.during(ranking.snapshot.read(unmatched)):
-        found[path] = best_line(data.decode(errors="replace"), definitions.get(path, ()), ranking.rarity)
+        found[path] = best_line(
+            read_text(path, data).text.decode(), definitions.get(path, ()), ranking.rarity
+        )
     for path in paths:
         by_name = {each.symbol: each for each in reversed(definitions.get(path, ()))}
         found[path] = found[path] or [by_name[name] for name in ranking.symbols(path) if name in by_name][:1]
