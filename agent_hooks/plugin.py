@@ -29,6 +29,7 @@ __all__ = [
     "Bar",
     "Case",
     "Decision",
+    "Download",
     "Event",
     "Experiment",
     "Failure",
@@ -92,6 +93,16 @@ class Tool:
     """The JSON Schema of its arguments."""
     call: Callable[..., str]
     """Takes those arguments by keyword. Raises `InputError` for bad ones."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Download:
+    """Something that a hook works better with, and that is fetched only if the user agrees."""
+
+    description: str
+    """What it is and how large."""
+    fetch: Callable[[], None]
+    """Raises `InputError` if it fails."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -274,6 +285,8 @@ class Hook:
     on_event: Callable[[Runtime, Event], str | None] | None = None
     """Used in place of `context` where there are sessions, and also for subagents. It gets a session's prompts until
     it answers one with text: None means "not for this prompt, ask me again"."""
+    downloads: Callable[[Runtime], Iterable[Download]] | None = None
+    """For `setup`: the downloads that are missing."""
     optional: bool = False
     """An extra that few need. Until it passes, or the user names it, enables it or gives it a judge, it gets one line
     in the scorecard and does not fail `--check`."""

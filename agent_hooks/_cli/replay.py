@@ -4,6 +4,7 @@ import contextlib
 import json
 import logging
 import math
+import signal
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agent_hooks._base.errors import InputError, Refusal
-from agent_hooks._base.files import write_atomic
+from agent_hooks._base.files import read_text, write_atomic
 from agent_hooks._base.options import JsonOption, JudgeOption, LogsArgument, RepoOption, VersionOption
 from agent_hooks._base.repo import find_repo
 from agent_hooks._gate.catalog import load_catalog
@@ -20,6 +21,7 @@ from agent_hooks._gate.settings import JUDGE
 from agent_hooks._runtime import Runtime
 
 if TYPE_CHECKING:
+    from agent_hooks._replay.outside import Outside
     from agent_hooks._replay.report import Report
 
 _LOG = logging.getLogger("agent_hooks")
@@ -54,6 +56,21 @@ def _replay_eval(
     all_repos: Annotated[
         bool, typer.Option("--all-repos", help="Score every repository in the logs.")
     ] = False,
+    context_file: Annotated[
+        Path | None, _file("--context-file", "Score a fixed text, such as an overview of the repository.")
+    ] = None,
+    context_command: Annotated[
+        str | None,
+        typer.Option(metavar="CMD", help="Score the text of a command that reads a prompt event as JSON."),
+    ] = None,
+    search_command: Annotated[
+        str | None,
+        typer.Option(metavar="CMD", help="Score a command that reads a question and prints path:line."),
+    ] = None,
+    command_timeout: Annotated[
+        int,
+        typer.Option(metavar="SECONDS", min=1, max=86_400, help="The time for one run of such a command."),
+    ] = 30,
     judge: JudgeOption = None,
     max_cost: Annotated[
         float | None, typer.Option(metavar="USD", min=0, help="Stop a hosted judge at this cost.")
@@ -61,6 +78,9 @@ def _replay_eval(
     save_answers: Annotated[
         Path | None, _file("--save-answers", "Save answers for --judge recorded:FILE.")
     ] = None,
+    details: Annotated[
+        bool, typer.Option("--details", help="Show every figure behind the verdicts.")
+    ] = False,
     as_json: JsonOption = False,
     html: Annotated[Path | None, _file("--html", "Write the report as one self-contained page.")] = None,
     csv: Annotated[Path | None, _file("--csv", "Write the coverage curves as CSV.")] = None,
@@ -70,19 +90,27 @@ def _replay_eval(
     jobs: Annotated[int | None, typer.Option(metavar="N", min=1, max=60, help="Worker processes.")] = None,
     version: VersionOption = False,
 ) -> None:
-    """Score each hook on this repository's past agent sessions, and open or shut its gate.
+    """Score each hook on this repository's past agent sessions. Only a hook that passes can be enabled.
 
     With too few sessions, the repository's commits stand in as a preview.
 
     Example: replay-eval --since 2026-06-01 --html report.html
     """
     from agent_hooks._replay.harness import Request
+    from agent_hooks._replay.outside import NAME
     from agent_hooks._replay.run import run_replay
 
     _refuse_together(LOGS=logs, commits=commits, questions=questions)
     _refuse_together(all_repos=all_repos, commits=commits, questions=questions)
     _refuse_together(all_repos=all_repos, repo=repo)
     _refuse_together(experiment=experiment, questions=questions)
+    _refuse_together(
+        context_file=context_file,
+        context_command=context_command,
+        search_command=search_command,
+        questions=questions,
+    )
+    outside = _outside(context_file, context_command, search_command, command_timeout)
     for output in filter(None, (html, csv, save_answers)):
         if output.is_dir() or not output.parent.is_dir():
             raise InputError(
@@ -94,24 +122,34 @@ def _replay_eval(
     flags = {name: {JUDGE.name: judge} for name, entry in catalog.items() if entry.has_judge}
     folders = _logged_repositories(logs or []) if all_repos else [repo]
     gates = [Runtime.open(folder, flags)._gate for folder in folders]
+    if outside and outside.option != "--context-file" and not gates[0].repo.git_dir:
+        raise InputError(
+            f"{outside.option} needs a git repository, since it runs in a checkout of a past commit"
+        )
+    named = _names(gates[0], hook or [], experiment or []) + ([NAME] if outside else [])
     request = Request(
-        names=_names(gates[0], hook or [], experiment or []),
+        names=named or [entry.name for entry in gates[0].hooks],
+        named=bool(named),
+        outside=outside,
         logs=logs or [],
         since=_date(since) if since else None,
         commits=commits,
         questions=questions,
     )
-    if judge and not any(catalog[name].has_judge for name in request.names):
+    if judge and not flags.keys() & set(request.names):
         _LOG.warning("--judge does nothing here: no judge is asked by %s", ", ".join(request.names))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinding ends commands and removes checkouts
     report = run_replay(
         gates, request, pooled=all_repos, jobs=jobs, max_cost=max_cost, save_answers=save_answers
     )
-    _deliver(report, as_json=as_json, html=html, csv=csv)
-    if check and (missed := [name for name, each in report.hooks.items() if not each.passed]):
+    _deliver(report, as_json=as_json, details=details, html=html, csv=csv)
+    if check and (
+        missed := [name for name, each in report.hooks.items() if not (each.passed or each.optional)]
+    ):
         raise Refusal(f"--check: {', '.join(missed)} did not pass")
 
 
-def _deliver(report: "Report", *, as_json: bool, html: Path | None, csv: Path | None) -> None:
+def _deliver(report: "Report", *, as_json: bool, details: bool, html: Path | None, csv: Path | None) -> None:
     from agent_hooks._replay.report import as_json as json_data
     from agent_hooks._report.views import curve_csv
 
@@ -122,7 +160,7 @@ def _deliver(report: "Report", *, as_json: bool, html: Path | None, csv: Path | 
         else:
             from agent_hooks._report.scorecard import print_scorecard
 
-            print_scorecard(report)
+            print_scorecard(report, details=details)
     if html:
         from agent_hooks._report.page import render_page
 
@@ -135,13 +173,30 @@ def _deliver(report: "Report", *, as_json: bool, html: Path | None, csv: Path | 
 
 
 def _names(gate: Gate, hooks: list[str], experiments: list[str]) -> list[str]:
-    """What to score: all hooks, unless something was named."""
+    """The hooks and experiments that the user named."""
     known = [name for name, entry in gate.catalog.items() if entry.experiment]
     for name in experiments:
         if name not in known:
             raise InputError(f"there is no experiment {name!r}; installed are: {', '.join(known) or 'none'}")
     named = [*(gate.hook(name).name for name in hooks), *experiments]
-    return list(dict.fromkeys(named)) or [entry.name for entry in gate.hooks]
+    return list(dict.fromkeys(named))
+
+
+def _outside(file: Path | None, context: str | None, search: str | None, seconds: int) -> "Outside | None":
+    from agent_hooks._replay.command import MAX_OUTPUT_BYTES
+    from agent_hooks._replay.outside import Outside
+
+    if file:
+        outside = Outside("--context-file", read_text(file, limit=MAX_OUTPUT_BYTES).replace("\r\n", "\n"))
+    elif context is not None:
+        outside = Outside("--context-command", context, seconds)
+    elif search is not None:
+        outside = Outside("--search-command", search, seconds)
+    else:
+        return None
+    if not outside.value.strip():
+        raise InputError(f"{file or outside.option} is empty")
+    return outside
 
 
 def _logged_repositories(logs: list[Path]) -> list[Path]:

@@ -1,64 +1,80 @@
-"""Sessions' outcomes from earlier runs, so that a second run scores only what is new."""
+"""Sessions' results from earlier runs, so that a second run scores only what is new."""
 
 import contextlib
 import hashlib
 import json
 import os
+from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
-from agent_hooks._base.dirs import cache_dir, private_dir
-from agent_hooks._base.files import write_atomic
+from agent_hooks._base.dirs import cache_dir
+from agent_hooks._base.store import Store
 from agent_hooks._gate.gate import Gate
 from agent_hooks._replay.outcomes import Outcome
+from agent_hooks._replay.scorer import SessionResult
+from agent_hooks._replay.steps import Steps
 
-_KEPT = 50_000
+T = TypeVar("T")
+
+_STEPS = ""
+"""The name under which a session's count of steps is kept."""
+_SAVE_EVERY = 200
 
 
 class OutcomeCache:
-    """One trial's outcomes by session fingerprint, under one set of settings, one judge and one body of code."""
+    """Results by name and session. Each starts with a digest of the settings, judge and code that gave it.
 
-    def __init__(self, gate: Gate, name: str, judge: str) -> None:
-        terms = [
-            gate.terms(name)[0],
-            judge,
+    `judges` has the judge's label for each hook or experiment whose outcomes may be kept.
+    """
+
+    def __init__(self, gate: Gate, judges: Mapping[str, str]) -> None:
+        shared = [
+            dict(gate.config.table("prices")),
             gate.repo.folder,
             _clone_stamp(gate.repo.git_dir) if gate.repo.git_dir else [],
             _code_stamp(gate),
         ]
-        self._terms = hashlib.sha256(json.dumps(terms, sort_keys=True).encode()).hexdigest()
-        self._path = cache_dir() / "outcomes" / f"{gate.repo.key}-{name}.msgpack"
-        self._outcomes: dict[str, msgspec.Raw] = {}
-        self._changed = False
-        with contextlib.suppress(OSError, msgspec.DecodeError, ValueError):
-            terms_then, outcomes = msgspec.msgpack.decode(
-                self._path.read_bytes(), type=tuple[str, dict[str, msgspec.Raw]]
-            )
-            if terms_then == self._terms:
-                self._outcomes = outcomes
+        terms = {name: (gate.terms(name)[0], judge) for name, judge in judges.items()} | {_STEPS: None}
+        self._digests = {
+            name: hashlib.sha256(json.dumps([shared, own], sort_keys=True).encode()).digest()
+            for name, own in terms.items()
+        }
+        self._store = Store(cache_dir() / "outcomes" / f"{gate.repo.key}.sqlite")
+        self._unsaved: dict[str, bytes] = {}
 
-    def get(self, fingerprint: str) -> Outcome | None:
-        try:
-            return msgspec.msgpack.decode(self._outcomes[fingerprint], type=Outcome)
-        except (KeyError, msgspec.DecodeError, ValueError):
-            return None
+    def steps(self, fingerprints: Sequence[str]) -> dict[str, Steps]:
+        return self._read(_STEPS, fingerprints, Steps)
 
-    def put(self, fingerprint: str, outcome: Outcome) -> None:
-        if outcome.faults:
-            return
-        with contextlib.suppress(TypeError, ValueError, OverflowError):  # such as a path that is not UTF-8
-            self._outcomes[fingerprint] = msgspec.Raw(msgspec.msgpack.encode(outcome))
-            self._changed = True
+    def outcomes(self, name: str, fingerprints: Sequence[str]) -> dict[str, Outcome]:
+        return self._read(name, fingerprints, Outcome) if name in self._digests else {}
+
+    def put(self, fingerprint: str, result: SessionResult) -> None:
+        sound = {
+            name: each for name, each in result.outcomes.items() if name in self._digests and not each.faults
+        }
+        for name, value in [(_STEPS, result.steps), *sound.items()]:
+            with contextlib.suppress(
+                TypeError, ValueError, OverflowError
+            ):  # such as a path that is not UTF-8
+                self._unsaved[f"{name} {fingerprint}"] = self._digests[name] + msgspec.msgpack.encode(value)
+        if len(self._unsaved) >= _SAVE_EVERY:
+            self.save()
 
     def save(self) -> None:
-        if not self._changed:
-            return
-        newest = dict(list(self._outcomes.items())[-_KEPT:])
-        with contextlib.suppress(OSError):
-            private_dir(self._path.parent)
-            write_atomic(self._path, msgspec.msgpack.encode((self._terms, newest)))
+        self._store.put_many(self._unsaved)
+        self._unsaved = {}
+
+    def _read(self, name: str, fingerprints: Sequence[str], kind: type[T]) -> dict[str, T]:
+        digest, found = self._digests[name], {}
+        for key, value in self._store.get_many(f"{name} {each}" for each in fingerprints).items():
+            if value.startswith(digest):
+                with contextlib.suppress(msgspec.DecodeError):
+                    found[key.partition(" ")[2]] = msgspec.msgpack.decode(value[len(digest) :], type=kind)
+        return found
 
 
 def _clone_stamp(git_dir: Path) -> list[str]:

@@ -1,19 +1,34 @@
 """The report of a run. `replay-eval --json` prints it, and the scorecard and the page are views of it."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from msgspec import Struct, structs, to_builtins
+from msgspec import Struct, field, structs, to_builtins
 
 from agent_hooks._judge import Usage
 from agent_hooks._replay.outcomes import Outcome, describe_fault
-from agent_hooks._replay.scoring import Score, Verdict, score, verdict
-from agent_hooks.plugin import Bar, Case, Experiment, Hook, Table, Tally, Trial
+from agent_hooks._replay.scoring import Control, Score, Verdict, best_control, control_scores, score, verdict
+from agent_hooks._replay.steps import Steps, sum_steps
+from agent_hooks._replay.worth import Worth, worth
+from agent_hooks._runtime import Runtime
+from agent_hooks.plugin import Bar, Case, Experiment, Hook, Table, Trial
 
 FORMAT = 1
 
 Source = Literal["sessions", "commits", "questions"]
+
+
+T = TypeVar("T")
+
+
+class TrialRun(NamedTuple):
+    """A trial, whose it is, and all that it yielded."""
+
+    item: Hook | Experiment
+    trial: Trial
+    outcome: Outcome
+    source: Source
 
 
 class Searches(Struct):
@@ -34,9 +49,19 @@ class CorpusReport(Struct, kw_only=True):
     skipped: dict[str, int] = {}
     problems: list[str] = []
     searches: Searches
+    steps: Steps = field(default_factory=Steps)
+    shallow: bool = False
+    """The clone lacks older history."""
 
 
-class HookReport(Score, kw_only=True):
+class Comparison(Score, kw_only=True):
+    """A score, beside those of the cheap alternatives."""
+
+    best_control: Control
+    controls: dict[str, float]
+
+
+class HookReport(Comparison, kw_only=True):
     verdict: Verdict
     bar: Bar
     summary: str
@@ -50,8 +75,18 @@ class HookReport(Score, kw_only=True):
     apart: dict[str, Score]
     tables: list[Table]
     faults: list[str]
+    kinds: dict[str, Comparison] = {}
+    """Each kind of case alone, if the trial names kinds."""
+    worth: Worth | None = None
+    """None for a hook that puts no text before the model, or with no steps to measure by."""
+    advice: str = ""
+    """What might change a verdict other than a pass."""
+    outside: bool = False
+    """It is a text or a command, and no plugin."""
+    optional: bool = False
+    """It is an extra that nobody asked for and that did not pass."""
     doubt: str = ""
-    """Why the score does not speak for the hook, if it does not."""
+    """Why the score cannot be trusted, if it cannot."""
     receipt: bool = False
     """Whether this run left one."""
     gate: str = ""
@@ -64,6 +99,11 @@ class HookReport(Score, kw_only=True):
     def passed(self) -> bool:
         return self.verdict == "pass" and not self.doubt
 
+    @property
+    def opens_gate(self) -> bool:
+        """Whether it is a pass of the kind that leaves a receipt."""
+        return self.passed and self.source == "sessions" and not (self.experiment or self.outside)
+
 
 class Report(Struct, kw_only=True):
     format: int = FORMAT
@@ -75,17 +115,32 @@ class Report(Struct, kw_only=True):
     repositories: list["Report"] = []
 
 
-def hook_report(
-    item: Hook | Experiment, trial: Trial, outcome: Outcome, source: Source, judge: str
-) -> HookReport:
+def hook_report(runtime: Runtime, run: TrialRun, judge: str, finds: int) -> HookReport:
+    item, trial, outcome, source = run
     tally = outcome.tally()
-    result = score(tally.cases)
+    faults = list(outcome.faults)
+
+    def detail(what: str, make: Callable[[], T], otherwise: T) -> T:
+        """A part that the verdict does not rest on. If the trial raises, the report goes without it."""
+        try:
+            return make()
+        except Exception as error:
+            faults.append(describe_fault(what, error))
+            return otherwise
+
+    known, tables, advice = trial.known_controls, trial.tables, trial.advice
+    measured: dict[str, float] = (
+        detail("its controls", lambda: dict(known(runtime, tally)), {}) if known else {}
+    )
+    result = _compare(tally.cases, trial, measured)
+    account = worth(outcome.accounts, finds)
+    ruling = "fail" if account and account.fails else verdict(result, trial.bar)
     bundled = sum(case.bundled for case in tally.cases)
+    kinds = sorted({case.kind for case in tally.cases} - {""})
     reasons = sorted({case.apart for case in tally.apart})
-    tables, table_faults = _tables(trial, tally) if outcome.cases else ([], [])
     return HookReport(
         **structs.asdict(result),
-        verdict=verdict(result, trial.bar),
+        verdict=ruling,
         bar=trial.bar,
         summary=item.summary,
         case=trial.case,
@@ -96,20 +151,24 @@ def hook_report(
         basis={"user": result.cases - bundled, "bundled": bundled},
         skipped=dict(tally.skipped.most_common()),
         apart={reason: score([case for case in tally.apart if case.apart == reason]) for reason in reasons},
-        tables=tables,
-        faults=outcome.faults + table_faults,
+        kinds={
+            kind: _compare([case for case in tally.cases if case.kind == kind], trial, {}) for kind in kinds
+        },
+        worth=account,
+        tables=detail("its tables", lambda: list(tables(tally)), []) if tables and outcome.cases else [],
+        advice=detail("its advice", lambda: advice(runtime), "") if advice and ruling != "pass" else "",
+        faults=faults,
         doubt=outcome.doubt,
         changes=[case for case in tally.cases if case.hook != case.baseline],
         logs=outcome.logs,
     )
 
 
-def _tables(trial: Trial, tally: Tally) -> tuple[list[Table], list[str]]:
-    """The trial's own tables, or else what it raised. They are only detail, so the verdict stands."""
-    try:
-        return list(trial.tables(tally)) if trial.tables else [], []
-    except Exception as error:
-        return [], [describe_fault("its tables", error)]
+def _compare(cases: Sequence[Case], trial: Trial, known_controls: dict[str, float]) -> Comparison:
+    result = score(cases)
+    controls = control_scores(cases) | {name: round(float(each), 2) for name, each in known_controls.items()}
+    best = best_control(controls, Control(trial.baseline, result.baseline))
+    return Comparison(**structs.asdict(result), best_control=best, controls=controls)
 
 
 def pooled_corpus(corpora: Sequence[CorpusReport]) -> CorpusReport:
@@ -121,6 +180,8 @@ def pooled_corpus(corpora: Sequence[CorpusReport]) -> CorpusReport:
         skipped=dict(sum((Counter(corpus.skipped) for corpus in corpora), Counter())),
         problems=[problem for corpus in corpora for problem in corpus.problems],
         searches=Searches(*map(sum, searches)),
+        steps=sum_steps(corpus.steps for corpus in corpora),
+        shallow=any(corpus.shallow for corpus in corpora),
     )
 
 

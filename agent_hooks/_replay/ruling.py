@@ -11,7 +11,9 @@ from agent_hooks._replay.scoring import MIN_CASES
 
 def rule(gate: Gate, name: str, result: HookReport) -> None:
     """Leave a receipt if the run is of a kind that may open the gate, and note on the result what follows."""
-    if result.doubt:
+    if result.outside:
+        result.gate = "This measures only pointing at code, not what else a text may teach."
+    elif result.doubt:
         result.gate = f"No receipt: {result.doubt}."
     elif result.experiment:
         result.gate = "An experiment cannot be enabled."

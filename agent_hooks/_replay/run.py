@@ -1,6 +1,7 @@
-"""Around the harness: workers, the progress bar, and the bill for a hosted judge."""
+"""Starting a replay: its workers, its progress bar, and the cost of a hosted judge."""
 
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -34,9 +35,13 @@ def run_replay(
             "--save-answers saves a hosted judge's answers, and this run has none: add --judge jev"
         )
     judges = Judges(gates[0].config.table("jev"), max_cost=max_cost)
-    with worker_pool(jobs) as pool, progress_bar() as on_progress:
-        harness = Harness(request, Runner(pool, on_progress), judges)
-        _quote(harness, gates, replay, max_cost)
+    with (
+        tempfile.TemporaryDirectory(prefix="replay-eval-", ignore_cleanup_errors=True) as scratch,
+        worker_pool(jobs) as pool,
+        progress_bar() as on_progress,
+    ):
+        harness = Harness(request, Runner(pool, on_progress), judges, Path(scratch))
+        _estimate_cost(harness, gates, replay, max_cost)
         report = replay(harness)
     if save_answers:
         judges.save(save_answers)
@@ -46,10 +51,10 @@ def run_replay(
 
 
 def _judges_of(gates: Sequence[Gate], name: str) -> set[str]:
-    return {gate.judge(name) for gate in gates}
+    return {gate.judge(name) for gate in gates if name in gate.catalog}
 
 
-def _quote(
+def _estimate_cost(
     harness: Harness, gates: Sequence[Gate], replay: Callable[[Harness], Report], max_cost: float | None
 ) -> None:
     """Say what a hosted judge is likely to cost, by rehearsing with one that sends nothing."""

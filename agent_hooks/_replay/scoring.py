@@ -1,7 +1,7 @@
 """From cases to a score, its interval and a verdict."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -29,6 +29,12 @@ class Score(Struct, kw_only=True):
     """The sessions, or other groups, that the cases came from."""
 
 
+class Control(Struct):
+    name: str
+    score: float
+    """Percent of cases right."""
+
+
 def score(cases: Sequence[Case]) -> Score:
     fixes = sum(case.hook and not case.baseline for case in cases)
     breaks = sum(case.baseline and not case.hook for case in cases)
@@ -47,6 +53,28 @@ def score(cases: Sequence[Case]) -> Score:
     )
 
 
+def control_scores(cases: Sequence[Case]) -> dict[str, float]:
+    """The percent right of each control that was tried on all the cases."""
+    names = (
+        [name for name in cases[0].controls if all(name in case.controls for case in cases)] if cases else []
+    )
+    return {name: _percent(sum(case.controls[name] for case in cases), len(cases)) for name in names}
+
+
+def best_control(controls: Mapping[str, float], baseline: Control) -> Control:
+    """The cheap alternative that did best. The baseline is one of them, and loses a tie."""
+    return max([*(Control(*each) for each in controls.items()), baseline], key=lambda each: each.score)
+
+
+def resampled_sums(rows: Sequence[tuple[float, float]]) -> tuple[np.ndarray, np.ndarray]:
+    """The sums of both columns in each of the seeded bootstrap draws of whole rows."""
+    first, second = np.array(rows).T
+    random = np.random.RandomState(0)  # the one generator whose stream numpy never changes
+    draws = (random.randint(len(rows), size=len(rows)) for _ in range(_RESAMPLES))
+    sums = np.array([(first[drawn].sum(), second[drawn].sum()) for drawn in draws])
+    return sums[:, 0], sums[:, 1]
+
+
 def shortfalls(result: Score, bar: Bar) -> list[str]:
     """Each part of the bar that was missed. Counts are compared, so that rounding cannot pass a hook."""
     missed = []
@@ -55,7 +83,7 @@ def shortfalls(result: Score, bar: Bar) -> list[str]:
     if result.fixes < bar.fixes:
         missed.append("it fixed nothing" if not result.fixes else f"it made under {bar.fixes} fixes")
     if result.fixes < bar.fixes_per_break * result.breaks:
-        missed.append(f"it made under {bar.fixes_per_break:g} fixes a break")
+        missed.append(f"it made under {bar.fixes_per_break:g} fixes for each break")
     return missed
 
 
@@ -73,8 +101,6 @@ def _interval(groups: list[tuple[int, int]]) -> tuple[float, float]:
     """The gain's 95% bootstrap interval. Whole groups are drawn, as one session's cases move together."""
     if not groups:
         return (0.0, 0.0)
-    net, sizes = np.array(groups).T
-    random = np.random.RandomState(0)  # the one generator whose stream numpy never changes
-    draws = (random.randint(len(groups), size=len(groups)) for _ in range(_RESAMPLES))
-    low, high = np.percentile([100 * net[drawn].sum() / sizes[drawn].sum() for drawn in draws], [2.5, 97.5])
+    net, sizes = resampled_sums(groups)
+    low, high = np.percentile(100 * net / sizes, [2.5, 97.5])
     return (round(float(low), 2), round(float(high), 2))

@@ -1,4 +1,4 @@
-"""Scoring sessions, in this process or spread over the cores."""
+"""Spreading sessions over the cores."""
 
 import logging
 import multiprocessing
@@ -10,18 +10,16 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from functools import partial
 
 from agent_hooks._base.errors import InputError
-from agent_hooks._gate.gate import Gate
-from agent_hooks._plugins import load_scored
-from agent_hooks._replay.outcomes import Outcome, collect
-from agent_hooks._runtime import Runtime
+from agent_hooks._replay.scorer import Scorer, SessionResult, Subjects
 from replay_corpus import Session
 
 _MAX_WORKERS = 8
 # Sessions waiting for a worker are held in memory.
 _IN_FLIGHT = 32
+
+_scorer: Scorer | None = None
 
 
 @contextmanager
@@ -47,27 +45,31 @@ def worker_pool(jobs: int | None) -> Iterator[Executor | None]:
         pool.shutdown(cancel_futures=True)
 
 
-def score_here(runtime: Runtime, name: str, session: Session) -> Outcome:
-    score_session = load_scored(runtime._gate.catalog[name]).trial.score_session
-    assert score_session is not None
-    outcome = collect(partial(score_session, runtime, session), session=session.id, prompt=session.prompt)
-    outcome.warnings = sorted(runtime._warned)
-    return outcome
-
-
-def score_in_pool(pool: Executor, gate: Gate, name: str, sessions: Iterable[Session]) -> Iterator[Outcome]:
-    """The sessions' outcomes, in order."""
-    waiting: deque[Future[Outcome]] = deque()
-    for session in sessions:
-        waiting.append(pool.submit(_score_in_worker, gate, name, session))
-        if len(waiting) >= _IN_FLIGHT:
+def score_in_pool(
+    pool: Executor, subjects: Subjects, tasks: Iterable[tuple[Session, list[str]]]
+) -> Iterator[SessionResult]:
+    """The results of each session and the names to score on it, in order."""
+    waiting: deque[Future[SessionResult]] = deque()
+    for number, (session, names) in enumerate(tasks):
+        waiting.append(pool.submit(_score_in_worker, subjects, session, names))
+        # The first session indexes the whole repository. Beside it, every worker would do the same.
+        if not number or len(waiting) >= _IN_FLIGHT:
             yield waiting.popleft().result()
     while waiting:
         yield waiting.popleft().result()
 
 
-def _score_in_worker(gate: Gate, name: str, session: Session) -> Outcome:
-    return score_here(Runtime(gate), name, session)
+def _score_in_worker(subjects: Subjects, session: Session, names: list[str]) -> SessionResult:
+    global _scorer
+    if _scorer is None or _scorer.subjects.gate.repo != subjects.gate.repo:
+        _scorer = Scorer(subjects)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinding ends a user's command too
+    try:
+        return _scorer.score(session, names)
+    except KeyboardInterrupt:  # the pool would report it and carry on
+        os._exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _start_worker() -> None:

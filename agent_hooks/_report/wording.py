@@ -1,15 +1,23 @@
 """The sentences that the scorecard and the page share."""
 
+from collections.abc import Iterator
+
 from agent_hooks._judge import Usage
+from agent_hooks._replay.account import CALLS
 from agent_hooks._replay.report import CorpusReport, HookReport, Report
 from agent_hooks._replay.scoring import MIN_CASES, Score, shortfalls
+from agent_hooks._replay.steps import Steps
+from agent_hooks._replay.worth import MIN_FINDS, Worth
 from agent_hooks.plugin import Bar
 
 TERMS = "A fix is a case that the baseline missed and the hook got. A break is the reverse."
-LIMITS = (
-    "These scores say what a hook would have offered in past sessions. "
-    "Coverage is not proof that an agent works faster or better."
+ACCOUNT_TERMS = (
+    "The ceiling is the steps that a hook could have saved if the agent had taken every hint: an upper bound, and "
+    "not a saving. The cost is that of carrying its text through each session, in average steps. The break-even is "
+    "cost over ceiling."
 )
+LIMITS = "A score is not proof that an agent works better."
+UPPER_BOUND = '"At most" is an upper bound, not a saving.'
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -20,6 +28,31 @@ def cell(value: str | int | float) -> str:
     if isinstance(value, float):
         return f"{value:.1f}"
     return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def verdict_label(hook: HookReport) -> str:
+    return hook.verdict + (" (preview)" if hook.source == "commits" else "")
+
+
+def opening_lines(report: Report) -> Iterator[str]:
+    """What the user's own sessions spent, and what stood in for them or was left out."""
+    corpus, steps = report.corpus, report.corpus.steps
+    if steps.total:
+        spent = f" and {_rounded(steps.tokens.total)} tokens" if steps.tokens.total else ""
+        spent += f", about ${steps.dollars:,.2f}" if steps.dollars else ""
+        yield (
+            f"Your {count(corpus.sessions_found, 'session')}{_across(report)} took "
+            f"{count(steps.total, 'step')} (model calls){spent}."
+        )
+        share = f"{steps.exploring / steps.total:.0%} of the steps went on finding and reading code."
+        estimated = f" Costs are estimated for {count(steps.estimated, 'step')} with no logged usage."
+        yield share + (estimated if steps.estimated else "")
+    if not steps.total or corpus.source == "commits":
+        yield corpus_line(report)
+    if corpus.skipped:
+        yield f"Skipped in the logs: {sum(corpus.skipped.values()):,} (`agent-hooks sessions` says why)."
+    if report.judge:
+        yield f"The judge: {usage_line(report.judge)}"
 
 
 def corpus_line(report: Report) -> str:
@@ -34,10 +67,15 @@ def corpus_line(report: Report) -> str:
             f"Preview: {found or 'no sessions were read'}, so the last {count(corpus.sessions, 'commit')} stand in "
             "for them, without prompts. A preview opens no gate."
         )
-    where = (
-        f" in {count(len(report.repositories), 'repository', 'repositories')}" if report.repositories else ""
+    return f"Read {count(corpus.sessions, 'session')} with {count(corpus.tool_calls, 'tool call')}{_across(report)}."
+
+
+def tokens_line(steps: Steps) -> str:
+    tokens = steps.tokens
+    return (
+        f"{_rounded(tokens.input)} uncached input, {_rounded(tokens.cache_write)} written to the cache, "
+        f"{_rounded(tokens.cache_read)} read from it, {_rounded(tokens.output)} output."
     )
-    return f"Read {count(corpus.sessions, 'session')} with {count(corpus.tool_calls, 'tool call')}{where}."
 
 
 def search_line(corpus: CorpusReport) -> str:
@@ -58,7 +96,7 @@ def usage_line(usage: Usage) -> str:
 
 def bar_line(bar: Bar) -> str:
     least = f"{bar.gain:+g} points" if bar.gain else f"at least {count(bar.fixes, 'fix', 'fixes')}"
-    return f"{least} and {bar.fixes_per_break:g} fixes a break"
+    return f"{least} and {bar.fixes_per_break:g} fixes for each break"
 
 
 def basis_line(hook: HookReport) -> str:
@@ -67,6 +105,62 @@ def basis_line(hook: HookReport) -> str:
     if hook.source == "questions" or not hook.cases:
         return count(hook.cases, "case")
     return f"{count(hook.cases, 'case')} from {count(hook.groups, hook.source.removesuffix('s'))}"
+
+
+def score_line(hook: HookReport) -> str:
+    if not hook.cases:
+        return "No cases."
+    best = hook.best_control
+    score = f"{hook.score:.0f}% of {count(hook.cases, 'case')} right."
+    baseline = f"{hook.baseline:.0f}% ({hook.baseline_name})"
+    if best.name == hook.baseline_name:
+        return f"{score} Baseline and best control: {baseline}."
+    return f"{score} Baseline: {baseline}. Best control: {best.score:.0f}% ({best.name})."
+
+
+def controls_line(hook: HookReport) -> str:
+    ranked = sorted(hook.controls.items(), key=lambda each: -each[1])
+    return ", ".join(f"{name} {score:.1f}%" for name, score in ranked)
+
+
+def worth_line(worth: Worth) -> str:
+    cost = f"costs {_steps(worth.cost)}" if worth.cost >= 0 else "replaces more text than it adds"
+    if not worth.ceiling:
+        return f"It could save no step, and {cost}."
+    line = f"It could save at most {_steps(worth.ceiling)} steps, and {cost}"
+    if not worth.pays:
+        return f"{line}: it cannot pay for itself."
+    return (
+        f"{line}: it pays if the agent takes {worth.break_even:.0f}% of its hints."
+        if worth.cost > 0
+        else f"{line}."
+    )
+
+
+def account_lines(worth: Worth, steps: Steps) -> list[str]:
+    """The account with its intervals, and all that qualifies it."""
+    ends = ["no limit" if end is None else f"{end:.0f}%" for end in worth.interval]
+    lines = [
+        f"Over {count(worth.sessions, 'session')} with {count(worth.steps, 'step')}; 95% intervals in brackets.",
+        f"Ceiling {worth.ceiling:,.1f} steps ({_between(worth.ceiling_interval)}), an upper bound. "
+        f"Cost {worth.cost:,.1f} steps ({_between(worth.cost_interval)}). "
+        + ("" if worth.break_even is None else f"Break-even {worth.break_even:.0f}% ({' to '.join(ends)})."),
+    ]
+    if steps.dollars:
+        each = steps.dollars / steps.total
+        lines.append(f"In money: at most ${worth.ceiling * each:,.2f} saved, for ${worth.cost * each:,.2f}.")
+    if (calls := worth.parts.get(CALLS)) and (missed := calls.chances - calls.hits):
+        lines.append(
+            f"Calls that did not help are charged for their text. If each of those {missed:,} also took a step of "
+            f"its own, the cost would be {worth.cost + missed:,.1f}."
+        )
+    if worth.estimated:
+        lines.append("Where usage was not logged, it is estimated from the text.")
+    if not worth.pays and steps.finds < MIN_FINDS:
+        lines.append(
+            f"The cost counts toward a verdict from {MIN_FINDS} finds, and the logs hold {steps.finds}."
+        )
+    return lines
 
 
 def gain_line(result: Score) -> str:
@@ -83,11 +177,24 @@ def gain_line(result: Score) -> str:
 def verdict_line(hook: HookReport) -> str:
     """Why the verdict is what it is."""
     if hook.verdict == "insufficient":
-        return (
-            f"A verdict needs {MIN_CASES} cases, and there {'is' if hook.cases == 1 else 'are'} {hook.cases}."
-        )
-    missed = shortfalls(hook, hook.bar)
-    return f"The bar is {bar_line(hook.bar)}: {', and '.join(missed) if missed else 'it is cleared'}."
+        return _too_few(hook)
+    return f"The bar is {bar_line(hook.bar)}: {', and '.join(_shortfalls(hook)) or 'it is cleared'}."
+
+
+def reasons(hook: HookReport, corpus: CorpusReport) -> Iterator[str]:
+    """What a reader must know about a verdict: why it is no pass, what it rests on, and what might change it."""
+    if hook.verdict == "insufficient":
+        yield _too_few(hook)
+    elif hook.verdict == "fail":
+        yield f"It fails because {', and '.join(_shortfalls(hook))}."
+    if hook.basis["bundled"]:
+        yield f"This rests on {hook.basis['bundled']:,} bundled cases and {hook.basis['user']:,} of your own."
+    elif (
+        corpus.shallow and hook.source != "questions" and (hook.cases < MIN_CASES or hook.source == "commits")
+    ):
+        yield "This clone is shallow, which costs cases: run `git fetch --unshallow`."
+    if hook.advice:
+        yield hook.advice
 
 
 def apart_line(reason: str, result: Score) -> str:
@@ -95,4 +202,34 @@ def apart_line(reason: str, result: Score) -> str:
 
 
 def fault_line(hook: HookReport) -> str:
-    return f"The trial raised {count(len(hook.faults), 'error')}, and each cost the part that it names."
+    return f"The trial had {count(len(hook.faults), 'error')}."
+
+
+def _too_few(hook: HookReport) -> str:
+    return f"A verdict needs {MIN_CASES} cases, and there {'is' if hook.cases == 1 else 'are'} {hook.cases}."
+
+
+def _shortfalls(hook: HookReport) -> list[str]:
+    missed = shortfalls(hook, hook.bar) if hook.cases >= MIN_CASES else []
+    return missed + (["it costs more than it could save"] if hook.worth and hook.worth.fails else [])
+
+
+def _across(report: Report) -> str:
+    return (
+        f" in {count(len(report.repositories), 'repository', 'repositories')}" if report.repositories else ""
+    )
+
+
+def _rounded(number: int) -> str:
+    for size, name in ((10**9, "billion"), (10**6, "million")):
+        if number >= size:
+            return f"{number / size:,.1f} {name}"
+    return f"{number:,}"
+
+
+def _steps(number: float) -> str:
+    return f"{number:,.0f}" if number >= 10 else f"{number:.1f}"
+
+
+def _between(interval: tuple[float, float]) -> str:
+    return " to ".join(f"{end:,.1f}" for end in interval)

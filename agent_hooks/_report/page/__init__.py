@@ -15,6 +15,13 @@ _CASES_SHOWN = 2000
 
 
 def render_page(report: Report) -> str:
+    return render(
+        "report.html", report=report, wording=wording, views=views, charts=charts, shown=_CASES_SHOWN
+    )
+
+
+def render(template: str, **values: object) -> str:
+    """A template of this folder, with all its text masked and escaped."""
     environment = Environment(
         loader=PackageLoader(__name__, "."),
         autoescape=True,
@@ -23,9 +30,7 @@ def render_page(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("report.html").render(
-        report=report, wording=wording, views=views, charts=charts, shown=_CASES_SHOWN, version=__version__
-    )
+    return environment.get_template(template).render(version=__version__, **values)
 
 
 def _cleaned(value: object) -> object:

@@ -1,9 +1,10 @@
-"""Where the marks of the page's two kinds of chart go."""
+"""Where the marks of the page's charts go."""
 
 import math
 from typing import NamedTuple
 
 from agent_hooks._replay.report import HookReport
+from agent_hooks._replay.worth import Worth
 from agent_hooks.plugin import Table
 
 _TICK = 10
@@ -31,7 +32,7 @@ def gain_scale(hook: HookReport) -> GainScale:
 
 
 class Curves(NamedTuple):
-    """Lines of percentages over evenly spaced columns, in a box of 400 by 220."""
+    """Lines in a box of 400 by 220."""
 
     lines: list[tuple[str, list[tuple[float, float]]]]
     across: list[tuple[float, str]]
@@ -51,6 +52,30 @@ def curves(table: Table) -> Curves:
         across=list(zip(xs, labels, strict=True))[::-every],
         up=[(_height(percent), f"{percent}%") for percent in range(0, 101, 25)],
     )
+
+
+def size_curves(worth: Worth) -> Curves:
+    """Ceiling and cost in steps, over the text's size. Both axes are linear and start at zero."""
+    xs = [round(44 + 336 * size / max(worth.sizes), 1) for size in worth.sizes]
+    series = {
+        "ceiling, in steps (an upper bound)": [part.ceiling for part in worth.sizes.values()],
+        "cost, in steps": [part.cost for part in worth.sizes.values()],
+    }
+    tick = _round_up(max(map(max, series.values())) / 4)
+    return Curves(
+        lines=[
+            (name, [(x, _height(25 * y / tick)) for x, y in zip(xs, ys, strict=True)])
+            for name, ys in series.items()
+        ],
+        across=[(x, f"{size:,}") for x, size in zip(xs, worth.sizes, strict=True)][::-2],
+        up=[(_height(25 * number), f"{number * tick:,g}") for number in range(5)],
+    )
+
+
+def _round_up(value: float) -> float:
+    """The next number that looks well on an axis."""
+    power = 10.0 ** math.floor(math.log10(max(value, 0.1)))
+    return next(power * each for each in (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10) if power * each >= value)
 
 
 def _height(percent: float) -> float:

@@ -32,14 +32,23 @@ def test_the_report_has_the_contracts_fields(record, replay):
 
 def test_the_scorecard_says_what_was_compared_and_what_to_do_next(record):
     record(7)[0].with_name("notes.jsonl").write_text("not a log\n")
-    text = command("replay-eval", "--hook", "toy").stdout
+    short = command("replay-eval", "--hook", "toy").stdout
+    assert short.startswith("Your 7 sessions took 42 steps")
+    for expected in (
+        "PASS  80% of 35 cases right",
+        "20% (documents)",
+        "estimated",
+        "`agent-hooks enable toy`",
+    ):
+        assert expected in short
+    text = command("replay-eval", "--hook", "toy", "--details").stdout
     for expected in (
         "Read 7 sessions with 35 tool calls.",
         "documents 20.0%, toy 80.0%",
         "35 cases from 7 sessions",
         "28 fixes and 7 breaks",
         "prompts that are no files: 7",
-        "Next: `agent-hooks enable toy`",
+        "3 fixes for each break",
     ):
         assert expected in text
 
@@ -193,11 +202,11 @@ def test_bad_usage_is_one_line_and_exit_2(project, args, complaint):
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
 
 
-def test_the_summary_breaks_no_word_in_80_columns(project):
-    hooks = ("--hook", "triage-classifier", "--hook", "useless")
-    shown = command("replay-eval", *hooks, env={"FORCE_COLOR": "1", "COLUMNS": "80"}).stdout
-    summary = shown.partition("Summary")[2]
-    assert "triage-classifier" in summary and "insufficient" in summary
+def test_the_scorecard_of_the_built_in_hooks_fits_one_screen(record):
+    record(7)
+    lines = command("replay-eval", env={"PYTHONPATH": ""}).stdout.splitlines()
+    assert len(lines) <= 24
+    assert sum("bundled cases" in line for line in lines) == 1
 
 
 def test_a_partial_clone_is_scored_anew_once_it_has_fetched_more(project, record, replay, home, tmp_path):
