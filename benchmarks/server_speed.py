@@ -1,0 +1,165 @@
+"""The MCP server beside an earlier release's and ripgrep, in CPU time with child processes. Linux only.
+
+    python benchmarks/server_speed.py CHECKOUT PROGRAM... [--model DIR] [--sessions N]
+
+Each PROGRAM is an `agent-hooks`, and ratios are to the first. DIR is the folder that `models pull` prints.
+The checkout is cloned first, and each program gets new caches.
+"""
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+# Each question, with the word that an agent might have given to ripgrep.
+QUESTIONS = {
+    "Why does the server restart when the config file changes?": "restart",
+    "How is a circular import handled when a module is updated?": "circular",
+    "What decides whether a small asset is inlined or written to disk?": "inline",
+    "Where are environment variables with a prefix exposed to the client?": "prefix",
+    "How does the cache know that dependencies must be bundled again?": "hash",
+    "When is a request for a file outside the root refused?": "outside",
+    "How are CSS modules turned into JavaScript exports?": "cssModules",
+    "What happens when the websocket connection to the browser is lost?": "reconnect",
+    "In which order are plugins sorted before their hooks run?": "enforce",
+    "How is a glob import expanded at build time?": "importGlob",
+    "Why are source maps missing the original content?": "sourcesContent",
+    "How does the preview server pick a port that is free?": "strictPort",
+}
+FIRST_QUESTION = "Where is the log level chosen?"
+TICKS = os.sysconf("SC_CLK_TCK")
+QUIET_SECONDS, QUIET_CPU_SECONDS = 10, 0.2
+
+
+class Server:
+    def __init__(self, process: "subprocess.Popen[str]") -> None:
+        self.process = process
+        client = {"name": "benchmark", "version": "1"}
+        self.request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        print('{"jsonrpc": "2.0", "method": "notifications/initialized"}', file=process.stdin)
+        self.request("tools/list")
+
+    def request(self, method: str, **params: object) -> dict:
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        print(json.dumps(message), file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())["result"]
+
+    def call(self, tool: str, text: str) -> None:
+        argument = "question" if tool == "lecter" else "prompt"
+        result = self.request("tools/call", name=tool, arguments={argument: text})
+        assert not result["isError"], result
+
+    def seconds(self) -> float:
+        """Its own CPU time, that of the children that have ended, and that of those still running."""
+        return sum(sum(map(int, stat[11:15])) for stat in self._family()) / TICKS
+
+    def megabytes(self) -> float:
+        return sum(int(stat[21]) for stat in self._family()) * resource.getpagesize() / 1e6
+
+    def _family(self) -> Iterator[list[str]]:
+        waiting = [str(self.process.pid)]
+        for pid in waiting:
+            try:
+                yield Path("/proc", pid, "stat").read_text().rpartition(")")[2].split()
+                for children in Path("/proc", pid, "task").glob("*/children"):
+                    waiting += children.read_text().split()
+            except OSError:  # it has just ended
+                continue
+
+
+@contextmanager
+def serving(program: Path, clone: Path, environment: dict[str, str]) -> Iterator[Server]:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([program, "mcp"], cwd=clone, env=environment, text=True, **pipes) as process:
+        yield Server(process)
+
+
+def wait_until_idle(servers: list[Server]) -> float:
+    """Their CPU seconds by then."""
+    before = -1.0
+    while (now := sum(server.seconds() for server in servers)) - before > QUIET_CPU_SECONDS * len(servers):
+        before = now
+        time.sleep(QUIET_SECONDS)
+    return now
+
+
+def milliseconds_each(server: Server, call: Callable[[str], None]) -> float:
+    start = server.seconds()
+    for question in QUESTIONS:
+        call(question)
+    return 1000 * (server.seconds() - start) / len(QUESTIONS)
+
+
+def measure_calls(server: Server, clone: Path) -> dict[str, float]:
+    edited = max(clone.glob("**/src/**/*.ts"), key=lambda path: path.stat().st_size)
+
+    def edit_and_ask(question: str) -> None:
+        with edited.open("a") as file:
+            file.write(f"export function added{time.time_ns()}() {{}}\n")
+        server.call("lecter", question)
+
+    for tool in ("lecter", "repo_map"):
+        server.call(tool, FIRST_QUESTION)
+    wait_until_idle([server])
+    figures = {
+        "lecter, a new question, ms": milliseconds_each(server, lambda text: server.call("lecter", text)),
+        "lecter, asked again, ms": milliseconds_each(server, lambda text: server.call("lecter", text)),
+        "repo_map, ms": milliseconds_each(server, lambda text: server.call("repo_map", text)),
+        "lecter, after an edit, ms": milliseconds_each(server, edit_and_ask),
+        "memory after the calls, MB": server.megabytes(),
+    }
+    subprocess.run(["git", "checkout", "-q", "."], cwd=clone, check=True)
+    return figures
+
+
+def measure(program: Path, clone: Path, model: Path | None, sessions: int) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as home, ExitStack() as stack:
+        environment = {"PATH": os.environ["PATH"], "HOME": home, "ORT_DISABLE_TELEMETRY": "1"}
+        setup = [["enable", hook, "--force"] for hook in ("genome", "evidence")]
+        for arguments in [*setup, *([["models", "pull", "--from", model]] if model else [])]:
+            subprocess.run([program, *arguments], cwd=clone, env=environment, check=True, capture_output=True)
+        servers = [stack.enter_context(serving(program, clone, environment)) for _ in range(sessions)]
+        return {
+            f"warming up, {sessions} at once, s": wait_until_idle(servers),
+            "memory before a call, MB": max(server.megabytes() for server in servers),
+            **measure_calls(servers[0], clone),
+        }
+
+
+def ripgrep_milliseconds(clone: Path) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    for word in QUESTIONS.values():
+        subprocess.run(["rg", "-in", word, "."], cwd=clone, stdout=subprocess.DEVNULL)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return 1000 * (sum(after[:2]) - sum(before[:2])) / len(QUESTIONS)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("checkout", type=Path)
+    parser.add_argument("programs", type=Path, nargs="+")
+    parser.add_argument("--model", type=Path)
+    parser.add_argument("--sessions", type=int, default=1)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        clone = Path(scratch, "clone")
+        subprocess.run(["git", "clone", "-q", "--shared", options.checkout, clone], check=True)
+        results = [
+            measure(program.absolute(), clone, options.model, options.sessions) for program in options.programs
+        ]
+        for name, first in results[0].items():
+            cells = [f"{result[name]:8.1f} ({first / result[name]:.1f}x)" for result in results[1:]]
+            print(f"{name:<30}{first:8.1f}", *cells)
+        print(f"{'ripgrep, one word, ms':<30}{ripgrep_milliseconds(clone):8.1f}")
+
+
+if __name__ == "__main__":
+    main()
