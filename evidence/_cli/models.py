@@ -30,3 +30,5 @@ def pull(
     if not model.is_intact(folder):
         model.pull(folder, source)
     print(f"{model.MODEL} is in {one_line(str(folder))}")
+    if not model.has_runtime():
+        typer.echo(model.NO_RUNTIME, err=True)

@@ -11,7 +11,10 @@ from agent_hooks.plugin import Runtime
 from evidence._search import indexing
 from evidence._search.chunk_index import ChunkIndex
 from evidence._search.discovery import Discovery
-from evidence._search.model import DamagedModel, Embedder, is_pulled, load_embedder, model_folder
+from evidence._search.model import DAMAGED_MODEL as DAMAGED_MODEL
+from evidence._search.model import NO_MODEL as NO_MODEL
+from evidence._search.model import WHY_LEXICAL as WHY_LEXICAL
+from evidence._search.model import Embedder, NoEmbedder, load_embedder, model_folder
 from evidence._search.supplied import Place, supplied_entries
 from evidence._search.vectors import Vectors
 from genome._files.snapshot import Snapshot
@@ -19,14 +22,6 @@ from genome._index.history import Commit, read_history
 from genome._index.index import Index, index_version
 from genome._index.shortlist import shortlist
 
-NO_MODEL = (
-    "No embedding model is pulled, so the search is lexical. `agent-hooks models pull` gets one (23 MB)."
-)
-DAMAGED_MODEL = (
-    "The embedding model is damaged, so the search is lexical. Run `agent-hooks models pull` again."
-)
-WHY_LEXICAL = (NO_MODEL, DAMAGED_MODEL)
-"""The notes that say why no model is in use."""
 _PARTLY_LISTED = (
     "There were too many files for the time, so the answer may miss some. `ask --wait` reads all."
 )
@@ -123,9 +118,9 @@ def _embedder(runtime: Runtime) -> Embedder | str:
     """The model, or why there is none."""
     folder = model_folder(runtime.cache_dir)
     try:
-        return load_embedder(folder) if is_pulled(folder) else NO_MODEL
-    except DamagedModel:
-        return DAMAGED_MODEL
+        return load_embedder(folder)
+    except NoEmbedder as reason:
+        return str(reason)
 
 
 def _store(runtime: Runtime, name: str) -> Store:

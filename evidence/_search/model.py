@@ -3,6 +3,8 @@
 import functools
 import os
 import tempfile
+import threading
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +19,19 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 DIMENSIONS = 384
+NO_MODEL = (
+    "No embedding model is pulled, so the search is lexical. `agent-hooks models pull` gets one (23 MB)."
+)
+DAMAGED_MODEL = (
+    "The embedding model is damaged, so the search is lexical. Run `agent-hooks models pull` again."
+)
+NO_RUNTIME = (
+    "onnxruntime is not installed, so the search is lexical. It does not exist for Intel Macs, macOS 13 or Alpine. "
+    "Elsewhere, install the suite with its `embeddings` extra."
+)
+WHY_LEXICAL = (NO_MODEL, DAMAGED_MODEL, NO_RUNTIME)
 _TOKENIZER, _WEIGHTS = "tokenizer.json", "onnx/model_quantized.onnx"
 # Pinned by content, since the ranking's weights and every cached vector belong to these very files.
 _SHA256 = {
@@ -26,8 +40,11 @@ _SHA256 = {
 }
 
 
-class DamagedModel(Exception):
-    """The model's files are there, and cannot be loaded."""
+class NoEmbedder(Exception):
+    """The model cannot be run. The message is `NO_MODEL`, `DAMAGED_MODEL` or `NO_RUNTIME`."""
+
+
+DamagedModel = NoEmbedder
 
 
 def model_folder(cache_dir: Path) -> Path:
@@ -44,6 +61,19 @@ def is_intact(folder: Path) -> bool:
     )
 
 
+def has_runtime() -> bool:
+    return find_spec("onnxruntime") is not None
+
+
+def why_lexical(folder: Path) -> str:
+    """Why the model in `folder` cannot be used, or "" if it can. It checks the files without loading them."""
+    if not has_runtime():
+        return NO_RUNTIME
+    if not is_pulled(folder):
+        return NO_MODEL
+    return "" if is_intact(folder) else DAMAGED_MODEL
+
+
 def pull(folder: Path, source: Path | None = None) -> None:
     """Put the model in `folder`, from the model hub or from a copy of its files in `source`."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -57,10 +87,12 @@ def pull(folder: Path, source: Path | None = None) -> None:
 
 
 def _download(name: str, scratch: str) -> Path:
+    # Read as the client loads. Its telemetry names the agent that started us, and Xet is a second client with its own.
+    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_XET="1")
     from huggingface_hub import hf_hub_download
 
     try:
-        return Path(hf_hub_download(MODEL, name, cache_dir=scratch))
+        return Path(hf_hub_download(MODEL, name, revision=REVISION, token=False, cache_dir=scratch))
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and OSError
         cause = error.__cause__ or error
         raise InputError(f"cannot download {MODEL}: {cause}. Offline, use `--from DIR`") from None
@@ -71,9 +103,13 @@ class Embedder:
 
     def __init__(self, folder: Path) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads this once, as it loads
-        import onnxruntime
+        try:
+            import onnxruntime
+        except ImportError:  # also where it is installed and a system library that it needs is missing
+            raise NoEmbedder(NO_RUNTIME) from None
         from tokenizers import Tokenizer
 
+        onnxruntime.disable_telemetry_events()  # Windows has a second channel, which ignores the variable
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
@@ -82,8 +118,8 @@ class Embedder:
             self._session = onnxruntime.InferenceSession(
                 str(folder / _WEIGHTS), options, providers=["CPUExecutionProvider"]
             )
-        except Exception as error:  # neither library has a common class below Exception
-            raise DamagedModel(str(error)) from None
+        except Exception:  # neither library has a common class below Exception
+            raise NoEmbedder(DAMAGED_MODEL) from None
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
 
@@ -103,6 +139,13 @@ class Embedder:
         return vector
 
 
-@functools.lru_cache(maxsize=1)
 def load_embedder(folder: Path) -> Embedder:
-    return Embedder(folder)
+    """Loaded once in a process. Raises `NoEmbedder`."""
+    if not is_pulled(folder):
+        raise NoEmbedder(why_lexical(folder))
+    with _loading:
+        return _shared_embedder(folder)
+
+
+_loading = threading.Lock()
+_shared_embedder = functools.lru_cache(maxsize=1)(Embedder)
