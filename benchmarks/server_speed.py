@@ -153,7 +153,8 @@ def main() -> None:
         clone = Path(scratch, "clone")
         subprocess.run(["git", "clone", "-q", "--shared", options.checkout, clone], check=True)
         results = [
-            measure(program.absolute(), clone, options.model, options.sessions) for program in options.programs
+            measure(program.absolute(), clone, options.model, options.sessions)
+            for program in options.programs
         ]
         for name, first in results[0].items():
             cells = [f"{result[name]:8.1f} ({first / result[name]:.1f}x)" for result in results[1:]]
