@@ -119,8 +119,9 @@ def copilot_cli(url):
         "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
         "COPILOT_PROVIDER_API_KEY": "dummy",
         "COPILOT_MODEL": "m",
+        "COPILOT_ALLOW_ALL": "true",  # it also trusts the folder
     }
-    args = ["--allow-all-tools", "--no-auto-update", "--trust-folder", "-p"]
+    args = ["--no-auto-update", "-p"]
     return Driver("copilot", args, ["--continue"], env=env)
 
 

@@ -6,7 +6,7 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-SUMMARY = "<summary><state_snapshot>The story so far.</state_snapshot></summary>"
+SUMMARY = "<summary><state_snapshot>\n## Objective\n- The story so far.\n</state_snapshot></summary>"
 
 
 @dataclass
@@ -60,6 +60,7 @@ class Request:
         return (
             kind == "compaction"
             or "create a detailed summary" in last
+            or "<template>" in last
             or (not self.tools and "summar" in self.text)
         )
 
