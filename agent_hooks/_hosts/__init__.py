@@ -1,11 +1,11 @@
-"""The agents that the suite plugs into. Each is one module here, with a `HOST`."""
+"""The agents that the suite plugs into. Each has a module with a `HOST` here, and one in `events`."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agent_hooks._base.repo import Repo
     from agent_hooks._hosts.host import Host
 
-NAMES = ("claude-code", "codex", "pi", "opencode", "gemini-cli")
+NAMES = ("claude-code", "codex", "pi", "opencode", "gemini-cli", "copilot-cli", "cursor")
 
 
 def find_host(name: str) -> "Host":

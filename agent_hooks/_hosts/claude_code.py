@@ -10,13 +10,26 @@ from typing import Any
 from agent_hooks._base.repo import Repo, find_repo
 from agent_hooks._hosts.host import Host, Launch, NoRoute, Route, folder_from, option_values
 from agent_hooks._install.agent_files import dig, read_settings
-from agent_hooks._install.edits import CommandHooks, Edit, McpServer
-from agent_hooks._install.program import HOOK_SECONDS, Program
+from agent_hooks._install.edits import Edit
+from agent_hooks._install.json_edits import CommandHooks, McpServer
+from agent_hooks._install.program import HOOK_SECONDS, NAME, Program
 
 _BASE_URL = "ANTHROPIC_BASE_URL"
-_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+_CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
 _NETWORK = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS")
-_MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
+_MANAGED_FOLDER = Path(
+    {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}.get(
+        sys.platform, "/etc/claude-code"
+    )
+)
+_MANAGED_PROFILE = Path("/Library/Managed Preferences/com.anthropic.claudecode.plist")
+_PERSONAL_PLANS = ("claude_free", "claude_pro", "claude_max")
+_DRAWBACK = (
+    "behind a gateway, Claude Code does not fetch your organisation's managed settings and policy, "
+    "and Remote Control will not start"
+)
+_EVENTS = {"UserPromptSubmit": "", "SessionStart": "", "PreToolUse": "Agent|Task"}
+_TOOLS = f"mcp__{NAME}"
 
 
 def _folder() -> Path:
@@ -30,19 +43,17 @@ def _state_file() -> Path:
 def _edits(root: Path | None, program: Program) -> list[Edit]:
     command, *args = program.mcp_command()
     server = {"type": "stdio", "command": command, "args": args, "alwaysLoad": True}
+    handler = {"type": "command", "command": program.hook_command(HOST.name), "timeout": HOOK_SECONDS}
+    if program.is_on_windows:  # its default shell there depends on whether it finds Git Bash
+        handler["shell"] = "powershell"
     return [
-        CommandHooks(
-            _settings_files(root or Path())["project" if root else "user"],
-            ("UserPromptSubmit", "SessionStart"),
-            program.hook_command(HOST.name),
-            HOOK_SECONDS,
-        ),
+        CommandHooks(_settings_files(root or Path())["project" if root else "user"], _EVENTS, handler),
         McpServer(root / ".mcp.json" if root else _state_file(), "mcpServers", server),
     ]
 
 
 def _settings_files(project: Path) -> dict[str, Path]:
-    """By the names that `--setting-sources` takes. Each overrides the one before."""
+    """The settings files, by the names that `--setting-sources` takes. Each overrides the one before."""
     return {
         "user": _folder() / "settings.json",
         "project": project / ".claude/settings.json",
@@ -51,16 +62,18 @@ def _settings_files(project: Path) -> dict[str, Path]:
 
 
 def _route(args: list[str]) -> Route:
-    managed = Path(_MANAGED.get(sys.platform, "/etc/claude-code"), "managed-settings.json")
-    if _BASE_URL in (policy := _variables(read_settings(managed))):
-        raise NoRoute(f"{managed} fixes {_BASE_URL}")
+    policy: dict[str, str] = {}
+    for file in _managed_files():
+        policy |= _variables(read_settings(file))
+        if _BASE_URL in policy:
+            raise NoRoute(f"{file} sets {_BASE_URL}")
     given = option_values(args, "--settings")
     flag_settings = _flag_settings(given[max(given)]) if given else {}
     chosen = _variables_in_files(args) | _variables(flag_settings) | policy
     env = {**os.environ, **chosen}
-    for cloud in _CLOUDS:
-        if env.get(cloud, "").lower() not in ("", "0", "false"):
-            raise NoRoute(f"{cloud} is set, and calls to a cloud provider cannot be proxied")
+    for variable in (f"CLAUDE_CODE_USE_{cloud}" for cloud in _CLOUDS):
+        if env.get(variable, "").lower() not in ("", "0", "false", "no", "off"):
+            raise NoRoute(f"{variable} is set, and calls to a cloud provider cannot be proxied")
 
     def launch(url: str, scratch: Path) -> Launch:
         if _BASE_URL not in chosen:
@@ -75,7 +88,33 @@ def _route(args: list[str]) -> Route:
         return Launch([*args[:at], word, *args[at + 1 :]], {_BASE_URL: url})
 
     network = {name: value for name, value in chosen.items() if name.upper() in _NETWORK}
-    return Route(env.get(_BASE_URL) or "https://api.anthropic.com", launch, network)
+    upstream = env.get(_BASE_URL) or "https://api.anthropic.com"
+    return Route(upstream, launch, network, _DRAWBACK, _sign_of_organisation())
+
+
+def _managed_files() -> list[Path]:
+    """The settings that an administrator put on this machine. Each overrides the one before."""
+    return [
+        _MANAGED_FOLDER / "managed-settings.json",
+        *sorted(_MANAGED_FOLDER.glob("managed-settings.d/[!.]*.json")),
+    ]
+
+
+def _sign_of_organisation() -> str:
+    """What suggests that an organisation's policy applies to this user, or ""."""
+    fetched = [_folder() / "remote-settings.json", _folder() / "policy-limits.json"]
+    for file in (*_managed_files(), *fetched):
+        if any(read_settings(file).values()):
+            return f"{file} holds an organisation's policy"
+    if os.path.exists(_MANAGED_PROFILE):
+        return f"{_MANAGED_PROFILE} holds an organisation's policy"
+    if read_settings(user_file := _settings_files(Path())["user"]).get("forceLoginOrgUUID"):
+        return f"{user_file} requires an organisation's login"
+    account = read_settings(_state_file()).get("oauthAccount")
+    plan, name = dig(account, "organizationType"), str(dig(account, "organizationName") or "")
+    # A personal account has an organisation too, which is named after its owner.
+    is_personal = plan in _PERSONAL_PLANS if plan else not name or name.endswith("s Organization")
+    return "" if is_personal else "you are logged in with an organisation's account"
 
 
 def _variables_in_files(args: list[str]) -> dict[str, str]:
@@ -114,13 +153,44 @@ def _variables(settings: dict[str, Any]) -> dict[str, str]:
     return {name: str(value) for name, value in env.items()} if isinstance(env, dict) else {}
 
 
-def _diagnose(repo: Repo) -> Iterator[str]:
-    for file in reversed(_settings_files(repo.root).values()):
+def _tool_advice(project: Path) -> str:
+    rules: dict[str, list[str]] = {"allow": [], "deny": []}
+    for file in (*_settings_files(project).values(), *_managed_files()):
+        for kind, found in rules.items():
+            listed = dig(read_settings(file), "permissions", kind)
+            found += (
+                [rule for rule in listed if str(rule).startswith(_TOOLS)] if isinstance(listed, list) else []
+            )
+    if rules["deny"]:
+        return f"Claude Code's settings deny {rules['deny'][0]}: remove that rule from permissions.deny."
+    if rules["allow"]:
+        return ""
+    return (
+        "Claude Code asks before it calls the suite's tools, and denies them when headless: "
+        f'add "{_TOOLS}" to permissions.allow in its settings, or pass --allowedTools {_TOOLS}.'
+    )
+
+
+def _diagnose(repo: Repo, version: str) -> Iterator[str]:
+    for file in reversed([*_settings_files(repo.root).values(), *_managed_files()]):
         disabled = read_settings(file).get("disableAllHooks")
         if disabled:
             yield f"Claude Code runs no hooks, since {file} sets disableAllHooks: remove that key"
         if disabled is not None:
             break
+    for file in _managed_files():
+        if read_settings(file).get("allowManagedHooksOnly"):
+            yield f"Claude Code runs only managed hooks, since {file} says so: ask your administrator"
 
 
-HOST = Host("claude-code", "claude", _edits, cap=10_000, route=_route, diagnose=_diagnose)
+HOST = Host(
+    "claude-code",
+    "claude",
+    _folder,
+    _edits,
+    tested=("2.1.358",),
+    cap=10_000,
+    route=_route,
+    tool_advice=_tool_advice,
+    diagnose=_diagnose,
+)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import threading
 from collections.abc import Iterator
@@ -13,16 +12,18 @@ from agent_hooks._base.repo import Repo
 from agent_hooks._base.version import __version__
 from agent_hooks._gate.catalog import load_catalog
 from agent_hooks._gate.config import variable_name
-from agent_hooks._hosts.host import Host, Launch, NoRoute, Route, folder_from, option_values
-from agent_hooks._install.agent_files import dig, read_settings
-from agent_hooks._install.edits import CommandHooks, Edit
+from agent_hooks._hosts.host import ASK_SECONDS, Host, Launch, NoRoute, Route, folder_from, option_values
+from agent_hooks._install.agent_files import dig, parse_toml, read_settings
+from agent_hooks._install.edits import Absent, Edit
+from agent_hooks._install.handlers import has_other_handlers
+from agent_hooks._install.json_edits import CommandHooks
 from agent_hooks._install.program import HOOK_SECONDS, NAME, Program, hook_program
-from agent_hooks._install.toml_server import TomlServer, parse_toml
+from agent_hooks._install.toml_edits import TomlHooks, TomlServer
 
 _UPSTREAMS = {"key": "https://api.openai.com/v1", "chatgpt": "https://chatgpt.com/backend-api/codex"}
-_ASK_SECONDS = 20
+_EVENTS = {"UserPromptSubmit": "", "SessionStart": "", "PreToolUse": ".*spawn_agent", "SubagentStart": ""}
 _REVIEW = "start `codex`, type /hooks, and trust the agent-hooks entries"
-_PASSED_ON = (
+_SERVER_VARIABLES = (
     "PYTHONPATH",
     "XDG_CONFIG_HOME",
     "XDG_STATE_HOME",
@@ -47,17 +48,25 @@ def _edits(root: Path | None, program: Program) -> list[Edit]:
         "omit_tools_from": ["deferred"],
         "env_vars": _server_variables(),
     }
-    events = ("UserPromptSubmit", "SessionStart")
-    return [
-        CommandHooks(folder / "hooks.json", events, program.hook_command(HOST.name), HOOK_SECONDS),
-        TomlServer(folder / "config.toml", server),
-    ]
+    handler = {"type": "command", "command": program.hook_command(HOST.name), "timeout": HOOK_SECONDS}
+    in_json = CommandHooks(folder / "hooks.json", _EVENTS, handler)
+    in_toml = TomlHooks(folder / "config.toml", _EVENTS, handler)
+    used, unused = (in_toml, in_json) if _prefers_toml(in_json, in_toml) else (in_json, in_toml)
+    return [used, Absent(unused), TomlServer(in_toml.path, server)]
+
+
+def _prefers_toml(in_json: Edit, in_toml: Edit) -> bool:
+    """Codex warns at each start if both files have hooks, so ours go where the user's own are."""
+    json_used, toml_used = (
+        has_other_handlers(read_settings(edit.path).get("hooks")) for edit in (in_json, in_toml)
+    )
+    return in_toml.is_mentioned() if json_used == toml_used else toml_used
 
 
 def _server_variables() -> list[str]:
     offering = [entry for entry in load_catalog().values() if "tools" in entry.offers]
     return [
-        *_PASSED_ON,
+        *_SERVER_VARIABLES,
         *(variable_name(entry.name, each.name) for entry in offering for each in entry.settings),
     ]
 
@@ -85,7 +94,7 @@ def _route(args: list[str]) -> Route:
 
 
 def _layers(args: list[str], overrides: list[str]) -> list[Any]:
-    """Each overrides the one before. A project's file is not among them: Codex takes no provider from it."""
+    """The layers of config, each overriding the one before. Codex takes no provider from a project's file."""
     layers = [read_settings(Path("/etc/codex/config.toml"))]
     if "--ignore-user-config" not in args:
         layers.append(read_settings(_folder() / "config.toml"))
@@ -103,7 +112,7 @@ def _layers(args: list[str], overrides: list[str]) -> list[Any]:
 
 
 def _override(text: str) -> Any:
-    """`a.b=value`, where a value that is not TOML is text."""
+    """The table for `-c a.b=value`, where a value that is not TOML is text."""
     path, _, raw = text.partition("=")
     try:
         value = parse_toml(f"value = {raw}")["value"]
@@ -120,9 +129,9 @@ def _login(args: list[str]) -> str:
     if auth := read_settings(_folder() / "auth.json"):
         mode = auth.get("auth_mode") or ("apikey" if auth.get("OPENAI_API_KEY") else "chatgpt")
         return "key" if str(mode).lower() == "apikey" else "chatgpt"
-    command = [shutil.which(HOST.executable) or HOST.executable, "login", "status"]  # it may be in a keyring
+    command = [HOST.program() or HOST.executable, "login", "status"]  # it may be in a keyring
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_ASK_SECONDS)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=ASK_SECONDS)
     except (OSError, subprocess.TimeoutExpired):
         raise NoRoute("Codex did not say how it is logged in") from None
     if done.returncode:
@@ -136,15 +145,15 @@ def _advice(shared: bool) -> Iterator[str]:
         yield "It reads a repository's .codex folder only in a project that you trust."
 
 
-def _diagnose(repo: Repo) -> Iterator[str]:
+def _diagnose(repo: Repo, version: str) -> Iterator[str]:
     config = _folder() / "config.toml"
     if dig(read_settings(config), "features", "hooks") is False:
         yield f"Codex runs no hooks, since {config} sets features.hooks to false: remove that key"
         return
     listed = _listed_hooks(repo.root)
     if listed is None:
-        # Without Codex's word, all that can be told is whether any review of these files is on record.
-        files = tuple(f"{_edits(root, Program())[0].path}:" for root in HOST.installs(repo))
+        # Codex did not answer, so only check that some review of these files is on record.
+        files = tuple(f"{file}:" for root in HOST.installs(repo) for file in HOST.hook_files(root))
         reviews = dig(read_settings(config), "hooks", "state") or {}
         if not any(key.startswith(files) for key in reviews):
             yield f"Codex has not been told to trust the hooks, and skips them silently: {_REVIEW}"
@@ -158,24 +167,24 @@ def _diagnose(repo: Repo) -> Iterator[str]:
     if not ours:
         yield f"Codex does not load the hooks here: start `codex` in {repo.root}, and trust the project"
     elif running != {hook.get("eventName") for hook in ours}:
-        yield f"Codex has not been told to trust the hooks as they stand, and skips them silently: {_REVIEW}"
+        yield f"Codex has not been told to trust the current hooks, and skips them silently: {_REVIEW}"
 
 
 def _listed_hooks(folder: Path) -> list[dict[str, Any]] | None:
-    """Codex's own account of its hooks, since only it knows the hash that trust is given to."""
+    """The hooks as Codex lists them, or None. Only Codex knows the hash by which it trusts a hook."""
     requests = [
         {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": NAME, "version": __version__}}},
         {"method": "initialized"},
         {"id": 2, "method": "hooks/list", "params": {"cwds": [str(folder)]}},
     ]
-    command = [shutil.which(HOST.executable) or HOST.executable, "app-server"]
+    command = [HOST.program() or HOST.executable, "app-server"]
     pipe = subprocess.PIPE
     try:
         with subprocess.Popen(
             command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, bufsize=0
         ) as server:
             assert server.stdin and server.stdout
-            timer = threading.Timer(_ASK_SECONDS, server.terminate)
+            timer = threading.Timer(ASK_SECONDS, server.terminate)
             timer.start()
             try:
                 server.stdin.write("".join(json.dumps(each) + "\n" for each in requests).encode())
@@ -192,7 +201,9 @@ def _listed_hooks(folder: Path) -> list[dict[str, Any]] | None:
 HOST = Host(
     "codex",
     "codex",
+    _folder,
     _edits,
+    tested=("0.177.3",),
     cap=9_900,
     measure=lambda text: len(text.encode()),
     route=_route,

@@ -9,9 +9,11 @@ from typing import Any
 from agent_hooks._base.repo import Repo
 from agent_hooks._hosts.host import Host, Launch, NoRoute, Route, folder_from
 from agent_hooks._install.agent_files import dig, read_settings
-from agent_hooks._install.edits import CommandHooks, Edit, McpServer
+from agent_hooks._install.edits import Edit
+from agent_hooks._install.json_edits import CommandHooks, McpServer
 from agent_hooks._install.program import HOOK_SECONDS, NAME, Program
 
+_EVENTS = {"BeforeAgent": "", "SessionStart": "", "BeforeTool": "invoke_agent"}
 _KEYED = ("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com")
 _LOGGED_IN = ("CODE_ASSIST_ENDPOINT", "https://cloudcode-pa.googleapis.com")
 _ENDPOINTS = {
@@ -35,10 +37,9 @@ def _settings_file(root: Path | None) -> Path:
 def _edits(root: Path | None, program: Program) -> list[Edit]:
     file = _settings_file(root)
     command, *args = program.mcp_command(needs_offer=True)
+    handler = {"type": "command", "command": program.hook_command(HOST.name), "timeout": HOOK_SECONDS * 1000}
     return [
-        CommandHooks(
-            file, ("BeforeAgent", "SessionStart"), program.hook_command(HOST.name), HOOK_SECONDS * 1000
-        ),
+        CommandHooks(file, _EVENTS, handler),
         McpServer(file, "mcpServers", {"command": command, "args": args}),
     ]
 
@@ -107,13 +108,27 @@ def _trusts_folder(args: list[str]) -> bool:
     return nearest in ("TRUST_FOLDER", "TRUST_PARENT")
 
 
-def _advice(shared: bool) -> Iterator[str]:
-    yield f"Headless, Gemini CLI offers the tools only if you pass --allowed-mcp-server-names {NAME}."
+def _tool_advice(project: Path) -> str:
+    if _setting(project, "mcpServers", NAME, "trust"):
+        return ""
+    return (
+        "Gemini CLI asks before it calls the suite's tools, and hides them when headless: "
+        f'add "trust": true to mcpServers.{NAME} in its settings, or pass --allowed-mcp-server-names {NAME}.'
+    )
 
 
-def _diagnose(repo: Repo) -> Iterator[str]:
+def _diagnose(repo: Repo, version: str) -> Iterator[str]:
     if _setting(repo.root, "hooksConfig", "enabled") is False:
         yield "Gemini CLI runs no hooks, since its settings turn hooksConfig.enabled off: remove that key"
 
 
-HOST = Host("gemini-cli", "gemini", _edits, route=_route, advice=_advice, diagnose=_diagnose)
+HOST = Host(
+    "gemini-cli",
+    "gemini",
+    lambda: _settings_file(None).parent,
+    _edits,
+    tested=("0.72.0",),
+    route=_route,
+    tool_advice=_tool_advice,
+    diagnose=_diagnose,
+)

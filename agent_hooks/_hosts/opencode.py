@@ -1,19 +1,25 @@
-"""opencode: a plugin for context and failed calls, and MCP."""
+"""opencode 1.x and 2: a plugin for context and failed calls, and MCP."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from agent_hooks._base.repo import Repo
 from agent_hooks._hosts.host import Host, folder_from
-from agent_hooks._install.edits import Edit, McpServer, Shim
+from agent_hooks._install.edits import Edit, Shim
+from agent_hooks._install.json_edits import McpServer
 from agent_hooks._install.program import NAME, Program
 
 if TYPE_CHECKING:
     from agent_hooks._live.recovery import Recovery
 
 
+def _folder() -> Path:
+    return folder_from("XDG_CONFIG_HOME", ".config") / "opencode"
+
+
 def _edits(root: Path | None, program: Program) -> list[Edit]:
-    folder = root or folder_from("XDG_CONFIG_HOME", ".config") / "opencode"
+    folder = root or _folder()
     plugins = folder / ".opencode/plugins" if root else folder / "plugins"
     server = {"type": "local", "command": program.mcp_command()}
     return [
@@ -44,4 +50,16 @@ def _recover(recovery: "Recovery", event: Mapping[str, Any]) -> dict[str, Any]:
     return {"response": reply._asdict()} if reply else {}
 
 
-HOST = Host("opencode", "opencode", _edits, recover=_recover)
+def _diagnose(repo: Repo, version: str) -> Iterator[str]:
+    if not version or version.startswith(("0.", "1.")):
+        return
+    for root in HOST.installs(repo):
+        for file in HOST.hook_files(root):
+            if b"export default" not in file.read_bytes():
+                again = f"{NAME} install opencode{' --shared' if root else ''}"
+                yield f"opencode {version} refuses {file}, which was written for 1.x: run `{again}` again"
+
+
+HOST = Host(
+    "opencode", "opencode", _folder, _edits, tested=("1.19.5", "2.2.5"), recover=_recover, diagnose=_diagnose
+)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agent_hooks._hosts.host import Host, folder_from
-from agent_hooks._install.edits import Edit, McpServer, Shim
+from agent_hooks._install.edits import Edit, Shim
+from agent_hooks._install.json_edits import McpServer
 from agent_hooks._install.program import NAME, Program
 
 if TYPE_CHECKING:
@@ -14,17 +15,21 @@ if TYPE_CHECKING:
 
 # pi acts on an error by matching its text. These make it act, and the words below stop it.
 _PREFIXES = {"retry": "503 ", "shrink": "context_length_exceeded: "}
-_VETOES = {
+_BLOCKING_WORDS = {
     "retry": re.compile(r"(?=billing|quota exceeded|available balance|out of budget)\w", re.IGNORECASE),
     "shrink": re.compile(r"(?=rate limit|too many requests)\w", re.IGNORECASE),
 }
 _JOINER = "\u2060"
-"""Invisible. It breaks a word for pi's patterns, and marks a text as already rewritten."""
+"""An invisible character. It splits a word for pi's patterns, and marks a text as already rewritten."""
 _STATUS = re.compile(r"(?:[\w -]+ \()?([45]\d\d)\b")
 
 
+def _folder() -> Path:
+    return folder_from("PI_CODING_AGENT_DIR", ".pi/agent")
+
+
 def _edits(root: Path | None, program: Program) -> list[Edit]:
-    folder = root / ".pi" if root else folder_from("PI_CODING_AGENT_DIR", ".pi/agent")
+    folder = root / ".pi" if root else _folder()
     command, *args = program.mcp_command()
     return [
         Shim(folder / "extensions" / f"{NAME}.ts", program.shim("pi.ts")),
@@ -47,8 +52,8 @@ def _recover(recovery: "Recovery", event: Mapping[str, Any]) -> dict[str, Any]:
     decision = recovery.failed(Failure(message=text, status=int(status[1]) if status else None))
     if decision is None:
         return {}
-    defused = _VETOES[decision.action].sub(lambda letter: letter[0] + _JOINER, text)
-    return {"error": _PREFIXES[decision.action] + defused + _JOINER}
+    text = _BLOCKING_WORDS[decision.action].sub(lambda letter: letter[0] + _JOINER, text)
+    return {"error": _PREFIXES[decision.action] + text + _JOINER}
 
 
 def _advice(shared: bool) -> Iterator[str]:
@@ -56,4 +61,4 @@ def _advice(shared: bool) -> Iterator[str]:
         yield "pi reads a repository's .pi folder only once you approve the project."
 
 
-HOST = Host("pi", "pi", _edits, recover=_recover, advice=_advice)
+HOST = Host("pi", "pi", _folder, _edits, tested=("1.10.0",), recover=_recover, advice=_advice)

@@ -1,6 +1,7 @@
 """Reading an agent's own files."""
 
 import os
+import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from agent_hooks._base.errors import InputError
 from agent_hooks._install import jsonc
 
 MAX_BYTES = 64_000_000
+BOM = "\ufeff"
 
 
 def read_file(path: Path) -> str:
@@ -23,14 +25,16 @@ def read_file(path: Path) -> str:
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """A JSON or TOML file's top table. One that cannot be read has nothing: the agent will say so itself."""
-    from agent_hooks._install.toml_server import parse_toml
-
+    """A JSON or TOML file's top table. It is empty for a broken file, which the agent itself reports."""
     try:
         document = (parse_toml if path.suffix == ".toml" else jsonc.parse)(read_file(path))
     except (InputError, OSError, ValueError, RecursionError):
         return {}
     return document if isinstance(document, dict) else {}
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    return tomllib.loads(text.removeprefix(BOM))
 
 
 def dig(document: Any, *keys: str) -> Any:

@@ -11,29 +11,59 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 NAME = "agent-hooks"
-"""The program, and the MCP server."""
+"""The name of the program, and of its MCP server."""
 HOOK_SECONDS = 30
 """How long a host waits: more than the longest `limits.deadline` and the watchdog's grace."""
 
 _IF_ON_PATH = f"command -v {NAME} >/dev/null && "
-_HOOK_COMMAND = re.compile(r".* hook (?P<host>[a-z-]+)( \|\| true)?", re.DOTALL)
+_SH_HOOK = re.compile(r"(?P<path>.*) hook (?P<host>[a-z-]+)( 2>/dev/null)?( \|\| true)?", re.DOTALL)
+_POWERSHELL_HOOK = re.compile(r"& \$\(if .*\) \{'(?P<path>.*)'\} else \S+ hook (?P<host>[a-z-]+)", re.DOTALL)
+_POWERSHELL_QUOTE = "(['\u2018-\u201b])"
+"""PowerShell takes typographic quotes for plain ones."""
 
 
 class Program(NamedTuple):
-    """This program by its full path or, in files that a team shares, by its name on each member's PATH."""
+    """This program by its full path or, in files that a team shares, by its name on each member's PATH.
+
+    Its hook commands do nothing, and exit with 0, where the program is missing.
+    """
 
     path: str = NAME
 
+    @property
+    def is_on_windows(self) -> bool:
+        return self.path.lower().endswith(".exe")
+
     def hook_command(self, host: str) -> str:
+        """For the shell that hosts use where the program is installed."""
+        return self.powershell_command(host) if self.is_on_windows else self.sh_command(host)
+
+    def sh_command(self, host: str) -> str:
         if self.path == NAME:
             return f"{_IF_ON_PATH}{NAME} hook {host} || true"
-        return f"{shlex.quote(self.path)} hook {host}"
+        return f"{shlex.quote(self.path)} hook {host} 2>/dev/null || true"
 
-    def mcp_command(self, *, needs_offer: bool = False) -> list[str]:
-        """`needs_offer` is for a host that reports a server which offers nothing at all."""
-        if self.path == NAME:
-            return ["sh", "-c", f"{_IF_ON_PATH}exec {NAME} mcp; {_empty_server(needs_offer)}"]
-        return [self.path, "mcp"]
+    def powershell_command(self, host: str) -> str:
+        """A single call and not an `if` statement, since Cursor pipes the event into it."""
+        path = "'" + re.sub(_POWERSHELL_QUOTE, r"\1\1", self.path) + "'"
+        exists = (
+            f"Get-Command {path} -ErrorAction Ignore"
+            if self.path == NAME
+            else f"Test-Path -LiteralPath {path}"
+        )
+        return f"& $(if ({exists}) {{{path}}} else {{{{}}}}) hook {host}"
+
+    def mcp_command(self, *options: str, needs_offer: bool = False) -> list[str]:
+        """`needs_offer` is for a host that reports an error for a server with no tools and no prompts."""
+        if self.path != NAME:
+            return [self.path, "mcp", *options]
+        forward, arguments = (' "$@"', ["sh", *options]) if options else ("", [])
+        return [
+            "sh",
+            "-c",
+            f"{_IF_ON_PATH}exec {NAME} mcp{forward}; {_empty_server(needs_offer)}",
+            *arguments,
+        ]
 
     def shim(self, file: str) -> str:
         source = (Path(__file__).parents[1] / "_hosts/shims" / file).read_text(encoding="utf-8")
@@ -41,7 +71,7 @@ class Program(NamedTuple):
 
 
 def this_program() -> Program:
-    """The path that the user ran. A link is kept, since it outlives an upgrade."""
+    """The program by the path that the user ran. A link is not resolved, since it outlives an upgrade."""
     import shutil
     import sysconfig
 
@@ -50,13 +80,20 @@ def this_program() -> Program:
 
 
 def hook_program(command: object) -> str | None:
-    """The program of a hook's command, if `install` wrote it. One that the user built around ours is theirs."""
-    if isinstance(command, str) and (found := _HOOK_COMMAND.fullmatch(command)):
-        if command == Program().hook_command(found["host"]):
+    """The program that a hook's command starts, if this or an earlier release's `install` wrote the command."""
+    if not isinstance(command, str):
+        return None
+    if found := _POWERSHELL_HOOK.fullmatch(command):
+        path = re.sub(_POWERSHELL_QUOTE + r"\1", r"\1", found["path"])
+        is_ours = _is_this_program(path) and command == Program(path).powershell_command(found["host"])
+        return path if is_ours else None
+    if found := _SH_HOOK.fullmatch(command):
+        if command == Program().sh_command(found["host"]):
             return NAME
         with suppress(ValueError):  # an open quote, or more than one word
-            [path] = shlex.split(command.removesuffix(f" hook {found['host']}"))
-            return path if _is_this_program(path) else None
+            [path] = shlex.split(found["path"])
+            written = (Program(path).sh_command(found["host"]), f"{found['path']} hook {found['host']}")
+            return path if _is_this_program(path) and command in written else None
     return None
 
 
@@ -66,7 +103,7 @@ def server_program(entry: Mapping[str, Any]) -> str | None:
     match command if isinstance(command, list) else [command, *(args if isinstance(args, list) else [])]:
         case [str(path), "mcp", *_] if _is_this_program(path):
             return path
-        case ["sh", "-c", str(script)] if script.startswith(_IF_ON_PATH):
+        case ["sh", "-c", str(script), *_] if script.startswith(_IF_ON_PATH):
             return NAME
     return None
 

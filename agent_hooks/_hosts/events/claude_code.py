@@ -15,6 +15,8 @@ _NOTIFICATIONS = ("<task-notification>", "<teammate-message")
 
 def decode(data: "Json") -> HostEvent | None:
     name = event_name(data)
+    if _is_from_another_host(data):
+        return None
     if name == "UserPromptSubmit" and not str(data.get("prompt")).startswith(_NOTIFICATIONS):
         event = host_event("prompt", data, data.get("prompt"))
     elif name == "SessionStart":
@@ -24,7 +26,7 @@ def decode(data: "Json") -> HostEvent | None:
         event = host_event("subagent", data, data["tool_input"].get("prompt"), data["tool_use_id"])
     else:
         return None
-    event.process = os.environ.get("CLAUDE_PID", "")
+    event.process = os.environ.get("CLAUDE_PID") or str(os.getppid())
     return event
 
 
@@ -35,3 +37,9 @@ def encode(data: "Json", text: str, notice: str) -> "Json":
             data, notice, updatedInput=arguments | {"prompt": append_to_brief(arguments["prompt"], text)}
         )
     return reply(data, notice, additionalContext=text)
+
+
+def _is_from_another_host(data: "Json") -> bool:
+    """Copilot CLI and Cursor also run the hooks in Claude Code's files. They are served by their own entries."""
+    from_copilot = "timestamp" in data and "transcript_path" not in data
+    return from_copilot or "conversation_id" in data

@@ -5,37 +5,34 @@ is a child that watches for its parent to go.
 """
 
 import atexit
+import json
 import logging
 import os
-import shutil
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from agent_hooks._base.errors import InputError
-from agent_hooks._base.faults import log_fault
 from agent_hooks._base.repo import Repo
 from agent_hooks._hosts.host import Host, Launch, NoRoute, Route
+from agent_hooks._serve.gateway import launched
 from agent_hooks._serve.gateway.idle import warn_if_idle
 from agent_hooks._serve.gateway.upstream import LOOPBACK, listen, parse_upstream, url_of
 
-if TYPE_CHECKING:
-    from agent_hooks._serve.gateway.server import Gateway
-
-_WATCH_SECONDS = 0.05
-_READY = "ready"
+_IS_POSIX = hasattr(os, "fork")
+"""Elsewhere this process cannot become the agent, so it waits for the agent and serves from a thread."""
 _log = logging.getLogger("agent_hooks")
 
 
-def run_agent(host: Host, args: list[str], repo: Repo) -> NoReturn:
-    program = shutil.which(host.executable)
+def run_agent(host: Host, args: list[str], repo: Repo, *, force: bool = False) -> NoReturn:
+    """`force` uses the gateway despite the route's objection."""
+    program = host.program()
     if program is None:
         raise InputError(f"{host.executable} is not on PATH")
     try:
@@ -47,14 +44,16 @@ def run_agent(host: Host, args: list[str], repo: Repo) -> NoReturn:
     launch = Launch(args)
     try:
         if host.route:
-            launch = _behind_gateway(host.route(args), repo)
+            launch = _behind_gateway(host.route(args), repo, force)
+        elif not host.recover:
+            raise NoRoute("its model calls cannot be proxied")
     except (NoRoute, InputError, OSError) as error:
         _log.warning(
-            "starting %s with no gateway, so failed calls pass as they are: %s", host.executable, error
+            "starting %s with no gateway, so no hook sees its failed calls: %s", host.executable, error
         )
     _log.disabled = True  # the terminal is the agent's from here on, and `doctor` still shows faults
     env = {**os.environ, **launch.env}
-    if not hasattr(os, "fork"):  # on Windows, exec would hand the console back to the shell
+    if not _IS_POSIX:
         signal.signal(signal.SIGINT, lambda *_: None)
         sys.exit(subprocess.call([program, *launch.args], env=env))
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
@@ -62,70 +61,49 @@ def run_agent(host: Host, args: list[str], repo: Repo) -> NoReturn:
     os.execve(program, [program, *launch.args], env)
 
 
-def _behind_gateway(route: Route, repo: Repo) -> Launch:
-    """Start the gateway, and only once it is sure to serve, say how to point the agent at it."""
+def _behind_gateway(route: Route, repo: Repo, force: bool) -> Launch:
+    """Start the gateway and, once it is sure to serve, return how to point the agent at it."""
+    if route.objection and not force:
+        raise NoRoute(f"{route.objection}, and {route.drawback}. Pass --force-gateway to use it anyway")
     upstream = parse_upstream(route.upstream)
     listener = listen(0, upstream)
     scratch = tempfile.TemporaryDirectory(prefix="agent-hooks-", ignore_cleanup_errors=True)
+    atexit.register(scratch.cleanup)  # for when this process outlives the agent, or fails to become it
     launch = route.launch(url_of(listener), Path(scratch.name))
-    env = {**os.environ, **_past_proxies({**os.environ, **route.network}), **launch.env}
-
-    def prepare() -> "Gateway":
+    env = {**os.environ, **_no_proxy_variables({**os.environ, **route.network}), **launch.env}
+    if _IS_POSIX:
+        _start_process(route, repo, listener, scratch.name)
+    else:
         from agent_hooks._serve.gateway.server import Gateway
 
         os.environ.update(route.network)
-        return Gateway(upstream, repo)
-
-    if hasattr(os, "fork"):
-        _serve_in_child(prepare, listener, scratch.cleanup)
-    else:
-        threading.Thread(target=prepare().serve, args=[listener], daemon=True).start()
-    atexit.register(scratch.cleanup)  # for when this process outlives the agent, or fails to become it
+        threading.Thread(target=Gateway(upstream, repo).serve, args=[listener], daemon=True).start()
+    if route.drawback:
+        _log.warning("%s", route.drawback)
     return launch._replace(env=env)
 
 
-def _serve_in_child(
-    prepare: "Callable[[], Gateway]", listener: socket.socket, tidy: Callable[[], None]
-) -> None:
-    agent = os.getpid()
-    reading, writing = os.pipe()
-    if os.fork():
-        os.close(writing)
-        with open(reading, encoding="utf-8") as pipe:
-            if (word := pipe.readline().strip()) != _READY:
-                raise NoRoute(word or "the gateway did not start")
-        return
-
-    def stop() -> NoReturn:
-        tidy()
-        os._exit(0)
-
-    def stop_with_agent() -> None:
-        while os.getppid() == agent:
-            time.sleep(_WATCH_SECONDS)
-        gateway.finish()
-        stop()
-
-    try:
-        os.setsid()  # out of reach of Ctrl-C, which an agent survives
-        null = os.open(os.devnull, os.O_RDWR)
-        os.dup2(null, 0)
-        os.dup2(null, 1)
-        # The descriptor stays open, so whoever reads the agent's errors waits for us too.
-        sys.stderr = sys.stdout
-        gateway = prepare()
-        os.write(writing, f"{_READY}\n".encode())
-        threading.Thread(target=stop_with_agent, daemon=True).start()
-        gateway.serve(listener)
-    except Exception as error:
-        log_fault("gateway", error)
-        os.write(writing, f"{error}\n".encode())
-    finally:
-        stop()
+def _start_process(route: Route, repo: Repo, listener: socket.socket, scratch: str) -> None:
+    """A new interpreter and not a fork, in which macOS would crash an HTTP client."""
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", launched.__name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env={**os.environ, **route.network},
+        pass_fds=[listener.fileno()],
+        start_new_session=True,  # out of reach of Ctrl-C, which an agent survives
+    )
+    # The URL may hold a key, so it is not an argument.
+    job = launched.Job(route.upstream, str(repo.root), listener.fileno(), os.getpid(), scratch)
+    assert process.stdin and process.stdout
+    with process.stdin:
+        process.stdin.write(json.dumps(job).encode())
+    if (answer := process.stdout.readline().decode(errors="replace").strip()) != launched.READY:
+        raise NoRoute(answer or "the gateway did not start")
 
 
-def _past_proxies(env: Mapping[str, str]) -> dict[str, str]:
-    """The gateway uses the user's proxy, and the agent must not ask that proxy for the gateway."""
+def _no_proxy_variables(env: Mapping[str, str]) -> dict[str, str]:
+    """NO_PROXY with loopback added, so that the agent does not call the gateway through the user's proxy."""
     if not any(
         value for name, value in env.items() if name.upper() in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
     ):

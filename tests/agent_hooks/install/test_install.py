@@ -26,6 +26,8 @@ FILES = {
     ".pi/agent/mcp.json": '{\n    "mcpServers": {\n        "other": {"command": "x"}\n    }\n}\n',
     ".config/opencode/opencode.jsonc": '{\n  // mine\n  "model": "m", /* why */\n}\n',
     ".gemini/settings.json": '// mine\n{\n  "url": "http://x/*y*/" // why\n}\n',
+    ".copilot/mcp-config.json": '{"mcpServers": {}}\n',
+    ".cursor/hooks.json": '{"version": 1, "hooks": {"sessionStart": [{"command": "say hi"}]}}',
 }
 
 
@@ -77,10 +79,18 @@ def test_what_is_written_and_what_is_not(home):
     for host in NAMES:
         command("agent-hooks", "install", host)
     program = str(SCRIPTS / "agent-hooks")
-    ours = {"hooks": [{"type": "command", "command": f"{program} hook claude-code", "timeout": 30}]}
+    ours = {
+        "hooks": [
+            {"type": "command", "command": f"{program} hook claude-code 2>/dev/null || true", "timeout": 30}
+        ]
+    }
     read = {name: (home / name).read_text() for name in FILES}
     hooks = jsonc.parse(read[".claude/settings.json"])["hooks"]
-    assert hooks == {"SessionStart": [json.loads(THEIRS), ours], "UserPromptSubmit": [ours]}
+    assert hooks == {
+        "SessionStart": [json.loads(THEIRS), ours],
+        "UserPromptSubmit": [ours],
+        "PreToolUse": [{"matcher": "Agent|Task", **ours}],
+    }
     assert json.loads(read[".claude.json"])["mcpServers"]["agent-hooks"]["alwaysLoad"] is True
     assert json.loads(read[".pi/agent/mcp.json"])["mcpServers"]["agent-hooks"]["exposure"] == "direct"
     assert (
@@ -231,7 +241,7 @@ def test_null_and_a_file_of_comments_count_as_empty(home, original):
     before = tree(home)
     cli("install", "gemini-cli")
     settings = jsonc.parse((home / ".gemini/settings.json").read_text())
-    assert set(settings["hooks"]) == {"BeforeAgent", "SessionStart"}
+    assert set(settings["hooks"]) == {"BeforeAgent", "SessionStart", "BeforeTool"}
     assert settings["mcpServers"]["agent-hooks"]["args"] == ["mcp"]
     cli("uninstall", "gemini-cli")
     assert tree(home) == before
@@ -271,8 +281,13 @@ def test_a_permission_that_names_the_program_is_no_install(home):
 
 def test_installing_again_keeps_each_entry_s_place_and_what_the_user_added_to_it(home):
     def files(program):
-        ours = {"hooks": [{"type": "command", "command": f"{program} hook codex", "timeout": 99}]}
+        ours = {
+            "hooks": [
+                {"type": "command", "command": f"{program} hook codex 2>/dev/null || true", "timeout": 99}
+            ]
+        }
         hooks = {"UserPromptSubmit": [ours], "SessionStart": [ours, json.loads(THEIRS)]}
+        hooks |= {"PreToolUse": [ours], "SubagentStart": [ours]}
         server = {"command": program, "args": ["mcp"], "exposure": "direct", "env": {"MINE": "1"}}
         return {
             ".codex/hooks.json": json.dumps({"hooks": hooks}).encode(),
@@ -319,9 +334,10 @@ def test_each_host_s_variable_moves_its_files(home, tmp_path):
         "PI_CODING_AGENT_DIR",
         "XDG_CONFIG_HOME",
         "GEMINI_CLI_HOME",
+        "COPILOT_HOME",
     ]
     os.environ.update({name: str(tmp_path / name) for name in variables})
-    for host in NAMES:
+    for host in set(NAMES) - {"cursor"}:  # which has no such variable
         cli("install", host)
     assert tree(home) == {}
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(variables)

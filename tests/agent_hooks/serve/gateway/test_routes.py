@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from agent_hooks._hosts import find_host
+from agent_hooks._hosts import claude_code, find_host
 from agent_hooks._hosts.host import NoRoute
 
 GATEWAY = "http://127.0.0.1:1"
@@ -22,6 +22,7 @@ def gemini_login(kind):
 @pytest.fixture
 def route(home, repo, monkeypatch):
     monkeypatch.chdir(repo.path)
+    monkeypatch.setattr(claude_code, "_MANAGED_FOLDER", home / "managed")
 
     def route(host, files, env, args):
         repo.write({name.replace("~", str(home)): text for name, text in files.items()})
@@ -37,6 +38,7 @@ USER, PROJECT = (
 )
 PROVIDERS = 'model_provider = "a"\n[model_providers.a]\nbase_url = "a"\n[model_providers.b]\nbase_url = "b"\n'
 CONFIG = {"~/.codex/config.toml": PROVIDERS + '[profiles.old]\nmodel_provider = "b"'}
+DROP_IN = "~/managed/managed-settings.d/10-proxy.json"
 LOGGED_IN = {"~/.codex/auth.json": '{"auth_mode": "chatgpt"}'}
 
 
@@ -77,6 +79,13 @@ def test_the_upstream(route, host, files, env, args, upstream):
     ("host", "files", "env", "args", "why"),
     [
         ("claude-code", {}, {"CLAUDE_CODE_USE_BEDROCK": "1"}, [], "cloud provider"),
+        ("claude-code", {}, {"CLAUDE_CODE_USE_MANTLE": "1"}, [], "cloud provider"),
+        ("claude-code", {}, {"CLAUDE_CODE_USE_ANTHROPIC_AWS": "true"}, [], "cloud provider"),
+        ("claude-code", {"~/managed/managed-settings.json": claude_settings("a")}, {}, [], "sets ANTHROPIC"),
+        ("claude-code", {DROP_IN: claude_settings("a")}, {}, [], "10-proxy.json sets ANTHROPIC"),
+        ("claude-code", {DROP_IN: '{"env": {"CLAUDE_CODE_USE_VERTEX": 1}}'}, {}, [], "cloud provider"),
+        ("copilot-cli", {}, {}, [], "GitHub's own models"),
+        ("copilot-cli", {}, {"COPILOT_PROVIDER_BASE_URL": "http://["}, [], "not a URL"),
         ("claude-code", PROJECT, {}, [], "does not trust this folder"),
         ("codex", {"~/.codex/config.toml": 'model_provider = "ollama"'}, {}, [], "ollama"),
         ("codex", {}, {"PATH": ""}, [], "logged in"),
@@ -90,6 +99,37 @@ def test_the_upstream(route, host, files, env, args, upstream):
 def test_no_upstream_is_guessed_and_an_untrusted_folder_chooses_none(route, host, files, env, args, why):
     with pytest.raises(NoRoute, match=why):
         route(host, files, env, args)
+
+
+def account(**fields):
+    return {"~/.claude.json": json.dumps({"oauthAccount": {"organizationUuid": "1", **fields}})}
+
+
+@pytest.mark.parametrize(
+    ("files", "sign"),
+    [
+        ({}, False),
+        (account(organizationType="claude_max", organizationName="Renamed"), False),
+        (account(organizationName="dev@example.com's Organization"), False),
+        (
+            {"~/.claude/remote-settings.json": "{}", "~/.claude/policy-limits.json": '{"restrictions": {}}'},
+            False,
+        ),
+        (account(organizationType="claude_enterprise"), True),
+        (account(organizationName="Example Ltd"), True),
+        ({"~/.claude/remote-settings.json": '{"permissions": {"deny": ["WebFetch"]}}'}, True),
+        ({"~/.claude/settings.json": '{"forceLoginOrgUUID": "1"}'}, True),
+        ({DROP_IN: '{"model": "m"}'}, True),
+    ],
+)
+def test_signs_of_an_organisation_are_an_objection_to_the_gateway(route, files, sign):
+    assert bool(route("claude-code", files, {}, []).objection) == sign
+
+
+def test_copilot_cli_keeps_the_path_of_its_provider(route, tmp_path):
+    found = route("copilot-cli", {}, {"COPILOT_PROVIDER_BASE_URL": "https://example.com/api/projects/p"}, [])
+    assert found.upstream == "https://example.com"
+    assert found.launch(GATEWAY, tmp_path).env == {"COPILOT_PROVIDER_BASE_URL": f"{GATEWAY}/api/projects/p"}
 
 
 def test_claude_code_s_own_settings_flag_is_merged_and_kept_off_the_command_line(route, tmp_path):

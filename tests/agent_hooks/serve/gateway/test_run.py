@@ -70,7 +70,9 @@ def test_the_agent_gets_its_arguments_and_a_gateway_that_ends_with_it(upstream, 
     facts, warnings = run(
         "claude-code", "--", "-p", "--help", "a b", HTTPS_PROXY=upstream.url, NO_PROXY="corp"
     )
-    assert (facts["args"], facts["status"], warnings) == (["-p", "--help", "a b"], 503, "")
+    assert (facts["args"], facts["status"]) == (["-p", "--help", "a b"], 503)
+    [warning] = warnings.splitlines()
+    assert "does not fetch your organisation's managed settings and policy, and Remote Control" in warning
     assert facts["env"]["NO_PROXY"] == "corp,127.0.0.1"
     assert_gone(facts, tmp_path)
 
@@ -123,12 +125,21 @@ def test_the_user_is_told_what_will_not_act_and_the_cure(upstream):
     assert "they pass as they are" in warnings
     assert "`agent-hooks enable toy-decide`" in warnings
     _, warnings = run("claude-code", "--classifier")
-    assert warnings.splitlines() == [
+    assert warnings.splitlines()[:-1] == [
         "warning: triage-classifier is off (enabled, but it has no receipt): run `agent-hooks enable triage-classifier`"
     ]
     assert "`agent-hooks install pi`" in run("pi")[1]
     command("agent-hooks", "install", "pi")
     assert run("pi")[1] == ""
+
+
+def test_an_organisation_s_member_gets_no_gateway_unless_they_insist(upstream, home):
+    (home / ".claude.json").write_text('{"oauthAccount": {"organizationType": "claude_team"}}')
+    facts, warnings = run("claude-code")
+    assert facts["env"]["ANTHROPIC_BASE_URL"] == upstream.url
+    assert "no gateway" in warnings
+    assert "Remote Control will not start. Pass --force-gateway" in warnings
+    assert run("claude-code", "--force-gateway")[0]["status"] == 503
 
 
 def test_a_missing_agent_is_one_line():
