@@ -17,7 +17,14 @@ from agent_hooks._gate.config import nearest
 from agent_hooks._gate.gate import Gate
 from agent_hooks._gate.hook_info import HookInfo
 from agent_hooks._gate.settings import ENABLED
-from agent_hooks._live.attempts import AttemptResult, Attempts
+from agent_hooks._live.attempts import (
+    FIRST_BACKOFF,
+    MAX_RETRIES,
+    MAX_SHRINKS,
+    MAX_WAIT,
+    AttemptResult,
+    Attempts,
+)
 from agent_hooks._live.failures import as_failure, read_body
 from agent_hooks._live.holdout import assign
 from agent_hooks._live.usage import UsageRecord
@@ -96,10 +103,10 @@ class Hooks:
         ask_model: Callable[[], T],
         *,
         shrink: Callable[[], object] | None = None,
-        retries: int = 5,
-        shrinks: int = 2,
-        backoff: float = 0.5,
-        max_wait: float = 120.0,
+        retries: int = MAX_RETRIES,
+        shrinks: int = MAX_SHRINKS,
+        backoff: float = FIRST_BACKOFF,
+        max_wait: float = MAX_WAIT,
     ) -> T:
         """Call `ask_model` until it works, or a decision or the budget says to stop.
 
@@ -125,10 +132,10 @@ class Hooks:
         ask_model: Callable[[], Awaitable[T]],
         *,
         shrink: Callable[[], object] | None = None,
-        retries: int = 5,
-        shrinks: int = 2,
-        backoff: float = 0.5,
-        max_wait: float = 120.0,
+        retries: int = MAX_RETRIES,
+        shrinks: int = MAX_SHRINKS,
+        backoff: float = FIRST_BACKOFF,
+        max_wait: float = MAX_WAIT,
     ) -> T:
         """`call` for asyncio. `shrink` may be a coroutine function. Deciding does not block the event loop."""
         import asyncio

@@ -29,7 +29,6 @@ def serve_hook(host: str) -> int:
         if host not in NAMES:
             find_host(host)  # raises an error that lists the hosts
         data = _read_json()
-        note_call(host)
         with open(_take_stdout(), "w") as output:
             if reply := _answer(host, data):
                 output.write(json.dumps(reply) + "\n")
@@ -46,6 +45,7 @@ def _answer(host: str, data: "Json") -> "Json":
     event: HostEvent | None = protocol.decode(data)
     if event is None:
         return {}
+    note_call(host)
     if event.process:
         from agent_hooks._live.following import announce_session
 

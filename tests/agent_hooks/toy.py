@@ -42,6 +42,10 @@ def context(runtime, prompt):
     return f"context for {prompt!r} in {runtime.repo.root.name}/{runtime.repo.folder}"
 
 
+def on_event(runtime, event):
+    return None if event.prompt.startswith("chore") else f"{event.kind} of {event.session}: {event.prompt}"
+
+
 def decide(runtime, failure):
     misbehave(failure.message)
     wait = re.search(r"wait (\d+)", failure.message)
@@ -73,6 +77,8 @@ def hooks():
     return [
         Hook(name="toy-context", context=context, settings=[Setting("size", 1, "A setting.")], **common),
         Hook(name="toy-more", context=context, **common),
+        Hook(name="toy-events", on_event=on_event, **common),
+        Hook(name="toy-guided", on_event=lambda runtime, event: "Use read.", tools=tools, **common),
         Hook(
             name="toy-decide",
             decide=decide,
