@@ -3,9 +3,14 @@
 import typer
 
 from agent_hooks._base.options import VersionOption
-from agent_hooks._cli import hosts
 from agent_hooks._cli.cache import cache_app
+from agent_hooks._cli.doctor import doctor
+from agent_hooks._cli.impact import impact
+from agent_hooks._cli.install import install, uninstall
+from agent_hooks._cli.run import CommandWithSwitches, gateway, run
+from agent_hooks._cli.serve import hook, mcp
 from agent_hooks._cli.sessions import sessions
+from agent_hooks._cli.setup import setup
 from agent_hooks._cli.status import status
 from agent_hooks._cli.switch import disable, enable
 from agent_hooks._gate.catalog import load_catalog
@@ -15,9 +20,12 @@ from agent_hooks._plugins import add_commands
 def agent_hooks_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)
-    for command in (status, enable, disable, sessions):
+    for command in (setup, status, impact, enable, disable, sessions, install, uninstall, doctor):
         app.command()(command)
-    hosts.add_commands(app)
+    app.command(cls=CommandWithSwitches)(run)
+    app.command(cls=CommandWithSwitches)(gateway)
+    app.command()(hook)
+    app.command()(mcp)
     add_commands(load_catalog().values(), app)
     app.add_typer(cache_app(), name="cache")
     return app
@@ -26,5 +34,5 @@ def agent_hooks_app() -> typer.Typer:
 def _root(version: VersionOption = False) -> None:
     """Hooks for coding agents that stay off until they win on your own past sessions.
 
-    Start with `replay-eval`, which scores them. Then: agent-hooks status
+    Start with: agent-hooks setup
     """

@@ -22,14 +22,24 @@ def enable(
     force: Annotated[bool, typer.Option("--force", help="Switch it on without a passing receipt.")] = False,
     shared: _Shared = False,
     repo: RepoOption = None,
+    holdout: Annotated[
+        int | None,
+        typer.Option(
+            metavar="PERCENT",
+            min=0,
+            max=100,
+            help="Keep it off in this share of sessions, chosen at random, for `impact` to compare. 0 ends that.",
+        ),
+    ] = None,
 ) -> None:
     """Switch a hook on, if it passes its trial.
 
     The trial is run now if there is no receipt for the present settings.
 
-    Example: agent-hooks enable NAME
+    Example: agent-hooks enable NAME --holdout 50
     """
     from agent_hooks._gate.switches import shared_file, switch
+    from agent_hooks._gate.team import read_team_file
     from agent_hooks._hosts import installed_hosts
     from agent_hooks._plugins import load_hook
 
@@ -37,9 +47,14 @@ def enable(
     entry = gate.hook(name)
     if shared:
         shared_file(gate.repo)
+        read_team_file(gate.repo)
     if not force:
         _require_pass(Gate(gate.repo._replace(folder=""), catalog=gate.catalog), name)
-    _confirm(gate, name, switch(gate, name, on=True, force=force, shared=shared), on=True, shared=shared)
+    file = switch(gate, name, on=True, force=force, shared=shared, holdout=holdout)
+    _confirm(gate, name, file, on=True, shared=shared)
+    if shared:
+        _share(gate, name, holdout, force=force)
+    _explain_holdout(Gate(gate.repo, catalog=gate.catalog), name)
     if acts := load_hook(entry).acts:
         print(f"Where it acts: {acts}")
     for other in entry.uses:
@@ -62,9 +77,15 @@ def disable(name: _Name, shared: _Shared = False, repo: RepoOption = None) -> No
 
 
 def _require_pass(gate: Gate, name: str) -> None:
+    from agent_hooks._cli.advice import acceptable_result, next_step, outdated
+
     receipt = gate.standing(name).receipt
     again = f"`replay-eval --hook {name}` scores it again, and "
-    if receipt is None or receipt.verdict == "insufficient":
+    if (
+        receipt is None
+        or receipt.verdict == "insufficient"
+        or (receipt.verdict == "fail" and outdated(gate, name))
+    ):
         from agent_hooks._replay.harness import Request
         from agent_hooks._replay.run import run_replay
         from agent_hooks._report.scorecard import print_scorecard
@@ -78,9 +99,36 @@ def _require_pass(gate: Gate, name: str) -> None:
             raise Refusal(f"{name} was not enabled. {step} `--force` enables it anyway.")
         receipt, again = gate.standing(name).receipt, ""
     if receipt is None or receipt.verdict != "pass":
+        if acceptable_result(gate, name):
+            again = f"{next_step(gate, name)} "
         failed = receipt is not None and receipt.verdict == "fail"
         cause = "it failed its trial" if failed else "your sessions did not give it a passing receipt"
         raise Refusal(f"{name} was not enabled: {cause}. {again}`--force` enables it anyway.")
+
+
+def _share(gate: Gate, name: str, holdout: int | None, *, force: bool) -> None:
+    from agent_hooks._gate.sharing import share, shared_result
+    from agent_hooks._gate.team import team_file
+
+    if share(gate, name, holdout):
+        print(one_line(f"Wrote {team_file(gate.repo)}. Commit both files."))
+    if force:
+        print("The force is personal: it is in your own config, and does not open the gate for colleagues.")
+    if shared_result(gate, name):
+        print("Colleagues who have too few sessions can accept the shared result in `agent-hooks setup`.")
+
+
+def _explain_holdout(gate: Gate, name: str) -> None:
+    if percent := gate.holdout(name):
+        print(
+            f"It stays off in {percent}% of this repository's new sessions. `agent-hooks impact` compares them."
+        )
+        hook = gate.catalog[name]
+        if "tools" in hook.offers:
+            elsewhere = (
+                "it stays on, and is not compared" if hook.needs_tools else "only its text is held out"
+            )
+            print(f"Only Claude Code tells tools which session they are in. In other agents {elsewhere}.")
 
 
 def _confirm(before: Gate, name: str, file: Path, *, on: bool, shared: bool) -> None:

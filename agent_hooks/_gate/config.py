@@ -12,6 +12,7 @@ from agent_hooks._base.formats import check_format
 from agent_hooks._base.repo import Repo
 from agent_hooks._gate.catalog import Catalog
 from agent_hooks._gate.settings import ENABLED, FRAME_TABLES, HOLDOUT_TABLE, Setting, checked, parsed
+from agent_hooks._gate.team import read_team_file, team_file
 
 FORMAT = 1
 SHARED_FILE = "agent-hooks.toml"
@@ -40,6 +41,7 @@ class Config:
         sections = user.pop("repo", {})
         self._apply(user, str(config_file()))
         self._apply(_read_shared(repo), str(repo.root / SHARED_FILE), trusted=False)
+        self._apply_team_holdouts(repo)
         for name in sections_for(repo, sections):
             self._apply(sections[name], f"{config_file()}, in this repository's section")
         for variable, table, key in self._variables(catalog):
@@ -73,6 +75,12 @@ class Config:
                 raise InputError(f"{origin}: {table} must be a table, as in [{table}]")
             for key, value in values.items():
                 self._set(table, key, value, origin, trusted=trusted)
+
+    def _apply_team_holdouts(self, repo: Repo) -> None:
+        try:
+            self._apply({HOLDOUT_TABLE: read_team_file(repo)["holdout"]}, str(team_file(repo)), trusted=False)
+        except InputError as error:  # no hook depends on this file
+            self.warnings.append(str(error))
 
     def _set(self, table: str, key: str, value: Any, origin: str, *, trusted: bool) -> None:
         setting = self._declared[table].get(key)

@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 
 from agent_hooks._base.dirs import private_dir
 from agent_hooks._base.errors import InputError
+from agent_hooks._base.judge_choice import judge_overrides
 from agent_hooks._base.repo import Repo
 from agent_hooks._gate.catalog import Catalog, load_catalog
 from agent_hooks._gate.config import Config, Tables, nearest
 from agent_hooks._gate.hook_info import HookInfo
 from agent_hooks._gate.receipts import Receipt, read_receipts, receipt_dir
-from agent_hooks._gate.settings import ENABLED, FORCE, FRAME_TABLES, HOLDOUT_TABLE, JUDGE
+from agent_hooks._gate.settings import ENABLED, FORCE, HOLDOUT_TABLE, JUDGE
 
 
 class HookStatus(NamedTuple):
-    """Where one hook stands."""
+    """Whether a hook is on, and why."""
 
     enabled: bool
     forced: bool
@@ -39,7 +40,7 @@ class HookStatus(NamedTuple):
     def reason(self) -> str:
         if self.receipt:
             trial = {
-                "pass": "it passed its trial",
+                "pass": "you accepted your team's result" if self.receipt.accepted else "it passed its trial",
                 "fail": "it failed its trial",
             }.get(self.receipt.verdict, "its trial had too few cases")
         elif self.changed:
@@ -96,13 +97,15 @@ class Gate:
             for setting in self.catalog[table].settings
             if setting.name not in (ENABLED.name, FORCE.name)
         ]
-        if self.judge(name) == "jev":  # another endpoint or model is another judge
-            named += [("jev", each) for each in FRAME_TABLES["jev"] if each.name in ("base_url", "model")]
         settings, chosen = {}, []
         for table, setting in named:
             key, value = f"{table}.{setting.name}", self.config.table(table)[setting.name]
             settings[key] = json.loads(json.dumps(value, default=str))
             chosen += [key] if value != setting.default else []
+        if self.judge(name) == "jev":  # another endpoint or model is another judge
+            for key, value in judge_overrides(self.config.table("jev")).items():
+                settings[f"jev.{key}"] = value
+                chosen += [f"jev.{key}"] if value else []
         return settings, chosen
 
     def standing(self, name: str) -> HookStatus:

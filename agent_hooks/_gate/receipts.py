@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent_hooks._base.dirs import private_dir, state_dir
-from agent_hooks._base.errors import InputError
 from agent_hooks._base.files import write_atomic
+from agent_hooks._base.formats import check_format
 from agent_hooks._base.repo import Repo
 
 FORMAT = 1
+RULES = 2
+"""The version of the gate's rules. From 2, a hook must also be able to pay for its text."""
 _KEPT = 16
 
 
@@ -30,6 +32,9 @@ class Receipt(NamedTuple):
     version: str
     """Of the package that the hook came in."""
     time: str
+    rules: int = RULES
+    accepted: bool = False
+    """It is a colleague's result, which the user accepted."""
 
     def covers(self, settings: dict[str, Any], chosen: list[str]) -> bool:
         """Whether it speaks for these settings. A default that an upgrade changed does not void it."""
@@ -49,9 +54,9 @@ def read_receipts(hook: str, repo: Repo | None) -> list[Receipt]:
     path = receipt_dir(repo) / f"{hook}.json"
     try:
         document = json.loads(path.read_bytes())
-        if document["format"] > FORMAT:
-            raise InputError(f"{path} was written by a newer release: upgrade the suite")
-        receipts = [Receipt(*(row[field] for field in Receipt._fields)) for row in document["receipts"]]
+        check_format(path, document["format"], FORMAT)
+        rows = [{"rules": 1, "accepted": False} | row for row in document["receipts"]]
+        receipts = [Receipt(*(row[field] for field in Receipt._fields)) for row in rows]
         return [
             each for each in receipts if isinstance(each.settings, dict) and isinstance(each.chosen, list)
         ]

@@ -1,4 +1,4 @@
-"""Writing `enabled` and `force` into config files, keeping all else in them as it is."""
+"""Writing `enabled`, `force` and holdouts into config files, keeping all else in them as it is."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,7 +14,8 @@ from agent_hooks._base.files import read_text, write_atomic
 from agent_hooks._base.repo import Repo
 from agent_hooks._gate.config import FORMAT, MAX_BYTES, SHARED_FILE, sections_for
 from agent_hooks._gate.gate import Gate
-from agent_hooks._gate.settings import ENABLED, FORCE
+from agent_hooks._gate.settings import ENABLED, FORCE, HOLDOUT_TABLE
+from agent_hooks._gate.team import team_file
 
 _Keys = tuple[str, ...]
 _LOCK_WAIT = 10
@@ -32,7 +33,7 @@ def _one_at_a_time() -> Iterator[None]:
 
 
 @_one_at_a_time()
-def switch(gate: Gate, name: str, *, on: bool, force: bool, shared: bool) -> Path:
+def switch(gate: Gate, name: str, *, on: bool, force: bool, shared: bool, holdout: int | None = None) -> Path:
     """Switch a hook on or off, and return the file that says so. Forcing is always the user's own choice."""
     team = _ConfigFile(shared_file(gate.repo)) if shared else None
     user = _ConfigFile(config_file())
@@ -49,6 +50,10 @@ def switch(gate: Gate, name: str, *, on: bool, force: bool, shared: bool) -> Pat
         user.set(own, ENABLED.name, on)
         if own != here and _team_says(gate.repo, name) not in (None, on):
             user.set(here, ENABLED.name, on)
+    if holdout is not None:
+        user.remove((*here[:-1], HOLDOUT_TABLE), name)
+        if not team:  # a team's is in its own file
+            user.set((*here[:-1], HOLDOUT_TABLE), name, holdout)
     if force:
         user.set(own, FORCE.name, True)
 
@@ -65,8 +70,9 @@ def shared_file(repo: Repo) -> Path:
     path = repo.root / SHARED_FILE
     if repo.git_dir is None or repo.bare:
         raise InputError(f"--shared needs a git work tree, and {repo.root} is not one")
-    if not path.resolve().is_relative_to(repo.root):
-        raise InputError(f"{path} is a link that leads out of the repository")
+    for file in (path, team_file(repo)):
+        if not file.resolve().is_relative_to(repo.root):
+            raise InputError(f"{file} is a link that leads out of the repository")
     return path
 
 
@@ -85,7 +91,7 @@ class _ConfigFile:
     def changed(self) -> bool:
         return self.document.as_string() != self._text
 
-    def set(self, keys: _Keys, key: str, value: bool) -> None:
+    def set(self, keys: _Keys, key: str, value: int) -> None:
         table: Any = self.document
         for each in keys:
             if each not in table:

@@ -8,6 +8,7 @@ from agent_hooks._base.dirs import cache_dir, state_dir
 from agent_hooks._base.errors import InputError
 from agent_hooks._base.faults import fault_file, read_faults
 from agent_hooks._base.repo import Repo
+from agent_hooks._cli import advice
 from agent_hooks._cli.doctor.finding import Finding
 from agent_hooks._cli.doctor.hosts import check_hosts
 from agent_hooks._gate.gate import Gate
@@ -47,14 +48,11 @@ def _hooks(gate: Gate) -> Iterator[Finding]:
         yield Finding("problem", "config", warning)
     enabled = [entry for entry in gate.hooks if gate.standing(entry.name).enabled]
     if not enabled:
-        yield Finding("note", "hooks", f"none is enabled: run `replay-eval`, then `{NAME} enable NAME`")
+        yield Finding("note", "hooks", f"none is enabled: run `{NAME} setup`")
     for entry in enabled:
-        standing = gate.standing(entry.name)
-        if standing.active:
-            yield Finding("ok", entry.name, standing.reason)
-        else:
-            fix = f"run `replay-eval --hook {entry.name}`, or `{NAME} disable {entry.name}`"
-            yield Finding("problem", entry.name, f"{standing.reason}, so it does not run: {fix}")
+        if (status := gate.standing(entry.name)).active:
+            yield Finding("ok", entry.name, status.reason)
+        yield from (Finding("problem", entry.name, problem) for problem in advice.problems(gate, entry.name))
         try:
             diagnose = load_hook(entry).diagnose
             problems = list(diagnose(Runtime(gate))) if diagnose else []

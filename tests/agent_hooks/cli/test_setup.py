@@ -1,0 +1,154 @@
+"""`setup`, alone and in a team."""
+
+import json
+import os
+import re
+import shutil
+
+import pytest
+from support import SCRIPTS, command, install_plugin
+
+pytestmark = pytest.mark.usefixtures("toy_plugin")
+
+DOWNLOADING = """
+from pathlib import Path
+from agent_hooks.plugin import *
+
+def missing(runtime):
+    file = Path.home() / "model"
+    return [] if file.exists() else [Download(description="a model", fetch=file.touch)]
+
+@hookimpl
+def hooks():
+    return [Hook(name="heavy", summary=".", downloads=missing, trial=Trial(case="", baseline=""))]
+"""
+
+
+@pytest.fixture(autouse=True)
+def only_claude_code(home, tmp_path):
+    """Whatever agents this machine has on its PATH are hidden."""
+    (tools := tmp_path / "bin").mkdir()
+    (tools / "git").symlink_to(shutil.which("git"))
+    os.environ["PATH"] = os.pathsep.join([str(SCRIPTS), str(tools)])
+    (home / ".claude").mkdir()
+
+
+def setup(*args, **options):
+    return command("agent-hooks", "setup", *args, **options).stdout
+
+
+def users_files(home):
+    return {
+        path: path.read_bytes() for path in home.rglob("*") if path.is_file() and ".cache" not in path.parts
+    }
+
+
+def become_a_colleague(home):
+    for folder in (".config", ".local", ".claude/projects"):
+        shutil.rmtree(home / folder, ignore_errors=True)
+
+
+def test_it_enables_what_passed_installs_can_run_again_and_can_be_undone(record, status, home):
+    record(6)
+    before = users_files(home)
+    assert "Enable toy " in setup("--dry-run")
+    assert users_files(home).keys() - before.keys() == {home / "scored"}
+    assert "--yes" in command("agent-hooks", "setup", status=1).stderr
+    assert not status("toy")["enabled"]
+
+    printed = setup(stdin="y\n")
+    assert (status("toy")["active"], status("useless")["enabled"]) == (True, False)
+    assert "agent-hooks" in (home / ".claude/settings.json").read_text()
+    assert not (home / ".codex").exists()
+
+    command("agent-hooks", "disable", "wide")
+    again = setup("--yes")
+    assert "nothing to change" in again
+    assert "you disabled it" in again
+
+    for line in re.findall(r"^  (agent-hooks .*)", printed.partition("To undo")[2], re.M):
+        command(*line.split())
+    assert not status("toy")["active"]
+    assert not (home / ".claude/settings.json").exists()
+
+
+def test_nothing_is_downloaded_unless_the_user_says_so(project, home, monkeypatch, tmp_path):
+    install_plugin(monkeypatch, tmp_path, DOWNLOADING)
+    assert "--download" in setup("--yes")
+    assert not (home / "model").exists()
+    setup("--yes", "--download")
+    assert (home / "model").exists()
+
+
+def test_a_colleague_may_accept_the_shared_result_until_their_own_sessions_decide(
+    record, project, status, home
+):
+    record(6)
+    command("agent-hooks", "enable", "toy", "--shared", "--holdout", 20)
+    # An earlier release refuses any other key.
+    assert (project.path / "agent-hooks.toml").read_text().split() == [
+        "format",
+        "=",
+        "1",
+        "[toy]",
+        "enabled",
+        "=",
+        "true",
+    ]
+    assert str(project.path) not in (project.path / "agent-hooks.team.json").read_text()
+    become_a_colleague(home)
+    assert (status("toy")["active"], status("toy")["holdout"]) == (False, 20)
+    assert "agent-hooks setup" in command("agent-hooks", "doctor", status=1).stdout
+    assert "30 of a colleague's cases" in setup(stdin="n\n")
+    assert not status("toy")["active"]
+    setup("--yes")
+    assert "team's result" in status("toy")["reason"]
+    assert status("toy")["active"]
+    record(30, edits=["docs/guide.md"])
+    setup("--yes")
+    assert not status("toy")["active"]
+
+
+def test_a_shared_result_for_other_settings_or_a_damaged_one_opens_nothing(record, project, status, home):
+    record(6)
+    command("agent-hooks", "enable", "toy", "--shared")
+    become_a_colleague(home)
+    file = project.path / "agent-hooks.team.json"
+    good = json.loads(file.read_text())
+    for change in (
+        {"chosen": ["toy.size"], "settings": {"toy.size": 9}},
+        {"score": "high"},
+        {"verdict": "fail"},
+    ):
+        file.write_text(json.dumps(good | {"results": {"toy": good["results"]["toy"] | change}}))
+        assert "setup" not in status("toy")["next"]
+    file.write_text("<<<<<<< HEAD")
+    assert "is damaged" in command("agent-hooks", "status").stderr
+
+
+def test_a_shared_force_is_said_to_be_personal(project):
+    assert "personal" in command("agent-hooks", "enable", "toy", "--shared", "--force").stdout
+    assert "force" not in (project.path / "agent-hooks.toml").read_text()
+
+
+def test_a_colleague_s_plugin_in_the_shared_file_gives_a_warning_and_the_rest_runs(project, status):
+    command("agent-hooks", "enable", "toy", "--force")
+    project.write({"agent-hooks.toml": "[their-plugin]\nenabled = true\n"})
+    assert "'their-plugin' is ignored" in command("agent-hooks", "status").stderr
+    assert status("toy")["active"]
+
+
+def test_a_receipt_from_before_costs_were_counted_holds_and_a_failed_one_is_tried_again(record, status, home):
+    record(6)
+    command("agent-hooks", "enable", "toy")
+    [file] = home.glob(".local/state/agent-hooks/receipts/*/toy.json")
+    document = json.loads(file.read_text())
+    del document["receipts"][0]["rules"]
+    file.write_text(json.dumps(document))
+    assert status("toy")["active"]
+    assert "again" in status("toy")["next"]
+    document["receipts"][0] |= {"verdict": "fail", "rules": 2, "judge": "local (another)"}
+    file.write_text(json.dumps(document))
+    assert "local (another)" in status("toy")["next"]
+    command("agent-hooks", "enable", "toy")
+    assert status("toy")["active"]
