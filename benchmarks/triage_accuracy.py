@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from agent_hooks.plugin import Failure, Runtime
-from triage._classifier.corpus import check_rows
+from triage._corpus import check_rows
 from triage._rule.kinds import ACTIONS, Action
 from triage._trial.trials import by_patterns, by_status, with_classifier
 

@@ -6,11 +6,11 @@ Scores are for real tune rows, by five-fold cross-validation that keeps each fam
 import argparse
 
 import numpy as np
+from triage_training.fitting import PENALTY, Examples, model_written_rows
 
-from triage._classifier.corpus import model_written_rows, tune_rows
 from triage._classifier.features import GROUPS
-from triage._classifier.fitting import PENALTY, Examples
 from triage._classifier.model import ACTION_OF_KIND, WEIGHTS_FILE
+from triage._corpus import tune_rows
 
 
 def compare() -> None:

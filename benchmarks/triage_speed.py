@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from agent_hooks._base.secrets import mask_secrets
 from agent_hooks.plugin import Failure
-from triage._classifier.corpus import tune_rows
+from triage._corpus import tune_rows
 from triage._rule.patterns import built_in
 from triage._rule.rule import decide
 

@@ -1,4 +1,4 @@
-"""`agent-hooks triage`: decide by hand. It needs no receipt, and writes no journal."""
+"""`agent-hooks triage`: decide on errors that the user gives. It needs no receipt, and writes no journal."""
 
 from typing import Annotated
 
@@ -31,12 +31,12 @@ def triage(
       agent-hooks triage --status 400 "Input exceeds the maximum length of 1048576 characters"
     """
     from agent_hooks import InputError
-    from triage import _by_hand
+    from triage import _command_io
 
     if jsonl and (as_json or message is not None):
         raise InputError("--jsonl reads standard input, and takes neither a MESSAGE nor --json")
-    decide = _by_hand.decider(classifier, judge)
+    decide = _command_io.decider(classifier, judge)
     if jsonl:
-        _by_hand.answer_lines(decide, status)
+        _command_io.answer_lines(decide, status)
     else:
-        _by_hand.answer_one(decide, message, status, as_json=as_json)
+        _command_io.answer_one(decide, message, status, as_json=as_json)

@@ -12,7 +12,7 @@ from agent_hooks._base.formats import check_format
 from agent_hooks._base.secrets import mask_secrets
 from agent_hooks.plugin import Decision, Failure
 from triage._rule.kinds import Action
-from triage._rule.reading import plain_text
+from triage._rule.parsing import plain_text
 
 FORMAT = 1
 FILE_BYTES = 1_000_000

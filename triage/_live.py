@@ -1,4 +1,4 @@
-"""Triage inside an agent, where no fault of the classifier or the journal may cost the decision."""
+"""Triage inside an agent, where a fault in the classifier or the journal must not lose the decision."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,25 +7,25 @@ from agent_hooks import InputError
 from agent_hooks._base.faults import log_fault
 from agent_hooks.plugin import Decision, Failure, Runtime
 from triage import _journal
-from triage._rule import decider as _decider
+from triage._rule import decider
 from triage._rule.decider import CLASSIFIER
 from triage._rule.own_patterns import own_patterns
-from triage._rule.reading import ParsedError
+from triage._rule.parsing import ParsedError
 
 
 def decide(runtime: Runtime, failure: Failure) -> Decision:
-    def classify(reading: ParsedError, decided: Decision) -> Decision | None:
+    def classify(parsed: ParsedError, decided: Decision) -> Decision | None:
         try:
             if not runtime.is_active(CLASSIFIER):
                 return None
             from triage._classifier.classifier import classifier_for
 
-            return classifier_for(runtime, partial(log_fault, CLASSIFIER))(reading, decided)
+            return classifier_for(runtime, partial(log_fault, CLASSIFIER))(parsed, decided)
         except Exception as error:  # such as a missing key
             log_fault(CLASSIFIER, error)
             return None
 
-    decision = _decider.decide(runtime, failure, classify)
+    decision = decider.decide(runtime, failure, classify)
     try:
         _journal.write(runtime.state_dir, failure, decision)
     except OSError as error:

@@ -53,6 +53,7 @@ def hooks() -> Sequence[Hook]:
         user_wide=True,
         uses=("triage",),
         switch="classifier",
+        optional=True,
         diagnose=lazy("triage._live:diagnose_classifier"),
     )
     return patterns, classifier

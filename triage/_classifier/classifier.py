@@ -10,7 +10,7 @@ from agent_hooks.judge import Choice, Judge, JudgeError
 from agent_hooks.plugin import Decision, Runtime
 from triage._rule.decider import CLASSIFIER
 from triage._rule.kinds import KINDS
-from triage._rule.reading import ParsedError, without_ids
+from triage._rule.parsing import ParsedError, without_ids
 from triage._rule.rule import Classifier
 
 TIMEOUT = 2.0
@@ -24,23 +24,23 @@ _FAILURE_MEMORY = 60.0
 _failed: WeakKeyDictionary[Runtime, dict[str, float]] = WeakKeyDictionary()
 
 
-def classifier_for(runtime: Runtime, tell: Callable[[str], None] | None = None) -> Classifier:
-    """Nothing is loaded until it is asked. If the judge fails, `tell` or else the user gets the cause."""
+def classifier_for(runtime: Runtime, report: Callable[[str], None] | None = None) -> Classifier:
+    """Nothing is loaded until it is asked. If the judge fails, `report` or else the user gets the cause."""
 
-    def classify(reading: ParsedError, decided: Decision) -> Decision | None:
+    def classify(parsed: ParsedError, decided: Decision) -> Decision | None:
         if judge := runtime.judge(CLASSIFIER):
-            return _ask(judge, reading, _failed.setdefault(runtime, {}), tell or runtime.warn)
+            return _ask(judge, parsed, _failed.setdefault(runtime, {}), report or runtime.warn)
         from triage._classifier.model import classify_locally
 
-        return classify_locally(reading, decided)
+        return classify_locally(parsed, decided)
 
     return classify
 
 
 def _ask(
-    judge: Judge, reading: ParsedError, failed: dict[str, float], tell: Callable[[str], None]
+    judge: Judge, parsed: ParsedError, failed: dict[str, float], report: Callable[[str], None]
 ) -> Decision | None:
-    state = _state(reading, judge.max_state_bytes)
+    state = _state(parsed, judge.max_state_bytes)
     key, now = json.dumps(state), time.monotonic()
     for old, when in list(failed.items()):
         if now - when > _FAILURE_MEMORY:
@@ -51,7 +51,7 @@ def _ask(
         answer = judge.ask(state, {"kind": _QUESTION}, timeout=TIMEOUT)["kind"]
     except JudgeError as error:
         failed[key] = now
-        tell(f"the patterns' decision stands, since {error}")
+        report(f"the patterns' decision stands, since {error}")
         return None
     return Decision(
         action=KINDS[answer.choice].action,
@@ -62,11 +62,11 @@ def _ask(
     )
 
 
-def _state(reading: ParsedError, max_bytes: int) -> dict[str, object]:
-    text, size = without_ids(mask_secrets(reading.text)), _SENT_CHARS
+def _state(parsed: ParsedError, max_bytes: int) -> dict[str, object]:
+    text, size = without_ids(mask_secrets(parsed.text)), _SENT_CHARS
     while True:
         message = text if len(text) <= size else f"{text[: size * 3 // 4]} ... {text[-size // 4 :]}"
-        state: dict[str, object] = {"status": reading.status, "message": message}
+        state: dict[str, object] = {"status": parsed.status, "message": message}
         if len(json.dumps(state, ensure_ascii=False).encode()) <= max_bytes or size < 100:
             return state
         size //= 2

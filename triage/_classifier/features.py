@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from triage._rule.parsing import ParsedError
 from triage._rule.patterns import vocabulary
-from triage._rule.reading import ParsedError
 
 Floats = NDArray[np.float64]
 
@@ -22,9 +22,9 @@ _READ_CHARS = 1000
 _WORD = re.compile(r"[a-zа-я']+|\d+|[^\W\d]")  # noqa: RUF001 (scripts without spaces go letter by letter)
 
 
-def vector(reading: ParsedError, groups: Sequence[str] = GROUPS) -> Floats:
+def vector(parsed: ParsedError, groups: Sequence[str] = GROUPS) -> Floats:
     """Each group has a fixed length, so that a long message weighs no more than a short one."""
-    text = reading.words
+    text = parsed.words
     if len(text) > _READ_CHARS:
         text = f"{text[: _READ_CHARS // 2]} {text[-_READ_CHARS // 2 :]}"
     words = [f"#{min(len(word), 5)}" if word.isdigit() else word for word in _WORD.findall(text)]
@@ -32,7 +32,7 @@ def vector(reading: ParsedError, groups: Sequence[str] = GROUPS) -> Floats:
         "words": {*words, *map(" ".join, pairwise(words))},
         "letters": set(_letter_runs(words)),
         "terms": {name for name, expression in vocabulary().items() if re.search(expression, text)},
-        "status": {str(reading.status), f"{(reading.status or 0) // 100}xx"},
+        "status": {str(parsed.status), f"{(parsed.status or 0) // 100}xx"},
     }
     features = np.zeros(SIZE)
     for group in groups:
@@ -41,9 +41,9 @@ def vector(reading: ParsedError, groups: Sequence[str] = GROUPS) -> Floats:
     return features
 
 
-def weighted(vectors: Floats, rarity: Floats) -> Floats:
-    """Rare features count for more than the words that every error body has."""
-    scaled = vectors * rarity
+def weighted(vectors: Floats, idf: Floats) -> Floats:
+    """Scale by inverse document frequency, so that rare features count for more, and then to a fixed length."""
+    scaled = vectors * idf
     unit: Floats = scaled / np.linalg.norm(scaled, axis=-1, keepdims=True).clip(1e-9)
     return _LENGTH * unit
 

@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 
 from agent_hooks.plugin import Decision
-from triage._classifier.corpus import DATA
 from triage._classifier.features import Floats, vector, weighted
+from triage._corpus import DATA
 from triage._rule.kinds import ACTIONS, KINDS
+from triage._rule.parsing import ParsedError
 from triage._rule.patterns import built_in
-from triage._rule.reading import ParsedError
 
 WEIGHTS_FILE = DATA / "classifier.npy"
 KIND_NAMES = tuple(KINDS)
@@ -22,14 +22,14 @@ ACTION_OF_KIND: Floats = np.array(
 # This is the ratio of those odds.
 PATTERN_ODDS = 0.05
 # Patterns of these stages exist because the words mislead, and words are all that the weights see.
-_BEYOND_WORDS = ("lookalike", "code")
+_FINAL_STAGES = ("lookalike", "code")
 
 
-def classify_locally(reading: ParsedError, decided: Decision) -> Decision | None:
-    if any(each.name == decided.rule and each.stage in _BEYOND_WORDS for each in built_in()):
+def classify_locally(parsed: ParsedError, decided: Decision) -> Decision | None:
+    if any(each.name == decided.rule and each.stage in _FINAL_STAGES for each in built_in()):
         return None
-    weights, rarity = _weights()[:, :-1], _weights()[:, -1]
-    return opinion(softmax(weighted(vector(reading), rarity) @ weights), decided)
+    weights, idf = _weights()[:, :-1], _weights()[:, -1]
+    return opinion(softmax(weighted(vector(parsed), idf) @ weights), decided)
 
 
 def opinion(by_kind: Floats, decided: Decision) -> Decision | None:

@@ -1,7 +1,7 @@
 """The rule under the user's settings. The live hook, the trials and the command all decide through here."""
 
 from agent_hooks.plugin import Decision, Failure, Runtime
-from triage._rule import rule as _rule
+from triage._rule import rule
 from triage._rule.own_patterns import own_patterns
 from triage._rule.patterns import built_in
 from triage._rule.rule import Classifier
@@ -11,4 +11,4 @@ CLASSIFIER = "triage-classifier"
 
 def decide(runtime: Runtime, failure: Failure, classifier: Classifier | None = None) -> Decision:
     patterns = (*own_patterns(runtime.settings("triage")), *built_in())
-    return _rule.decide(failure, patterns, classifier, runtime.settings(CLASSIFIER)["min_confidence"])
+    return rule.decide(failure, patterns, classifier, runtime.settings(CLASSIFIER)["min_confidence"])

@@ -8,8 +8,8 @@ from agent_hooks import InputError
 from agent_hooks._gate.config import nearest
 from agent_hooks.plugin import Failure
 from triage._rule.kinds import KINDS
+from triage._rule.parsing import parse
 from triage._rule.patterns import Pattern
-from triage._rule.reading import read
 
 # A crafted expression can run for ever, so a repository's file may hold plain phrases only.
 _WORDING_KEYS = {"patterns": "match", "phrases": "text"}
@@ -45,7 +45,7 @@ def _pattern(row: Any, wording_key: str) -> Pattern:
     pattern = Pattern(name=row["name"], kind=row["kind"], status=statuses, match=[expression], verbatim=True)
     if "example" in row:
         example = Failure(message=str(row["example"]), status=statuses[0] if statuses else None)
-        if not pattern.fits(read(example)):
+        if not pattern.fits(parse(example)):
             raise ValueError("does not match its own example")
     return pattern
 

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from triage._rule.reading import ParsedError
+from triage._rule.parsing import ParsedError
 
 _EXPRESSIONS = ("match", "also", "unless")
 _FOLDER = Path(__file__).parents[1] / "_data" / "patterns"
@@ -38,15 +38,15 @@ class Pattern:
     unless: str = ""
     """This one is not."""
     verbatim: bool = False
-    """Expressions see `Reading.text`, and not `Reading.words`."""
+    """Expressions see `ParsedError.text`, and not `ParsedError.words`."""
 
-    def fits(self, reading: ParsedError) -> bool:
-        text = reading.text if self.verbatim else reading.words
+    def fits(self, parsed: ParsedError) -> bool:
+        text = parsed.text if self.verbatim else parsed.words
         return (
-            (not self.codes or not reading.codes.isdisjoint(self.codes))
-            and (not self.types or not reading.types.isdisjoint(self.types))
-            and (not self.status or (reading.status or 0) in self.status)
-            and (not self.upstream or not reading.statuses.isdisjoint(self.upstream))
+            (not self.codes or not parsed.codes.isdisjoint(self.codes))
+            and (not self.types or not parsed.types.isdisjoint(self.types))
+            and (not self.status or (parsed.status or 0) in self.status)
+            and (not self.upstream or not parsed.statuses.isdisjoint(self.upstream))
             and (not self.match or any(_found(each, text) for each in self.match))
             and (not self.also or _found(self.also, text))
             and not (self.unless and _found(self.unless, text))

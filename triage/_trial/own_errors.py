@@ -1,6 +1,6 @@
 """The user's own errors whose right action is known, because a retry or a shrink cured them.
 
-A failure that nothing cured settles nothing: the outage may just have lasted.
+A failure that nothing cured has no known right action, since the outage may just have lasted.
 """
 
 import re
@@ -12,19 +12,19 @@ from agent_hooks.plugin import Failure, Skip
 from replay_corpus import Session
 from triage._journal import JournalLine
 from triage._rule.kinds import Action
-from triage._rule.reading import plain_text, without_ids
+from triage._rule.parsing import plain_text, without_ids
 
-Settled = tuple[Failure, Action]
+CuredError = tuple[Failure, Action]
 
 _CURES: dict[str, Action] = {"retry_worked": "retry", "shrink_worked": "shrink"}
-_UNSETTLED = "errors that nothing after them settled"
+_NOT_CURED = "errors that no retry or shrink cured"
 _REPEATED = "repeats of an error already counted"
 _LONGEST_TURN = timedelta(hours=12)
 # A host logs a body inside words of its own, or only a part of it.
 _SHARED_WORDS = 0.6
 
 
-def from_journal(entries: Sequence[JournalLine | None]) -> Iterator[Settled | Skip]:
+def from_journal(entries: Sequence[JournalLine | None]) -> Iterator[CuredError | Skip]:
     """Each wording once, so that one long outage cannot outweigh all else."""
     seen = set()
     decisions = cures = 0
@@ -39,10 +39,10 @@ def from_journal(entries: Sequence[JournalLine | None]) -> Iterator[Settled | Sk
             yield Skip(_REPEATED) if key in seen else (entry.failure, action)
             seen.add(key)
     if decisions > cures:
-        yield Skip(_UNSETTLED, decisions - cures)
+        yield Skip(_NOT_CURED, decisions - cures)
 
 
-def from_session(session: Session, journal: Sequence[JournalLine | None]) -> Iterator[Settled | Skip]:
+def from_session(session: Session, journal: Sequence[JournalLine | None]) -> Iterator[CuredError | Skip]:
     """Each wording once a session, unless the journal has it from the same turn."""
     cured = [entry for entry in journal if entry and entry.cure]
     seen = set()
@@ -52,7 +52,7 @@ def from_session(session: Session, journal: Sequence[JournalLine | None]) -> Ite
             action, words = _CURES.get(error.followed), _words(error.message)
             key = (words, error.status, action)
             if action is None:
-                yield Skip(_UNSETTLED)
+                yield Skip(_NOT_CURED)
             elif key in seen or _journalled(words, turn.started or session.started, following, cured):
                 yield Skip(_REPEATED)
             else:

@@ -1,4 +1,4 @@
-"""The trials: the bundled check rows, and the user's own errors where what followed settles the right action."""
+"""The trials: the bundled check rows, and the user's own errors that a retry or a shrink cured."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,21 +9,21 @@ from agent_hooks.plugin import Case, Failure, Runtime, Skip
 from replay_corpus import Session
 from triage import _journal
 from triage._classifier.classifier import classifier_for
-from triage._classifier.corpus import check_rows
+from triage._corpus import check_rows
 from triage._rule.decider import decide
 from triage._rule.kinds import Action
-from triage._rule.reading import plain_text
+from triage._rule.parsing import plain_text
 from triage._trial.own_errors import from_journal, from_session
 
 _LABEL_CHARS = 160
 
-Side = Callable[[Runtime, Failure], Action]
+Decider = Callable[[Runtime, Failure], Action]
 
 
 @dataclass(frozen=True)
 class Comparison:
-    baseline: Side
-    hook: Side
+    baseline: Decider
+    hook: Decider
 
     def score_session(self, runtime: Runtime, session: Session) -> Iterator[Case | Skip]:
         if not any(turn.errors for turn in session.turns):

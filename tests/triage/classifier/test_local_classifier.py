@@ -1,13 +1,17 @@
 import os
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import agent_hooks
 from agent_hooks.plugin import Decision
-from triage._classifier.corpus import check_rows, model_written_rows, tune_rows
-from triage._classifier.fitting import Examples
 from triage._classifier.model import KIND_NAMES, WEIGHTS_FILE, opinion
+from triage._corpus import check_rows, tune_rows
+
+FITTING = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks/triage_training/fitting.py"))
+Examples, model_written_rows = FITTING["Examples"], FITTING["model_written_rows"]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Reading an error's text: its structure first, then its prose. Time is linear in its length."""
+"""Parsing an error's text: its structure first, then its prose. Time is linear in its length."""
 
 import html
 import re
@@ -44,6 +44,8 @@ _IDS = re.compile(
 )
 _NEXT_FIELD = re.compile(r""",\s*+(?=["']\w++["']\s?:)""")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[^\W\d])-(?=[^\W\d])|_")
+# Chinese and Japanese put no space before a quoted English error, and `\b` finds no boundary there.
+_SCRIPT_BREAK = re.compile(r"(?<=[a-z])(?=[\u3040-\u9fff])|(?<=[\u3040-\u9fff])(?=[a-z])")
 _NOISE = re.compile(r"""["`*]|(?<![a-z])'|'(?![a-z])|(?<=\d),(?=\d{3})""")
 
 
@@ -64,7 +66,7 @@ class ParsedError:
     """That one, and any that a gateway passed on from upstream."""
 
 
-def read(failure: Failure) -> ParsedError:
+def parse(failure: Failure) -> ParsedError:
     text = plain_text(failure.message)
     named = [int(match[match.lastindex or 0]) for match in _STATUS.finditer(text)]
     statuses = [failure.status, *named] if failure.status and failure.status >= 400 else named
@@ -95,7 +97,7 @@ def as_words(text: str) -> str:
     # A semicolon ends each field of a body, so that words of two fields do not pass for one phrase.
     fields = _NEXT_FIELD.sub("; ", _URL.sub(" ", text))
     spaced = _WORD_BREAK.sub(" ", fields).lower().replace("\u2019", "'")
-    return " ".join(_NOISE.sub("", spaced).split())
+    return " ".join(_NOISE.sub("", _SCRIPT_BREAK.sub(" ", spaced)).split())
 
 
 def without_ids(text: str) -> str:

@@ -13,6 +13,9 @@ from agent_hooks.plugin import Decision, Failure, Runtime
 from triage._classifier.classifier import classifier_for
 from triage._rule.decider import CLASSIFIER, decide
 
+MAX_CHARS = 16_000_000
+"""The most that one error may have on standard input. No more than that is read."""
+
 Decider = Callable[[Failure], Decision]
 
 
@@ -24,13 +27,13 @@ def decider(classifier: bool | None, judge: str | None) -> Decider:
             runtime.warn("--judge does nothing while the classifier is off: add --classifier")
     if not classifier:
         return partial(decide, runtime)
-    runtime.judge(CLASSIFIER)  # a missing key or recording is told before any output
+    runtime.judge(CLASSIFIER)  # a missing key or recording is reported before any output
     return partial(decide, runtime, classifier=classifier_for(runtime))
 
 
 def answer_one(decide: Decider, message: str | None, status: int | None, *, as_json: bool) -> None:
     if message == "-" or (message is None and not sys.stdin.isatty()):
-        message = _stdin().read()
+        message = _within_limit(_stdin().read(MAX_CHARS + 1), "the input")
     if not (message or "").strip() and status is None:
         raise InputError("give the error's text, as an argument or on standard input, or a --status")
     decision = decide(Failure(message=message or "", status=status))
@@ -39,8 +42,8 @@ def answer_one(decide: Decider, message: str | None, status: int | None, *, as_j
 
 def answer_lines(decide: Decider, default_status: int | None) -> None:
     """Answers each line as it arrives, so that a program can keep the pipe open."""
-    for number, line in enumerate(_stdin(), 1):
-        if line.strip():
+    for number, line in enumerate(iter(partial(_stdin().readline, MAX_CHARS + 1), ""), 1):
+        if _within_limit(line, f"line {number} of the input").strip():
             try:
                 failure = _failure(json.loads(line), default_status)
             except (json.JSONDecodeError, RecursionError):
@@ -48,6 +51,12 @@ def answer_lines(decide: Decider, default_status: int | None) -> None:
             except ValueError as error:
                 raise InputError(f"line {number} of the input: {error}") from None
             print(json.dumps(asdict(decide(failure))), flush=True)
+
+
+def _within_limit(text: str, name: str) -> str:
+    if len(text) > MAX_CHARS:
+        raise InputError(f"{name} is over the limit of {MAX_CHARS:,} characters for one error")
+    return text
 
 
 def _failure(row: object, default_status: int | None) -> Failure:

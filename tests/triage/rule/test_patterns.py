@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_hooks.plugin import Failure
-from triage._classifier.corpus import tune_rows
+from triage._corpus import tune_rows
 from triage._rule.kinds import KINDS
 from triage._rule.patterns import built_in
 from triage._rule.rule import decide

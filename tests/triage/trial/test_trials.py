@@ -9,7 +9,7 @@ from support import command
 import agent_hooks
 from agent_hooks.plugin import Case, Decision, Failure, Runtime, Skip, Tally
 from replay_corpus import ModelError, Session, Turn
-from triage._classifier.corpus import check_rows
+from triage._corpus import check_rows
 from triage._trial.tables import tables
 from triage._trial.trials import PATTERNS
 
@@ -62,7 +62,7 @@ def test_the_journal_gives_one_case_for_each_wording_that_was_cured(triage_on):
     assert cases == [(f"{BUSY} (1)", "retry")]
     assert skips == [
         Skip("repeats of an error already counted"),
-        Skip("errors that nothing after them settled"),
+        Skip("errors that no retry or shrink cured"),
     ]
 
 

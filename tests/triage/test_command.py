@@ -71,6 +71,16 @@ def test_bad_input_is_one_clear_line(args, stdin, told):
     assert told in line
 
 
+@pytest.mark.parametrize("args", [[], ["--jsonl"]])
+def test_input_that_never_ends_is_refused(args):
+    with open("/dev/zero", "rb") as endless:
+        done = subprocess.run(
+            [SCRIPTS / "agent-hooks", "triage", *args], stdin=endless, capture_output=True, timeout=60
+        )
+    assert (done.returncode, done.stdout) == (2, b"")
+    assert b"over the limit of 16,000,000 characters" in done.stderr
+
+
 def test_jsonl_reads_statuses_as_tables_export_them():
     rows = [{"message": "x", "status": status} for status in (503.0, "503", float("nan"), "")]
     lines = "\n".join(map(json.dumps, [*rows, {"message": None, "status": 503}]))

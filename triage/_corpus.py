@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agent_hooks.plugin import Failure
 from triage._rule.kinds import KINDS, Action
 
-DATA = Path(__file__).parents[1] / "_data"
+DATA = Path(__file__).parent / "_data"
 
 
 class Labelled(NamedTuple):
@@ -23,20 +23,15 @@ class Labelled(NamedTuple):
 
 def tune_rows() -> list[Labelled]:
     """Real errors, to which the patterns and the classifier are fitted."""
-    return _rows(DATA / "errors" / "tune.jsonl")
+    return read_rows(DATA / "errors" / "tune.jsonl")
 
 
 def check_rows() -> list[Labelled]:
     """Real errors to which nothing is fitted."""
-    return _rows(DATA / "errors" / "check.jsonl")
+    return read_rows(DATA / "errors" / "check.jsonl")
 
 
-def model_written_rows() -> list[Labelled]:
-    """More wordings to learn from. They are never scored."""
-    return _rows(DATA / "model_written.jsonl")
-
-
-def _rows(path: Path) -> list[Labelled]:
+def read_rows(path: Path) -> list[Labelled]:
     return [
         Labelled(Failure(message=row["message"], status=row["status"]), row["kind"], row.get("family", ""))
         for row in map(json.loads, path.read_bytes().splitlines())
