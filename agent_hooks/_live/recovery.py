@@ -44,11 +44,20 @@ class Recovery:
         self.tally = RetryCounts() if tally is None else tally
 
     def failed(
-        self, failure: Failure, request: str = "", conversation: str = "", *, can_shrink: bool = True
+        self,
+        failure: Failure,
+        request: str = "",
+        conversation: str = "",
+        *,
+        session: str = "",
+        can_shrink: bool = True,
     ) -> Decision | None:
-        """The retry or shrink to ask of the host, or None if the error should pass as it is."""
-        self._record_outcome(request, conversation, succeeded=False)
-        decision = self._hooks().on_model_error(failure)
+        """The retry or shrink to ask of the host, or None if the error should pass as it is.
+
+        `session` is the host's session id, for a caller whose hooks serve many sessions.
+        """
+        self._record_outcome(request, conversation, session, succeeded=False)
+        decision = self._hooks_for(session).on_model_error(failure)
         may_retry = (decision.retry_after or 0) <= MAX_WAIT and not forbids_retry(failure.headers)
         if decision.action == "retry" and may_retry:
             streak, limit = self.tally.retries.setdefault(request, _Streak()), MAX_RETRIES
@@ -63,14 +72,17 @@ class Recovery:
         streak.awaiting = failure, decision
         return decision
 
-    def succeeded(self, request: str = "", conversation: str = "") -> None:
-        self._record_outcome(request, conversation, succeeded=True)
+    def succeeded(self, request: str = "", conversation: str = "", *, session: str = "") -> None:
+        self._record_outcome(request, conversation, session, succeeded=True)
         self.tally.retries.pop(request, None)
         shrinks = self.tally.shrinks.get(conversation)
         if shrinks and shrinks.successes >= _SUCCESSES_TO_RESET:
             del self.tally.shrinks[conversation]
 
-    def _record_outcome(self, request: str, conversation: str, *, succeeded: bool) -> None:
+    def _hooks_for(self, session: str) -> Hooks:
+        return self._hooks()._for_session(session, "decide") if session else self._hooks()
+
+    def _record_outcome(self, request: str, conversation: str, session: str, *, succeeded: bool) -> None:
         for streaks, key in ((self.tally.retries, request), (self.tally.shrinks, conversation)):
             for name, each in list(streaks.items()):
                 if len(streaks) > _MAX_STREAKS or each.time < time.time() - _EXPIRY_SECONDS:
@@ -79,4 +91,4 @@ class Recovery:
                 streak.successes = streak.successes + 1 if succeeded else 0
                 if awaiting := streak.awaiting:
                     streak.awaiting = None
-                    self._hooks().record_outcome(*awaiting, succeeded=succeeded)
+                    self._hooks_for(session).record_outcome(*awaiting, succeeded=succeeded)

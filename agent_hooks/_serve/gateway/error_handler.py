@@ -13,13 +13,8 @@ from agent_hooks._live.forms import Api, Rewrite, rewrite_for
 from agent_hooks._live.recovery import Recovery
 from agent_hooks.plugin import Failure
 
-_SESSION_HEADERS = (
-    "x-claude-code-session-id",
-    "x-claude-code-agent-id",
-    "session-id",
-    "session_id",
-    "thread-id",
-)
+_SESSION_HEADERS = ("x-claude-code-session-id", "session-id", "session_id")
+_THREAD_HEADERS = ("x-claude-code-agent-id", "thread-id")
 
 
 class ModelRequest(NamedTuple):
@@ -29,9 +24,14 @@ class ModelRequest(NamedTuple):
     headers: Mapping[str, str]
     body: bytes
 
+    @property
+    def session(self) -> str:
+        """The session id that the host's hooks and logs have too. Gemini CLI and Copilot CLI send none."""
+        return next(filter(None, map(self.headers.get, _SESSION_HEADERS)), "")
+
     def keys(self) -> tuple[str, str]:
         """A key for this request, and one for its conversation."""
-        conversation = " ".join(self.headers.get(name, "") for name in _SESSION_HEADERS)
+        conversation = " ".join([self.session, *(self.headers.get(name, "") for name in _THREAD_HEADERS)])
         return f"{conversation} {len(self.body)} {zlib.crc32(self.body)}", conversation
 
 
@@ -56,7 +56,7 @@ class ErrorHandler:
             return None
 
     def succeeded(self, call: ModelRequest) -> None:
-        self._thread.submit(lambda: self._recovery.succeeded(*call.keys()))
+        self._thread.submit(lambda: self._recovery.succeeded(*call.keys(), session=call.session))
 
     def finish(self, seconds: float) -> None:
         """Wait up to `seconds` for the last outcomes to be recorded."""
@@ -64,7 +64,9 @@ class ErrorHandler:
 
     def _decide(self, call: ModelRequest, failure: Failure) -> Rewrite | None:
         try:
-            decision = self._recovery.failed(failure, *call.keys(), can_shrink=call.api.overflow is not None)
+            decision = self._recovery.failed(
+                failure, *call.keys(), session=call.session, can_shrink=call.api.overflow is not None
+            )
             return rewrite_for(call.api, failure, decision) if decision else None
         except (Exception, SystemExit) as error:
             log_fault("gateway", error)
