@@ -1,12 +1,13 @@
 """The keys here are made up, and are joined at run time so that scanners do not take them for real."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_hooks._base.secrets import MASK, mask_data, mask_secrets
+from agent_hooks._base.secrets import MASK, mask_data, mask_secrets, rules
 
 BODY = "q7Zp2Lk9Xw4Rt8Vb3Nm6"
 PREFIXES = ["sk-", "sk-ant-api03-", "sk-proj-", "sk_live_", "ghp_", "github_pat_", "glpat-", "gsk_", "xai-",
@@ -51,10 +52,83 @@ def test_tokens_are_known_by_their_shape(token, around):
         ("Incorrect API key provided: {}. See the docs", "0a1b2c3d4e5f6a7b"),
         ("curl -u me:{} example.com", "swordfish"),
         ("Cookie: {}", "session=abcdef; theme=dark"),
+        ("database:\n  password: {} # change it\n", "correct horse battery"),
+        ("password = {}\r\n", "p&ss,w;rd"),
+        ("password: {}", "my_password"),
+        ("password: {}", "1234"),
+        ("password={}", "self.made"),
+        ("password={}", "Tr0ub(4dor"),
+        ("password: {}", "/x9+abc"),
+        ("password: {}", "!hunter"),
+        ('password: "{}"', "it's \\\" odd"),
+        ("mysql --password='{}' shop", "open sesame"),
+        ("password={}", "x" * 500),
     ],
 )
 def test_secrets_are_known_by_what_precedes_them(text, secret):
     assert mask_secrets(text.format(secret)) == text.format(MASK)
+
+
+@pytest.mark.parametrize("secret", ["swordfish", "Swordfish", "sw0rd-f1sh!"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password={}",
+        "spring.mail.password={}\n",
+        "  password: {}\n",
+        "[db]\npasswd = {}\n",
+        '"Server=db;Uid=sa;Password={};Pooling=true"',
+        "host=db password={} user=app",
+        "user=app,password={},host=db",
+        "      - REDIS_PASS={}",
+        "api_key: {}",
+        "SLACK_BOT_TOKEN={}",
+        '{{"text": "user: app\\npassword: {}\\nport: 1"}}',
+        "Log in with password: {} and tell me what you see.",
+        "**Password:** {}",
+        "tool --db-password {} --verbose",
+        "tool --token={}",
+        '["tool", "--password", "{}"]',
+        "sshpass -p {} ssh me@example.com",
+        "redis-cli -h db -a {} ping",
+        "requirepass {}",
+        "ENV DB_PASSWORD {}",
+        '<add key="SmtpPassword" value="{}"/>',
+        "ALTER ROLE app WITH PASSWORD '{}';",
+        "密码是{}，请保密",  # noqa: RUF001
+        "パスワード: {}",
+        "비밀번호: {}",
+        "Пароль: {}",
+        "contraseña={}",
+        "Mot de passe : {}",
+        "Passwort: {}",
+    ],
+)
+def test_a_name_gives_away_any_value(text, secret):
+    masked = mask_secrets(text.format(secret))
+    assert masked == text.format(MASK)
+    assert mask_secrets(masked) == masked
+
+
+def example(rule):
+    """The example as it is written, and as it should be masked."""
+    return re.sub("[«»]", "", rule["example"]), re.sub("«.*»", MASK, rule["example"])
+
+
+@pytest.mark.parametrize("rule", rules.load()["rule"], ids=lambda rule: rule["name"])
+def test_each_rule_finds_its_own_example(rule):
+    text, masked = example(rule)
+    assert f"«{rules.compiled(rule['match']).search(text)['secret']}»" in rule["example"]
+    assert any(word in text.lower() for word in rule["words"])
+    assert mask_secrets(text) == masked
+
+
+@pytest.mark.parametrize("name", rules.load()["names"])
+def test_each_group_of_names_finds_its_own_example(name):
+    rule = rules.load()["names"][name]
+    text, masked = example(rule)
+    assert rules.compiled(rule["match"]).search(text)
+    assert mask_secrets(text) == masked
 
 
 @pytest.mark.parametrize("ending", ["\nQ7z=\n-----END RSA PRIVATE KEY-----\n", ""])
@@ -85,6 +159,24 @@ def test_a_private_key_is_masked_and_its_lines_are_kept(ending, spell):
         "hf_hub_download_to_folder(task-runner-configuration)",
         "AbstractBase64EncodedRequestHandlerFactory2",
         "http://localhost:8080/a@b",
+        "self.password = password\nself.token = given",
+        "connect(\n    password=settings.db_password,\n    token=tok,\n)",
+        "password: SecretStr\ntoken: Token\nsecret: Optional[str] = None",
+        "interface Login {\n  password: string;\n  token?: AuthToken;\n}",
+        "const user = { password: req.body.password, token: await sign(id) };",
+        "password := os.Getenv(name)",
+        "let password = input;",
+        'if password == other or token != "":',
+        'password = getpass("Password: ")',
+        "    password: The password to sign in with.",
+        "Unexpected token: identifier",
+        'token = "("',
+        'CACHE_KEY = "users"',
+        "password: ${DB_PASSWORD}\ntoken: ${{ secrets.TOKEN }}",
+        'parser.add_argument("--password", help="Use --password to give it")',
+        "docker login --password-stdin; mkdir -p build; psql --no-password shop",
+        "PWD=/srv/app\nmax_token=4096\nfirst_pass = true",
+        "Token::Ident(name) => next()",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
