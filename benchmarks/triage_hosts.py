@@ -182,6 +182,15 @@ class Agent:
                 reactions.put("end")
                 yield self._first(reactions)
 
+    def triage_decided(self) -> bool:
+        """Whether triage has made a decision, with no fault, since the last call."""
+        state = Path(self.env["HOME"], ".local/state/agent-hooks")
+        journal, faults = state / "triage/journal.jsonl", state / "faults.jsonl"
+        decided = journal.exists() and '"succeeded": null' in journal.read_text() and not faults.exists()
+        for file in (journal, faults):
+            file.unlink(missing_ok=True)
+        return decided
+
     def _first(self, reactions: "queue.SimpleQueue[str]") -> str:
         reaction = reactions.get(timeout=TIMEOUT)
         if self.model.failed is None:
@@ -228,6 +237,9 @@ def play(host: str, arm: str, rows: list[Row], results: Path, *, reuse: bool) ->
         agent = Agent(host, arm, model, Path(folder))
         each = agent.each_in_a_session if reuse and host in ACP_ARGS else agent.each_in_a_process
         for row, reaction in zip(rows, each(rows), strict=True):
+            if arm == "triage" and not agent.triage_decided():
+                print(f"{host}: triage did not decide on {row['id']} in time, so play again", file=sys.stderr)
+                continue
             with results.open("a") as file:
                 print(
                     json.dumps({"host": host, "arm": arm, "id": row["id"], "reaction": reaction}), file=file

@@ -47,8 +47,8 @@ _PHRASES = tuple(
         rf"|time (?:remaining|left|(?:until|to) reset)|cool ?down(?: period)?(?: of| for)?"
         rf"|(?:blocked|locked|paused|suspended|banned|disabled|limited|throttled|cooling down|unavailable) for"
         rf"|через|dentro de|de nuevo en|novamente em|dans|erneut in|es in|tra) ?[:=]? ?{_ABOUT}{_SPAN}",
-        rf"{_SPAN}(?: ?(?:之?[后後]|以后|후)|(?:remaining|left|to go|cool ?down|from now)\b|(?:until|before) [\w ]{{0,20}}?"
-        rf"(?:{_RESUMES}))",
+        rf"{_SPAN}(?: ?(?:之?[后後]|以后|후)|(?:remaining|left|to go|cool ?down|from now)\b"
+        rf"|(?:until|before) [\w ]{{0,20}}?(?:{_RESUMES}))",
         rf"(?:等待|剩余时间|还需)[:\uff1a]? ?{_SPAN}",
     )
 )

@@ -148,7 +148,7 @@ def test_a_server_that_is_short_of_memory_is_no_overflow(message, action):
         "Prompt tokens (7000) + max_tokens ({}) exceeds the model's context window (8192)",
         "The request exceeds the 8,192-token context window: 7000 tokens of input, {} reserved for the response",
         "Context size exceeded: n_ctx = 8192, prompt = 7000, n_predict = {}",
-        "Over the maximum context length of 8192 tokens: 7000 tokens from the messages and {} tokens for the completion",
+        "Over the maximum context length of 8192 tokens: 7000 from the messages and {} tokens for the completion",
     ],
 )
 def test_a_shrink_is_ordered_only_if_the_output_leaves_room(wording):
