@@ -1,16 +1,19 @@
 """Score hooks and experiments on a folder of clones that carry Entire's logs branch, each alone and all pooled.
 
+    python benchmarks/public_replay.py CLONES --json report.json
     python benchmarks/public_replay.py CLONES --score pool --score grep-rerank
 
-It leaves receipts as `replay-eval` does, so give it a scratch XDG_STATE_HOME.
+It leaves no receipts. Results are cached as those of `replay-eval` are.
 """
 
 import argparse
+import json
 from pathlib import Path
 
 from agent_hooks._base.repo import find_repo
 from agent_hooks._gate.gate import Gate
 from agent_hooks._replay.harness import Request
+from agent_hooks._replay.report import as_json
 from agent_hooks._replay.run import run_replay
 from agent_hooks._report.page import render_page
 from agent_hooks._report.scorecard import print_scorecard
@@ -23,6 +26,7 @@ def main() -> None:
         "--score", action="append", metavar="NAME", help="a hook or an experiment; default: all hooks"
     )
     parser.add_argument("--html", type=Path)
+    parser.add_argument("--json", type=Path)
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
 
@@ -30,9 +34,12 @@ def main() -> None:
         each / "repo" if (each / "repo").is_dir() else each for each in sorted(options.clones.iterdir())
     ]
     gates = [Gate(repo) for repo in map(find_repo, filter(Path.is_dir, folders)) if repo.git_dir]
-    request = Request(names=options.score or [entry.name for entry in gates[0].hooks])
+    names = options.score or [entry.name for entry in gates[0].hooks]
+    request = Request(names=names, named=True, leaves_receipts=False)
     report = run_replay(gates, request, pooled=True, jobs=options.jobs)
-    print_scorecard(report)
+    print_scorecard(report, details=True)
+    if options.json:
+        options.json.write_text(json.dumps(as_json(report), indent=2), encoding="utf-8")
     if options.html:
         options.html.write_text(render_page(report), encoding="utf-8")
 

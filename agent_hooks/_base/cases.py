@@ -1,4 +1,9 @@
-"""Rules about cases that every trial shares."""
+"""Rules on what counts as a person's own task, which the harness and the hooks share."""
+
+import re
+
+BOT_AUTHOR = re.compile(r"\[bot\]|\bbot\b|dependabot|renovate|github-actions", re.IGNORECASE)
+"""Is found in the name of a commit's author if that is a bot."""
 
 
 def plan_reason(prompt_kind: str) -> str:

@@ -5,6 +5,7 @@ import re
 from datetime import UTC, datetime
 
 from agent_hooks._base import git
+from agent_hooks._base.cases import BOT_AUTHOR
 from agent_hooks._base.repo import Repo
 from replay_corpus import Session, ToolCall, Turn
 
@@ -12,7 +13,6 @@ DEFAULT_COMMITS = 100
 # A larger commit is a reformat, an import or a release, and not one task.
 _MAX_FILES = 15
 _SCAN_FACTOR = 20
-_BOT = re.compile(r"\[bot\]|\bbot\b|dependabot|renovate", re.IGNORECASE)
 
 
 def commit_sessions(repo: Repo, count: int, since: datetime | None) -> list[Session]:
@@ -29,7 +29,7 @@ def commit_sessions(repo: Repo, count: int, since: datetime | None) -> list[Sess
     for record in re.split(rb"\0{2,}", log):
         header, *paths = os.fsdecode(record).replace("\0\n", "\0", 1).rstrip("\0").split("\0")
         ids, _, author = header.partition("\t")
-        if len(ids.split()) != 3 or not 0 < len(paths) <= _MAX_FILES or _BOT.search(author):
+        if len(ids.split()) != 3 or not 0 < len(paths) <= _MAX_FILES or BOT_AUTHOR.search(author):
             continue
         commit, seconds, parent = ids.split()
         started = datetime.fromtimestamp(int(seconds), UTC)

@@ -18,16 +18,16 @@ def rule(gate: Gate, name: str, result: HookReport) -> None:
     elif result.experiment:
         result.gate = "An experiment cannot be enabled."
     elif result.source == "questions":
-        result.gate = "Labelled questions leave no receipt: only sessions open the gate."
+        result.gate = "Labelled questions leave no receipt: only sessions do."
     elif result.source == "commits" and gate.standing(name).passed:
         result.gate = "A preview leaves no receipt, so the last one stands: it is a pass."
     elif result.source == "commits":
         result.gate = (
-            f"A preview leaves no receipt. Run `replay-eval` again once your sessions give {MIN_CASES} cases, "
-            f"or switch it on unproven: `agent-hooks enable {name} --force`."
+            f"Next: run `replay-eval` again once your sessions give {MIN_CASES} cases, "
+            f"or switch it on unproven with `agent-hooks enable {name} --force`."
         )
     elif gate.repo.folder and gate.scope(name):
-        result.gate = "No receipt: the gate is the whole repository's, and this is a score of one subfolder."
+        result.gate = "No receipt: only a score of the whole repository leaves one."
     else:
         result.gate = _leave_receipt(gate, name, result)
 
@@ -63,19 +63,15 @@ def _receipt(gate: Gate, name: str, result: HookReport) -> Receipt:
 def _next_step(gate: Gate, name: str, result: HookReport) -> str:
     standing = gate.standing(name)
     if not result.receipt:
-        return "Too few cases to overrule the last receipt, which stands."
+        return "The earlier verdict still holds."
     judge = gate.judge(name)
     if judge != Gate(gate.repo, catalog=gate.catalog).judge(name):
         step = f' Next: set judge = "{judge}" under [{name}], and enable it.' if standing.passed else ""
         return f"The receipt is for this judge, and not the one in your config.{step}"
     if standing.passed:
-        return (
-            "The gate is open, and the hook is on."
-            if standing.enabled
-            else f"Next: `agent-hooks enable {name}`."
-        )
+        return "It is on." if standing.enabled else f"Next: `agent-hooks enable {name}`."
     if standing.active:
         return f"It runs only because it was forced. Next: `agent-hooks disable {name}`."
     if result.verdict == "fail":
-        return "The gate is shut: the hook stays off."
-    return "The hook stays off. Run `replay-eval` again after more sessions, or name logs kept elsewhere."
+        return "It stays off."
+    return "Next: run `replay-eval` again after more sessions."

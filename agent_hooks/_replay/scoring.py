@@ -79,11 +79,12 @@ def shortfalls(result: Score, bar: Bar) -> list[str]:
     """Each part of the bar that was missed. Counts are compared, so that rounding cannot pass a hook."""
     missed = []
     if 100 * (result.fixes - result.breaks) < bar.gain * result.cases:
-        missed.append(f"the gain is under {bar.gain:+g} points")
+        missed.append(f"its lead over the baseline is under {bar.gain:g} points")
     if result.fixes < bar.fixes:
-        missed.append("it fixed nothing" if not result.fixes else f"it made under {bar.fixes} fixes")
+        missed.append(f"it won {result.fixes} of the baseline's misses, and needs {bar.fixes}")
     if result.fixes < bar.fixes_per_break * result.breaks:
-        missed.append(f"it made under {bar.fixes_per_break:g} fixes for each break")
+        won = f"it won {result.fixes:,} cases from the baseline and lost {result.breaks:,}"
+        missed.append(f"{won}, and needs {bar.fixes_per_break:g} to 1")
     return missed
 
 

@@ -1,9 +1,10 @@
 """The report on one screen of a terminal: the user's sessions, then each hook's verdict, worth and next step."""
 
+import textwrap
 from collections.abc import Iterator
 
 from rich.console import Console
-from rich.table import Table as Grid
+from rich.padding import Padding
 from rich.text import Text
 
 from agent_hooks._replay.report import HookReport, Report
@@ -25,17 +26,16 @@ def _print_summary(console: Console, report: Report, details: bool) -> None:
     for line in wording.opening_lines(report):
         console.print(safe(line))
     shown = {name: hook for name, hook in report.hooks.items() if not hook.optional}
-    name_width = max(map(len, shown), default=0)
     for name, hook in shown.items():
-        grid = Grid.grid(padding=(0, 2))
-        grid.add_column(style="bold", width=name_width)
-        grid.add_column(overflow="fold")
         verdict = (wording.verdict_label(hook).upper(), STYLES[hook.verdict])
-        grid.add_row(name, Text.assemble(verdict, "  ", safe(wording.score_line(hook))))
-        for line in _further_lines(hook, report):
-            grid.add_row("", Text(safe(line)))
         console.print()
-        console.print(grid)
+        heading = Text.assemble((name, "bold"), "  ", verdict, "  ")
+        summary = textwrap.shorten(
+            safe(hook.summary), max(console.width - len(heading), 9), placeholder="..."
+        )
+        console.print(heading.append(summary, "dim"))
+        for line in _hook_lines(hook, report):
+            console.print(Padding.indent(Text(safe(line)), 2))
     if report.repositories:
         print_table(console, views.repository_table(report))
     console.print()
@@ -47,7 +47,9 @@ def _print_summary(console: Console, report: Report, details: bool) -> None:
     console.print(f"{wording.UPPER_BOUND if has_worth else wording.LIMITS}{more}", style="dim")
 
 
-def _further_lines(hook: HookReport, report: Report) -> Iterator[str]:
+def _hook_lines(hook: HookReport, report: Report) -> Iterator[str]:
+    if hook.cases:
+        yield wording.score_line(hook)
     if hook.worth:
         yield wording.worth_line(hook.worth)
     if hook.faults:

@@ -108,14 +108,12 @@ def basis_line(hook: HookReport) -> str:
 
 
 def score_line(hook: HookReport) -> str:
-    if not hook.cases:
-        return "No cases."
     best = hook.best_control
-    score = f"{hook.score:.0f}% of {count(hook.cases, 'case')} right."
-    baseline = f"{hook.baseline:.0f}% ({hook.baseline_name})"
-    if best.name == hook.baseline_name:
-        return f"{score} Baseline and best control: {baseline}."
-    return f"{score} Baseline: {baseline}. Best control: {best.score:.0f}% ({best.name})."
+    others = "baseline and" if best.name == hook.baseline_name else f"baseline {hook.baseline:.0f}%;"
+    return (
+        f"{hook.score:.0f}% of {count(hook.cases, 'case')} right; "
+        f"{others} best control {best.score:.0f}% ({best.name})."
+    )
 
 
 def controls_line(hook: HookReport) -> str:
@@ -124,17 +122,13 @@ def controls_line(hook: HookReport) -> str:
 
 
 def worth_line(worth: Worth) -> str:
-    cost = f"costs {_steps(worth.cost)}" if worth.cost >= 0 else "replaces more text than it adds"
-    if not worth.ceiling:
-        return f"It could save no step, and {cost}."
-    line = f"It could save at most {_steps(worth.ceiling)} steps, and {cost}"
+    saving = f"Could save at most {_steps(worth.ceiling)} steps" if worth.ceiling else "Could save no step"
+    if worth.cost < 0:
+        return f"{saving}, and replaces more text than it adds."
     if not worth.pays:
-        return f"{line}: it cannot pay for itself."
-    return (
-        f"{line}: it pays if the agent takes {worth.break_even:.0f}% of its hints."
-        if worth.cost > 0
-        else f"{line}."
-    )
+        return f"{saving} and costs {_steps(worth.cost)}, so it cannot pay for itself."
+    condition = f": pays if {worth.break_even:.0f}% of that is saved" if worth.break_even else ""
+    return f"{saving} and costs {_steps(worth.cost)}{condition}."
 
 
 def account_lines(worth: Worth, steps: Steps) -> list[str]:
@@ -178,7 +172,7 @@ def verdict_line(hook: HookReport) -> str:
     """Why the verdict is what it is."""
     if hook.verdict == "insufficient":
         return _too_few(hook)
-    return f"The bar is {bar_line(hook.bar)}: {', and '.join(_shortfalls(hook)) or 'it is cleared'}."
+    return f"The bar is {bar_line(hook.bar)}: {'; '.join(_shortfalls(hook)) or 'it is cleared'}."
 
 
 def reasons(hook: HookReport, corpus: CorpusReport) -> Iterator[str]:
@@ -186,7 +180,7 @@ def reasons(hook: HookReport, corpus: CorpusReport) -> Iterator[str]:
     if hook.verdict == "insufficient":
         yield _too_few(hook)
     elif hook.verdict == "fail":
-        yield f"It fails because {', and '.join(_shortfalls(hook))}."
+        yield f"It fails: {'; '.join(_shortfalls(hook))}."
     if hook.basis["bundled"]:
         yield f"This rests on {hook.basis['bundled']:,} bundled cases and {hook.basis['user']:,} of your own."
     elif (
