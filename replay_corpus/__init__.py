@@ -4,7 +4,7 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from replay_corpus._corpus import Corpus, read_corpus
+    from replay_corpus._corpus import Corpus, newest_session, read_corpus
     from replay_corpus._model import (
         LineRange,
         ModelError,
@@ -39,6 +39,7 @@ __all__ = [
     "Usage",
     "finds",
     "logged_folders",
+    "newest_session",
     "read_corpus",
     "search_runs",
     "total_usage",
@@ -49,6 +50,7 @@ _MODULES = {
     "CorpusError": "_problems",
     "Recorder": "_recorder",
     "logged_folders": "_sources.places",
+    "newest_session": "_corpus",
     "read_corpus": "_corpus",
     **dict.fromkeys(("Find", "finds", "search_runs", "total_usage"), "_sessions.steps"),
 }

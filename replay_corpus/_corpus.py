@@ -12,13 +12,13 @@ from pathlib import Path
 import msgspec
 
 from replay_corpus._cache import Cache
-from replay_corpus._formats import KNOWN, UNKNOWN
+from replay_corpus._formats import BY_HOST, KNOWN
 from replay_corpus._model import Session, Summary
-from replay_corpus._problems import CorpusError, Problems
+from replay_corpus._problems import UNKNOWN_FORMAT, UPGRADE, CorpusError, Problems
 from replay_corpus._repository import Repository
 from replay_corpus._sessions.assemble import SessionRef, assemble, place
 from replay_corpus._sessions.duplicates import LoggedSession, distinct
-from replay_corpus._sessions.parse import UNREADABLE, Parsed, cached, parse_all
+from replay_corpus._sessions.parse import UNREADABLE, Parsed, cached, parse, parse_all
 from replay_corpus._sources.entire import Checkpoints
 from replay_corpus._sources.places import own_sources, usual_sources
 from replay_corpus._sources.sources import LogSource, named_sources
@@ -72,26 +72,32 @@ def read_corpus(
     progress: Progress | None = None,
     only_own: bool = False,
 ) -> Corpus:
-    """The sessions in the named logs, or else those of `repo` in the usual places and on Entire's branch.
+    """The sessions in the named logs, or else those of `repo` in the usual places and in Entire's checkpoints.
 
-    Named logs belong to `repo` wherever they were recorded, unless `only_own` is set. `cache` is a folder for
-    parsed logs. `progress` is called with the number of logs done and their total. A bad line or file is skipped
-    and counted. Raises `CorpusError` if a named path does not exist, if no named log can be read, or if
-    git is missing or refuses the repository.
+    Named logs belong to `repo` wherever they were recorded, except those that are plainly another repository's
+    among others that are plainly its own. With `only_own`, only those recorded in `repo` itself count.
+    `cache` is a folder for parsed logs. `progress` is called with the number of logs done and their total.
+    A bad line or file is skipped and counted. Raises `CorpusError` if a named path does not exist, if no named
+    log can be read, or if git is missing or refuses the repository.
     """
     repository, store, problems = Repository(repo), Cache(cache), Problems()
-    sources = named_sources(logs, problems) if logs else usual_sources(problems)
+    sources = named_sources(logs, problems) if logs else usual_sources(problems, repository.checkouts)
     if only_own or not logs:
-        sources = own_sources(sources, repository)
+        sources = own_sources(sources, repository, problems)
     checkpoints = Checkpoints(repository)
-    name = b"index " + b"\0".join(os.fsencode(os.path.abspath(path)) for path in [repository.path, *logs])
-    revision = _revision(repository, sources, with_branch=bool(checkpoints) and not logs)
+    if not logs:
+        checkpoints.note_unfetched(problems)
+    name = (b"own " if only_own else b"index ") + b"\0".join(
+        os.fsencode(os.path.abspath(path)) for path in [repository.path, *logs]
+    )
+    revision = _revision(repository, sources, with_entire=bool(checkpoints) and not logs)
     index = store.read(name, revision, 0, _Index)
     if index is None:
         index = _Index([], Problems(), recognized=False)
         sources += [] if logs else checkpoints.sources(index.problems)
         found = _find(sources, index, _parse(sources, store, executor, progress))
-        index.entries = place(distinct(found, index.problems), repository, checkpoints, store)
+        pooled = index.problems if logs and not only_own else None
+        index.entries = place(distinct(found, index.problems), repository, checkpoints, store, pooled)
         if index.problems.skipped.keys().isdisjoint(UNREADABLE):
             store.write(name, revision, [msgspec.msgpack.encode(index)])
     problems.merge(index.problems)
@@ -102,10 +108,32 @@ def read_corpus(
     return Corpus(entries, problems, store)
 
 
-def _revision(repository: Repository, sources: list[LogSource], with_branch: bool) -> str:
+def newest_session(host: str, repo: Path | None = None) -> datetime | None:
+    """When the host's newest session began: in `repo`, or else in any folder. Only its latest logs are read.
+
+    Raises `CorpusError` if git is missing or refuses the repository.
+    """
+    repository = Repository(repo) if repo else None
+    formats = [BY_HOST[host]] if host in BY_HOST else []
+    sources = usual_sources(Problems(), repository.checkouts if repository else (), formats)
+    sources.sort(key=lambda source: -source.modified)
+    starts: list[datetime] = []
+    for first in range(0, len(sources), BATCH_LOGS):
+        batch = sources[first : first + BATCH_LOGS]
+        for source in own_sources(batch, repository, Problems()) if repository else batch:
+            if starts and source.modified < max(starts).timestamp():
+                break  # a session cannot begin after its log was last written
+            drafts = parse(source, Cache(None))[0].drafts
+            starts += [draft.started for draft in drafts if draft.started and not draft.parent]
+        if starts and batch[-1].modified < max(starts).timestamp():
+            break
+    return max(starts, default=None)
+
+
+def _revision(repository: Repository, sources: list[LogSource], with_entire: bool) -> str:
     """A digest of all that the index depends on."""
     state: list[object] = [repository.roots]
-    if sources or with_branch:
+    if sources or with_entire:
         # A shallow clone gains commits, and a partial one logs, with no change to its refs.
         state += [repository.listed_refs or sorted(repository.files), repository.git("count-objects", "-v")]
     return hashlib.sha256(ascii(state).encode() + msgspec.msgpack.encode(sources)).hexdigest()
@@ -146,7 +174,9 @@ def _find(sources: list[LogSource], index: _Index, results: list[Parsed]) -> lis
 
 def _nothing_read(logs: Sequence[Path], problems: Problems) -> str:
     named = str(logs[0]) + (f" and {len(logs) - 1} more" if len(logs) > 1 else "")
-    if problems.notes and UNKNOWN not in problems.skipped and "empty log" not in problems.skipped:
+    if changed := [note for note in problems.notes if note.endswith(UPGRADE)]:
+        return changed[0]
+    if problems.notes and UNKNOWN_FORMAT not in problems.skipped and "empty log" not in problems.skipped:
         return problems.notes[0]
     return f"{named}: no log in a known format. Known formats: {KNOWN}"
 

@@ -6,6 +6,7 @@ which run the repository's clean filters.
 
 import os
 import subprocess
+from functools import lru_cache
 from pathlib import Path
 
 _SAFE_CONFIG = (
@@ -38,7 +39,12 @@ class GitError(Exception):
 
 def start(folder: Path, *args: str, stderr: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
     """Start a git command with pipes for its input and output, for callers that stream."""
-    command = ["git", "--no-pager", "-C", str(folder)]
+    command = [
+        _program(os.path.abspath(folder), os.environ.get("PATH", os.defpath)),
+        "--no-pager",
+        "-C",
+        str(folder),
+    ]
     for setting in _SAFE_CONFIG:
         command += ["-c", setting]
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATING_VARIABLES}
@@ -50,8 +56,30 @@ def start(folder: Path, *args: str, stderr: int = subprocess.DEVNULL) -> "subpro
             stderr=stderr,
             env=environment | _SAFE_VARIABLES,
         )
-    except FileNotFoundError:
-        raise GitError("git is not installed, or is not on PATH") from None
+    except OSError as error:
+        raise GitError(f"{command[0]} cannot be started: {error.strerror}") from None
+
+
+@lru_cache(maxsize=100)
+def _program(folder: str, search_path: str) -> str:
+    """The full path of the first git on PATH that the repository cannot have brought with it.
+
+    A bare name would not do: Windows tries the current folder first, and so does a relative entry in PATH.
+    """
+    inner, home = Path(os.path.realpath(folder)), Path(os.path.realpath(os.path.expanduser("~")))
+    # A home folder may be a repository, and still holds the user's own programs.
+    untrusted = [
+        each
+        for each in (inner, *inner.parents)
+        if os.path.exists(each / ".git") and not home.is_relative_to(each)
+    ]
+    for entry in filter(os.path.isabs, search_path.split(os.pathsep)):
+        program = os.path.join(entry, "git.exe" if os.name == "nt" else "git")
+        if os.path.isfile(program) and os.access(program, os.X_OK):
+            places = (Path(os.path.realpath(entry)), Path(os.path.realpath(program)))
+            if not any(place.is_relative_to(each) for place in places for each in untrusted):
+                return program
+    raise GitError("git is not installed, or is not on PATH")
 
 
 def run(folder: Path, *args: str, stdin: bytes = b"") -> bytes:

@@ -41,6 +41,12 @@ def _from_url_or_windows(path: str, folder: str) -> str:
     return path.replace("\\", "/") if not folder or is_windows(folder) else path
 
 
+def local_path(url: str) -> str:
+    """The path in a `file:` or remote workspace URL, as this system spells it."""
+    path = unquote(url.partition("://")[2].partition("/")[2])
+    return path if _DRIVE.match(path) or not path else f"/{path}"
+
+
 def is_windows(path: str) -> bool:
     return _ON_DRIVE.match(path) is not None
 

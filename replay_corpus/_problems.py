@@ -4,6 +4,8 @@ from msgspec import Struct
 
 MAX_NOTES = 50
 MAX_NOTE_CHARS = 400
+UNKNOWN_FORMAT = "unknown format"
+UPGRADE = "A newer agent-hooks may read it"
 
 
 class CorpusError(Exception):

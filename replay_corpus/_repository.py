@@ -11,6 +11,9 @@ from replay_corpus._paths import resolve
 from replay_corpus._problems import CorpusError
 
 MAX_PLAIN_FILES = 200_000
+_NOT_CODE = ("heads/entire/*", "remotes/*/entire/*", "entire/*", "notes/*", "stash")
+CODE_REFS = (*(f"--exclude=refs/{pattern}" for pattern in _NOT_CODE), "--all")
+"""The arguments that make `git log` walk every ref that holds code."""
 _HASH = re.compile(r"[0-9a-f]{7,64}")
 
 
@@ -48,6 +51,13 @@ class Repository:
     @property
     def name(self) -> str:
         return self.checkouts[0].name.removesuffix(".git")
+
+    @cached_property
+    def names(self) -> set[str]:
+        """What a clone's folder may be called: the same as this one, or as a remote repository."""
+        urls = self.git("config", "--get-regexp", r"^remote\..*\.url$").splitlines()
+        remote = {re.split(r"[/:\\]", url.rstrip("/"))[-1].removesuffix(".git") for url in urls}
+        return {name.lower() for name in (self.name, *remote)}
 
     @cached_property
     def roots(self) -> list[str]:
@@ -108,6 +118,11 @@ class Repository:
             if len(found) > MAX_PLAIN_FILES:
                 break
         return frozenset(found)
+
+    def changed_since(self, time: float) -> frozenset[str]:
+        """The files that any commit has added, changed or deleted since then."""
+        options = ("-z", "--format=", "--name-only", "--no-renames", f"--max-age={max(int(time), 0)}")
+        return frozenset(self.git("log", *options, *CODE_REFS).split("\0"))
 
     def commits(self, hashes: Iterable[str]) -> dict[str, str]:
         """The full id of each commit that is here, by the hash or prefix that names it."""

@@ -33,6 +33,7 @@ DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError)
 
 T = TypeVar("T")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_ROLE = re.compile(rb'"(?:user|assistant|human)[._"]')
 _NOT_SPACE = re.compile(r"[^\s\0\ufeff]")
 _LENIENT_JSON = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
@@ -130,12 +131,28 @@ def _without_surrogates(value: Any) -> Any:
     return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
 
 
+def _converted(value: Any, shape: type[T]) -> T:
+    """Writers in other languages give 1.0 or "1" for 1, and null for a field that they have no value for."""
+    if isinstance(value, dict):
+        value = {key: item for key, item in value.items() if item is not None}
+    return msgspec.convert(value, shape, strict=False)
+
+
 class Log:
     """An open log, which a format's reader takes as lines or as one document."""
 
-    def __init__(self, file: IO[bytes], problems: Problems, folder: str = "") -> None:
+    def __init__(
+        self, file: IO[bytes], problems: Problems, *, path: str, folder: str, session: str, saved: float
+    ) -> None:
+        self.path = path
         self.folder = folder
         """The working directory, if it is recorded outside the log."""
+        self.session = session
+        """The session's id, if it is recorded outside the log."""
+        self.saved = saved
+        """When the log was saved, in seconds since 1970, or 0."""
+        self.unknown_messages = 0
+        """How many records of an unknown type look like messages: a sign that the format has changed."""
         self._file = file
         self._problems = problems
         self._line = 0
@@ -151,6 +168,8 @@ class Log:
                 if not line.isspace():
                     yield from self._salvage(line, shape, types)
             else:
+                if getattr(record, "type", "") not in types and _ROLE.search(line, 0, 1000):
+                    self.unknown_messages += 1
                 yield record
 
     def documents(self) -> list[Any]:
@@ -169,7 +188,7 @@ class Log:
     def convert(self, value: object, shape: type[T]) -> T | None:
         """The value as a `shape`, or else a counted problem."""
         try:
-            return msgspec.convert(value, shape)
+            return _converted(value, shape)
         except (msgspec.ValidationError, RecursionError) as error:
             self.skip("wrongly typed record", str(error))
             return None
@@ -210,7 +229,7 @@ class Log:
             if not isinstance(value, dict):
                 continue
             try:
-                yield msgspec.convert(value, shape)
+                yield _converted(value, shape)
             except (msgspec.ValidationError, RecursionError) as error:
                 kind = value.get("type")
                 if not fault and (not isinstance(kind, str) or kind in types):

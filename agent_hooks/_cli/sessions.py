@@ -38,7 +38,10 @@ def sessions(logs: LogsArgument = None, repo: RepoOption = None, as_json: JsonOp
         where = (
             "in those logs" if logs else f"of {root} in the agents' usual places. Name log files or folders"
         )
-        print(one_line(f"No sessions {where}."), file=sys.stderr if as_json else sys.stdout)
+        message = (
+            "No session could be read: see what was skipped." if corpus.problems else f"No sessions {where}."
+        )
+        print(one_line(message), file=sys.stderr if as_json else sys.stdout)
     _print_skipped(corpus)
 
 

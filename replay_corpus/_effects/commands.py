@@ -24,6 +24,7 @@ _SEARCHERS = {
 _READERS = {
     "cat": (),
     "less": (),
+    "rtk read": ("-l", "-m", "--level", "--max-lines", "--tail-lines"),
     "head": ("-n", "-c"),
     "tail": ("-n", "-c"),
     "nl": ("-b", "-w", "-s", "-v", "-n"),

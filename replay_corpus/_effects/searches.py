@@ -48,7 +48,9 @@ class Query(Struct):
 
     def unanswered(self) -> Search:
         """The search, with nothing known of its output."""
-        paths = [resolve(target, self.folder) for target in self.targets if target != "{}"] or [self.folder]
+        paths = [
+            resolve(target, self.folder) for target in self.targets if target not in ("{}", ";", "+")
+        ] or [self.folder]
         return Search(
             query=self.pattern, shell=self.shell, paths=tuple(filter(None, paths)), globs=self.globs
         )

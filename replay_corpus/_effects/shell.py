@@ -17,20 +17,37 @@ MAX_HEREDOCS = 50
 # Parsing is the dearest step of reading a log, so a command must first look as if it touches a file.
 _WORTH_PARSING = re.compile(
     r"[\n;&({'\"`/ ](?<!\| )(?:"
-    r"(?:[ef]?grep|rg|ag|ack|nl|bat|less|sed|perl|head|tail|apply_patch|Get-Content|Select-String)\s"
+    r"(?:[ef]?grep|rg|ag|ack|nl|bat|less|sed|perl|head|tail|apply_patch|rtk read|Get-Content|Select-String)\s"
     r"|(?:ls|tree|fd|find|ls-files|Get-ChildItem)(?![^\s;])"
     r"|cat\s(?!<<\S+\n)|(?:echo|printf) [^\n;&|>]{0,2000}+(?<!2)> ?(?!/dev/|&))|\| ?tee "
 )
 _HEREDOC_BODY = re.compile(r"(<<-? ?(['\"]?)(\w+)\2[^\n]*\n).*?^(\t*\3)$", re.DOTALL | re.MULTILINE)
 _ESCAPED = re.compile(r"\\([^\w\n])")
 _ESCAPED_IN_QUOTES = re.compile(r'\\(["\\$`])')
-_WRAPPERS = {"sudo", "env", "time", "command", "nice", "timeout", "rtk", "xargs", "exec"}
+_WRAPPERS = {
+    "sudo",
+    "env",
+    "time",
+    "command",
+    "nice",
+    "timeout",
+    "rtk",
+    "xargs",
+    "exec",
+    "nohup",
+    "stdbuf",
+    "busybox",
+}
+_RUNNERS = {"mise", "uv", "poetry", "pixi", "devbox", "direnv"}
+"""These run another command only after one of `_RUN_WORDS`."""
+_RUN_WORDS = ("proxy", "run", "exec", "x")
+_NOT_A_PROGRAM = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?|\{\}|\S+@\S+")
 _SHELLS = {"bash", "sh", "zsh", "pwsh", "powershell"}
 _PRINTERS = {"cat", "echo", "printf"}
 # These change nothing, so a command that also runs them still only looks at files.
 _HARMLESS = {"echo", "printf", "pwd", "true", "test", "wc", "stat", "file", "basename", "dirname", "read"}
 _FILTERS = {"sort", "uniq", "cut", "tr", "awk", "column", "jq"}
-_KNOWN = PROGRAMS | _WRAPPERS | _SHELLS | _PRINTERS | {"cd", "pushd", "git", "find"}
+_KNOWN = PROGRAMS | _WRAPPERS | _RUNNERS | _SHELLS | _PRINTERS | {"cd", "pushd", "git", "find"}
 _COMPOUND = {
     "program", "list", "subshell", "compound_statement", "negated_command", "do_group", "for_statement",
     "while_statement", "if_statement", "elif_clause", "else_clause", "ERROR",
@@ -105,10 +122,11 @@ class _Walk:
         elif program in _SHELLS and len(arguments) > 1 and arguments[-2].lower().endswith(("c", "command")):
             self.effects.statements -= 1
             self.script(arguments[-1], depth + 10)
-        elif program == "find" and not any(word.startswith("-exec") for word in arguments):
-            note_command(self.effects, program, arguments, self.folder, piped)
-            self.effects.acts |= "-delete" in arguments
-        elif program in _WRAPPERS or program == "find":
+        elif program == "find":
+            self.find(arguments, depth)
+        elif program == "rtk" and arguments and arguments[0] == "read":
+            note_command(self.effects, "rtk read", arguments[1:], self.folder, piped)
+        elif program in _WRAPPERS or (program in _RUNNERS and arguments and arguments[0] in _RUN_WORDS):
             self.wrapped(program, arguments, depth, piped)
         elif program == "git":
             self.git(arguments)
@@ -121,11 +139,24 @@ class _Walk:
             self.effects.acts = True
 
     def wrapped(self, wrapper: str, arguments: Sequence[str], depth: int, piped: bool) -> None:
+        """Run the first word that is none of the wrapper's own subcommands, options and their values."""
         for position, word in enumerate(arguments[:50] if depth < MAX_DEPTH else ()):
-            if word in _KNOWN and (wrapper != "find" or arguments[position - 1].startswith("-exec")):
+            before = arguments[position - 1] if position else ""
+            is_value = (
+                before.startswith("-") and before != "--" and word not in _KNOWN and word not in _HARMLESS
+            )
+            if not (is_value or word in _RUN_WORDS or _NOT_A_PROGRAM.fullmatch(word)):
                 self.run(arguments[position:], depth + 10, piped and wrapper != "xargs")
                 return
-        self.effects.acts |= _HARMLESS.isdisjoint(arguments)
+        self.effects.acts = True
+
+    def find(self, arguments: Sequence[str], depth: int) -> None:
+        command = next((n + 1 for n, word in enumerate(arguments) if word.startswith("-exec")), None)
+        if command and depth < MAX_DEPTH:
+            self.run(arguments[command:], depth + 10, piped=False)
+        else:
+            note_command(self.effects, "find", arguments, self.folder, piped=False)
+            self.effects.acts |= "-delete" in arguments
 
     def git(self, arguments: Sequence[str]) -> None:
         folder = self.folder

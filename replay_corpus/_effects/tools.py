@@ -19,20 +19,31 @@ MAX_INPUT_DEPTH = 6
 _KINDS = {
     name: kind
     for kind, names in {
-        "read": "read read_file notebookread",
-        "edit": "edit multiedit write notebookedit replace write_file edit_file",
-        "search": "grep grep_search search_file_content grep_files",
-        "glob": "glob find",
+        "read": "read read_file readfile view notebookread",
+        "edit": "edit multiedit write notebookedit replace write_file edit_file create create_file delete strreplace"
+        " replace_string_in_file multi_replace_string_in_file insert_edit_into_file editnotebook",
+        "search": "grep rg grep_search search_file_content grep_files semanticsearch semantic_search",
+        "glob": "glob find file_search",
         "list": "ls list list_dir list_directory",
-        "shell": "bash powershell shell shell_command exec_command local_shell run_shell_command",
-        "patch": "apply_patch patch",
-        "delegate": "task agent taskoutput wait_agent subagent delegate_to_agent invoke_agent spawn_agent",
+        "shell": "bash powershell shell shell_command exec_command local_shell run_shell_command run_in_terminal",
+        "patch": "apply_patch applypatch patch",
+        "delegate": "task agent taskoutput wait_agent subagent delegate_to_agent invoke_agent spawn_agent runsubagent",
     }.items()
     for name in names.split()
 }
 _STRONGEST_FIRST = ("edit", "delegate", "other", "read", "search", "list")
-_PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "dir_path")
-_FOLDER_KEYS = ("workdir", "dir_path", "directory", "cwd")
+_PATH_KEYS = (
+    "file_path",
+    "filePath",
+    "path",
+    "notebook_path",
+    "absolute_path",
+    "dir_path",
+    "target_directory",
+    "target_notebook",
+)
+_FOLDER_KEYS = ("workdir", "dir_path", "directory", "cwd", "working_directory")
+_ADDED_TAGS = ("system-reminder", "hook_context")
 _NUMBERED = re.compile(r"^ *(\d{1,9})(?:→|\t|\| |: )", re.MULTILINE)
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)", re.MULTILINE)
 
@@ -69,6 +80,7 @@ class PendingCall(Struct, gc=False):
         """Work out the effects from the result, which is None if the log holds none."""
         kind = _KINDS.get(self.name.lower())
         self.settled, self.failed = True, failed
+        output = output and without_added_text(output)
         if kind == "shell":
             self._run_input(output)
         elif kind == "search":
@@ -79,7 +91,7 @@ class PendingCall(Struct, gc=False):
             self._read(output or "")
         elif kind == "edit":
             self.kinds = ("edit",)
-            self.edits = () if failed else self._named_file()
+            self.edits = () if failed else self._named_files()
         elif kind == "patch":
             self.patch("" if failed else _first(self.input, ("input", "patchText", "patch")), self.folder)
         elif kind == "delegate":
@@ -135,7 +147,7 @@ class PendingCall(Struct, gc=False):
     def _read(self, output: str) -> None:
         self.kinds = ("read",)
         if not self.failed:
-            self.reads = self._named_file()
+            self.reads = self._named_files()
             lines = _shown_lines(output) or _asked_lines(self.input)
             self.ranges = tuple([LineRange(path, *lines) for path in self.reads])
 
@@ -146,21 +158,30 @@ class PendingCall(Struct, gc=False):
             folder = self.folder
         self.listed = listed_paths([Listing(folder, "paths" if kind == "glob" else "tree")], output)
 
-    def _named_file(self) -> tuple[str, ...]:
-        path = resolve(_first(self.input, _PATH_KEYS), self.folder)
-        return (path,) if path else ()
+    def _named_files(self) -> tuple[str, ...]:
+        several = self.input.get("replacements")  # VS Code edits several files in one call
+        inputs = [self.input, *(several if isinstance(several, list) else ())]
+        names = [_first(each, _PATH_KEYS) for each in inputs if isinstance(each, dict)]
+        return tuple([path for name in names if (path := resolve(name, self.folder))])
 
     def _run_input(self, output: str | None) -> None:
         command = command_text(self.input.get("command") or self.input.get("cmd"))
-        if self.name == "PowerShell":
+        if self.name.lower() == "powershell":
             command = command.replace("\\", "/")
         folder = resolve(_first(self.input, _FOLDER_KEYS), self.folder) or self.folder
         self.run(command, folder, output, self.failed)
 
     def _search(self, output: str | None) -> None:
-        target = _first(self.input, _PATH_KEYS)
-        query = Query(_first(self.input, ("pattern", "query")), self.folder, [target] if target else [])
-        query.globs = tuple(filter(None, [_first(self.input, ("glob", "include", "include_pattern"))]))
+        named = (
+            self.input.get("paths") or self.input.get("target_directories") or _first(self.input, _PATH_KEYS)
+        )
+        targets = [
+            each for each in (named if isinstance(named, list) else [named]) if each and isinstance(each, str)
+        ]
+        query = Query(_first(self.input, ("pattern", "query")), self.folder, targets)
+        query.globs = tuple(
+            filter(None, [_first(self.input, ("glob", "include", "include_pattern", "includePattern"))])
+        )
         self.kinds = ("search",)
         self._add_searches([query], output, alone=True)
 
@@ -169,6 +190,14 @@ class PendingCall(Struct, gc=False):
             self.searches += tuple(query.unanswered() for query in queries)
         else:
             self.searches += tuple(read_searches(queries, output, alone=alone, failed=self.failed))
+
+
+def without_added_text(text: str) -> str:
+    """A result or a prompt without the tagged text that the host or a hook put after it."""
+    for tag in _ADDED_TAGS:
+        while text[-50:].rstrip().endswith(f"</{tag}>") and (start := text.rfind(f"<{tag}>")) >= 0:
+            text = text[:start].rstrip("\n")
+    return text
 
 
 def _shown_lines(output: str) -> tuple[int, int] | None:
@@ -188,6 +217,8 @@ def _asked_lines(arguments: dict[str, Any]) -> tuple[int, int | None]:
         values = (arguments.get(key) for key in keys)
         return next((int(n) for n in values if isinstance(n, int | float) and 0 < n < 2**31), 0)
 
+    if isinstance(span := arguments.get("view_range"), list):
+        arguments = dict(zip(("offset", "end_line"), span, strict=False))
     start, count = number("offset", "start_line", "startLine") or 1, number("limit")
     return start, number("end_line", "endLine") or (start + count - 1 if count else None)
 

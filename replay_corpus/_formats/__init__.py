@@ -1,31 +1,31 @@
-"""The log formats, one a file, told apart by their content."""
+"""The log formats, told apart by their content. A new one is a file with a `FORMAT`, listed here."""
 
-from collections.abc import Callable
-from typing import IO, Any
+from typing import IO
 
-from replay_corpus._formats import claude_code, codex, gemini_cli, neutral, opencode, pi
-from replay_corpus._formats.transcript import Transcript
-from replay_corpus._problems import UnreadableLog
-from replay_corpus._stream import MAX_LINE_BYTES, Log, values_in
+from replay_corpus._formats import claude_code, codex, copilot, cursor, gemini_cli, neutral, opencode, pi
+from replay_corpus._formats.format import Format, Reader
+from replay_corpus._problems import UNKNOWN_FORMAT, UnreadableLog
+from replay_corpus._stream import MAX_LINE_BYTES, values_in
 
-Reader = Callable[[Log], list[Transcript]]
-
-UNKNOWN = "unknown format"
-KNOWN = "Claude Code, Codex, pi, opencode, Gemini CLI and agent-hooks' neutral JSONL"
+FORMATS = (
+    claude_code.FORMAT,
+    codex.FORMAT,
+    pi.FORMAT,
+    opencode.FORMAT,
+    gemini_cli.FORMAT,
+    copilot.FORMAT,
+    copilot.VS_CODE,
+    cursor.FORMAT,
+    neutral.FORMAT,
+)
+BY_HOST = {format.host: format for format in FORMATS}
+KNOWN = f"{', '.join(format.title for format in FORMATS[:-1])} and {FORMATS[-1].title}"
 DETECTION_LINES = 500
 DOCUMENT_START_BYTES = 1 << 16
 
-_LINE_FORMATS: list[tuple[Callable[[dict[str, Any]], bool], Reader]] = [
-    (neutral.recognizes, neutral.read),
-    (codex.recognizes, codex.read),
-    (claude_code.recognizes, claude_code.read),
-    (pi.recognizes, pi.read),
-    (gemini_cli.recognizes, gemini_cli.read),
-]
 
-
-def detect(file: IO[bytes]) -> Reader:
-    """The reader for a log, from its first lines."""
+def detect(file: IO[bytes]) -> tuple[Format, Reader]:
+    """A log's format and the reader for it, from its first lines."""
     budget = MAX_LINE_BYTES
     start = b""
     for _ in range(DETECTION_LINES):
@@ -34,16 +34,15 @@ def detect(file: IO[bytes]) -> Reader:
         # In a document that is spread over lines, an indented one is no record.
         if b"{" in line and not (start.lstrip().startswith(b"{") and line[:1].isspace()):
             for value in values_in(line)[0]:
-                for recognizes, reader in _LINE_FORMATS:
-                    if isinstance(value, dict) and recognizes(value):
-                        return reader
+                for format in FORMATS:
+                    if isinstance(value, dict) and format.recognizes(value):
+                        return format, format.read
         start += line[: DOCUMENT_START_BYTES - len(start)]
-    if opencode.opens_export(start):
-        return opencode.read_export
-    if gemini_cli.opens_document(start):
-        return gemini_cli.read_document
+    for format in FORMATS:
+        if format.opens_document(start):
+            return format, format.read_document or format.read
     if not budget:
         raise UnreadableLog("log too large", f"no record in its first {MAX_LINE_BYTES >> 20} MiB, the limit")
     if not start.strip():
         raise UnreadableLog("empty log", "empty")
-    raise UnreadableLog(UNKNOWN, f"not in a known format ({KNOWN})")
+    raise UnreadableLog(UNKNOWN_FORMAT, f"not in a known format ({KNOWN})")

@@ -3,12 +3,15 @@
 import json
 import re
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
 
 from replay_corpus._effects.tools import REPORT_CHARS, PendingCall, clip
+from replay_corpus._formats.format import Format, Origin, first_text, place
 from replay_corpus._formats.transcript import OpenStep, OpenSubagent, Transcript, usage_of
+from replay_corpus._model import PromptKind
 from replay_corpus._stream import Log
 
 _TYPES = ("user", "assistant", "system", "progress", "attachment", "cost-state")
@@ -21,9 +24,10 @@ _INJECTED = re.compile(
 _WRAPPER = re.compile(
     r"<(system[-_](?:reminder|instruction)|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.S
 )
+_CHANNEL = re.compile(r"<channel source=[^>]*>(.*?)(?:</channel>|\Z)", re.S)
 _COMMAND = re.compile(r"<command-name>([^<]*)</command-name>")
 _ARGUMENTS = re.compile(r"<command-args>(.*?)(?:</command-args>|\Z)", re.S)
-_HEAD_COMMIT = re.compile(r"Recent commits:\s+([0-9a-f]{7,40}) ")
+_HEAD_COMMIT = re.compile(r"Recent commits:(?:\s|\\n)+([0-9a-f]{7,40}) ")
 _LAUNCHED = re.compile(r"agentId: (\w+)")
 _NOTIFICATION = re.compile(r"<task-notification>\s*<task-id>(\w+)</task-id>.*?<result>(.*)</result>", re.S)
 
@@ -92,13 +96,13 @@ class _Record(Struct, gc=False, rename="camel"):
     total_cost: float | None = field(default=None, name="totalCostUSD")
 
 
-def recognizes(record: dict[str, Any]) -> bool:
+def _recognizes(record: dict[str, Any]) -> bool:
     if record.get("type") in ("user", "assistant") and isinstance(record.get("message"), dict):
         return True
     return "type" in record and ("sessionId" in record or "leafUuid" in record or "snapshot" in record)
 
 
-def read(log: Log) -> list[Transcript]:
+def _read(log: Log) -> list[Transcript]:
     records = (record for record in log.records(_Record, _TYPES) if record.type in _TYPES)
     opening = []
     own_file = True
@@ -115,7 +119,7 @@ def read(log: Log) -> list[Transcript]:
 
 class _Reader:
     def __init__(self, own_file: bool) -> None:
-        self.transcript = Transcript("claude-code")
+        self.transcript = Transcript(FORMAT.host)
         self._own_file = own_file
         """Whether this is a subagent's own file, in which the side chain is the main thread."""
         self._seen: set[str] = set()
@@ -124,8 +128,8 @@ class _Reader:
         """The subagents that calls started, by their briefs."""
         self._side_chains: dict[str, OpenSubagent] = {}
         self._background: dict[str, PendingCall] = {}
-        self._command: tuple[str, str | None] | None = None
-        """A slash command that is a prompt only if the model goes on to answer it."""
+        self._pending: tuple[str, str | None, PromptKind] | None = None
+        """A slash command, or a message with no words, that is a prompt only if the model goes on to answer it."""
 
     def take(self, record: _Record) -> None:
         transcript = self.transcript
@@ -147,13 +151,10 @@ class _Reader:
             elif record.attachment:
                 self._attachment(record.attachment, record.timestamp)
             elif record.subtype == "api_error" and (self._own_file or not record.is_sidechain):
-                self._send_command()
+                self._send_pending()
                 transcript.error(*_retried_error(record.error), record.timestamp)
             elif record.subtype == "compact_boundary":
-                if subagent_of_record := self._side_chain(record):
-                    subagent_of_record.compacted = True
-                else:
-                    transcript.compacted()
+                transcript.compacted(self._side_chain(record))
 
     def _side_chain(self, record: _Record) -> OpenSubagent | None:
         """The subagent whose record this is, in the releases that wrote those into the session's own file."""
@@ -197,7 +198,7 @@ class _Reader:
         elif record.type == "user" and not self._results(content) and not subagent:
             if record.is_compact_summary:
                 self.transcript.compacted()
-            elif record.is_meta:
+            elif record.is_meta and not _CHANNEL.match(_text(content).lstrip()):
                 self.transcript.interrupt()
             else:
                 self._user(content, record.timestamp)
@@ -226,10 +227,10 @@ class _Reader:
 
     def _answer(self, record: _Record, message: _Message) -> None:
         if record.is_api_error_message:
-            self._send_command()
+            self._send_pending()
             self.transcript.error(_text(message.content), record.api_error_status, record.timestamp)
         elif message.model != "<synthetic>":
-            self._send_command()
+            self._send_pending()
             self.transcript.answered(record.timestamp)
             self.transcript.reply(_text(message.content))
 
@@ -249,27 +250,33 @@ class _Reader:
         return found
 
     def _user(self, content: str | list[_Block], stamp: str | None) -> None:
-        text = _text(content)
-        text = (_WRAPPER.sub("", text) if "<" in text else text).strip()
+        whole = _text(content)
+        text = (_WRAPPER.sub("", whole) if "<" in whole else whole).strip()
+        if _CHANNEL.match(text):  # the user's words, relayed from a chat
+            text = "\n".join(message.strip() for message in _CHANNEL.findall(text))
         if _INJECTED.match(text):
             self.transcript.interrupt()
             self._notification(text)
             if text.startswith("<local-command-std"):
-                self._command = None
+                self._pending = None
         elif text.startswith("<command-") and (name := _COMMAND.search(text)):
             arguments = _ARGUMENTS.search(text)
-            self._command = (f"{name[1]} {arguments[1] if arguments else ''}", stamp)
+            self._pending = (f"{name[1]} {arguments[1] if arguments else ''}", stamp, "slash")
             # Built-in commands put their name first. Of those only `/plan TASK` is sent to the model.
             if text.startswith("<command-message>") or (name[1] == "/plan" and arguments and arguments[1]):
-                self._send_command()
+                self._send_pending()
         elif text or (isinstance(content, list) and any(b.type in ("image", "document") for b in content)):
-            self._command = None
+            self._pending = None
             self.transcript.prompt(text, stamp, "typed" if text else "attachment")
+        elif (
+            "<system_instruction>" in whole or "<system-instruction>" in whole
+        ):  # how some apps attach a file
+            self._pending = self._pending or ("", stamp, "attachment")
 
-    def _send_command(self) -> None:
-        if self._command:
-            self.transcript.prompt(*self._command, "slash")
-            self._command = None
+    def _send_pending(self) -> None:
+        if self._pending:
+            self.transcript.prompt(*self._pending)
+            self._pending = None
 
     def _notification(self, text: str) -> None:
         """A background subagent's report arrives later, and belongs to the call that started it."""
@@ -304,3 +311,18 @@ def _retried_error(error: object) -> tuple[str, int | None]:
     if isinstance(cause := error.get("cause"), dict):
         return f"Connection error: {cause.get('code', 'unknown cause')}", status
     return (f"{status} status code (no body)" if status else "Unknown error"), status
+
+
+def _origin(start: bytes) -> Origin:
+    head = _HEAD_COMMIT.search(start.decode(errors="replace"))
+    return Origin(first_text(start, "cwd"), head[1] if head else "", first_text(start, "gitBranch"))
+
+
+FORMAT = Format(
+    "claude-code",
+    "Claude Code",
+    _read,
+    _recognizes,
+    places=lambda checkouts: [place("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "projects"],
+    origin=_origin,
+)

@@ -2,13 +2,14 @@
 
 import json
 import re
+from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from replay_corpus._effects.tools import PendingCall, command_text
-from replay_corpus._formats.transcript import OpenStep, Transcript, is_unique, usage_of
+from replay_corpus._formats.format import Format, Origin, first_text, place
+from replay_corpus._formats.transcript import OpenStep, Transcript, arguments_of, is_unique, usage_of
 from replay_corpus._model import Usage
 from replay_corpus._paths import resolve
 from replay_corpus._stream import Log
@@ -102,11 +103,11 @@ class _Record(Struct, gc=False):
     payload: _Payload | None = None
 
 
-def recognizes(record: dict[str, Any]) -> bool:
+def _recognizes(record: dict[str, Any]) -> bool:
     return record.get("type") in _TYPES and "payload" in record
 
 
-def read(log: Log) -> list[Transcript]:
+def _read(log: Log) -> list[Transcript]:
     reader = _Reader()
     for record in log.records(_Record, _TYPES):
         if record.payload and (record.ordinal is None or record.ordinal >= reader.first_own_ordinal):
@@ -116,7 +117,7 @@ def read(log: Log) -> list[Transcript]:
 
 class _Reader:
     def __init__(self) -> None:
-        self.transcript = Transcript("codex")
+        self.transcript = Transcript(FORMAT.host)
         self.first_own_ordinal = 0
         self._calls: dict[str, PendingCall] = {}
         self._script: PendingCall | None = None
@@ -299,15 +300,7 @@ def _read_script(script: str, folder: str) -> tuple[str, list[str], list[str]]:
 
 
 def _arguments(item: _Payload) -> dict[str, Any]:
-    if item.input is not None:
-        return {"input": item.input}
-    arguments = item.arguments or item.action
-    if isinstance(arguments, str):
-        try:
-            arguments = msgspec.json.decode(arguments)
-        except (ValueError, RecursionError):
-            return {"input": arguments}
-    return arguments if isinstance(arguments, dict) else {}
+    return arguments_of(item.arguments or item.action) if item.input is None else {"input": item.input}
 
 
 def _unwrap(output: str | list[_Part] | dict[str, Any] | None) -> tuple[str, bool]:
@@ -335,3 +328,15 @@ def _dig(value: Any, *keys: str) -> str:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, str) else ""
+
+
+def _places(checkouts: list[Path]) -> list[Path]:
+    home = place("CODEX_HOME", Path.home() / ".codex")
+    return [home / "sessions", home / "archived_sessions"]
+
+
+def _origin(start: bytes) -> Origin:
+    return Origin(first_text(start, "cwd"), first_text(start, "commit_hash"), first_text(start, "branch"))
+
+
+FORMAT = Format("codex", "Codex", _read, _recognizes, places=_places, origin=_origin)

@@ -5,9 +5,10 @@ from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct, structs
 
-from replay_corpus._effects.tools import REPORT_CHARS, PendingCall, clip
+from replay_corpus._effects.tools import REPORT_CHARS, PendingCall, clip, without_added_text
 from replay_corpus._model import ModelError, PromptKind, Step, Subagent, Turn, Usage
 from replay_corpus._paths import resolve
 
@@ -38,6 +39,16 @@ def parse_time(stamp: Stamp) -> datetime | None:
 def is_unique(call_id: str) -> bool:
     """Whether an id looks random. Short ones repeat between sessions, since some models number their calls."""
     return len(call_id) >= 20
+
+
+def arguments_of(logged: object) -> dict[str, Any]:
+    """A call's arguments, which may be logged as JSON text, or be plain text such as a patch."""
+    if isinstance(logged, str):
+        try:
+            logged = msgspec.json.decode(logged)
+        except (ValueError, RecursionError):
+            return {"input": logged}
+    return logged if isinstance(logged, dict) else {}
 
 
 def usage_of(
@@ -89,7 +100,10 @@ class OpenSubagent(Struct):
     def frozen(self) -> Subagent:
         steps = tuple([step.frozen() for step in self.steps])
         return Subagent(
-            id=self.id, brief=clip(self.brief, MAX_PROMPT_CHARS), steps=steps, call_id=self.call_id
+            id=self.id,
+            brief=clip(without_added_text(self.brief), MAX_PROMPT_CHARS),
+            steps=steps,
+            call_id=self.call_id,
         )
 
 
@@ -101,6 +115,11 @@ class _OpenTurn(Struct):
     subagents: list[OpenSubagent] = []
     errors: list[ModelError] = []
     reply: str = ""
+
+    @property
+    def happened(self) -> bool:
+        worked = self.steps or self.errors or self.reply or any(each.steps for each in self.subagents)
+        return self.kind != "none" or bool(worked)
 
 
 class _Failure(Struct):
@@ -114,7 +133,7 @@ class _Failure(Struct):
 
 
 class Transcript:
-    """One session in the making. Its paths are as recorded, not yet from a repository's root."""
+    """One session while its log is being read. Its paths are as recorded, not yet from a repository's root."""
 
     def __init__(self, host: str) -> None:
         self.host = host
@@ -141,6 +160,10 @@ class Transcript:
         self._waiting: dict[str, list[PendingCall]] = {}
         self._failures: list[_Failure] = []
 
+    @property
+    def empty(self) -> bool:
+        return not any(turn.happened for turn in self._turns)
+
     def begin(self, stamp: Stamp) -> None:
         if self.started is None:
             self.started = parse_time(stamp)
@@ -150,7 +173,7 @@ class Transcript:
             self.folder = self.folders.get(folder) or self.folders.setdefault(folder, resolve(folder))
 
     def prompt(self, text: str, stamp: Stamp, kind: PromptKind = "typed") -> None:
-        text = text.strip()
+        text = without_added_text(text).strip()
         if kind == "typed" and _PLAN.match(text):
             kind = "plan"
         self.interrupt()
@@ -167,11 +190,16 @@ class Transcript:
 
     def subagent(self, call_id: str = "", id: str = "") -> OpenSubagent:
         """The subagent that a call started, or else the one with this id. It is added if it is new."""
-        subagent = self._subagents.get(call_id or id)
-        if subagent is None:
-            subagent = self._subagents[call_id or id] = OpenSubagent(call_id=call_id)
-            self._turns[-1].subagents.append(subagent)
+        key = call_id or id
+        subagent = self._subagents.get(key)
+        if subagent is None or (not key and all(subagent is not each for each in self._turns[-1].subagents)):
+            subagent = self.add_subagent(key, OpenSubagent(call_id=call_id))  # unnamed ones last for a turn
         subagent.id = subagent.id or id
+        return subagent
+
+    def add_subagent(self, key: str, subagent: OpenSubagent) -> OpenSubagent:
+        self._subagents[key] = subagent
+        self._turns[-1].subagents.append(subagent)
         return subagent
 
     def call(
@@ -181,9 +209,9 @@ class Transcript:
         step.calls.append(call)
         self._calls.append(call)
         self._waiting.setdefault(id, []).append(call)  # redaction makes some ids alike
-        if brief := call.brief:
-            self._subagents[id] = OpenSubagent(brief=brief.strip(), call_id=id)
-            self._turns[-1].subagents.append(self._subagents[id])
+        if brief := without_added_text(call.brief):
+            call.input = {key: brief if value == call.brief else value for key, value in input.items()}
+            self.add_subagent(id, OpenSubagent(brief=brief.strip(), call_id=id))
         if not subagent:
             context = "" if is_unique(id) else f"{name} {input} {self._turns[-1].prompt[:200]}"
             identity = f"{id} {stamp} {context}"
@@ -195,13 +223,13 @@ class Transcript:
         calls = self._waiting.get(id)
         return calls.pop(0) if calls else None
 
-    def result(self, id: str, output: str, failed: bool) -> PendingCall | None:
+    def result(self, id: str, output: str | None, failed: bool) -> PendingCall | None:
         if call := self.waiting(id):
             self.settle(call, output, failed)
         return call
 
-    def settle(self, call: PendingCall, output: str, failed: bool) -> None:
-        if not self.committed:
+    def settle(self, call: PendingCall, output: str | None, failed: bool) -> None:
+        if output and not self.committed:
             command = call.input.get("command") or call.input.get("cmd")
             if isinstance(command, str) and "commit" in command and (made := _COMMITTED.search(output)):
                 self.committed = made[1]
@@ -221,7 +249,10 @@ class Transcript:
         self._failures.append(_Failure(errors, len(errors), parse_time(stamp)))
         errors.append(ModelError(message=clip(message, MAX_ERROR_CHARS), status=status))
 
-    def compacted(self) -> None:
+    def compacted(self, subagent: OpenSubagent | None = None) -> None:
+        if subagent:
+            subagent.compacted = True
+            return
         self._compacted = True
         self._failures = self._failures[-1:]
         for failure in self._failures:
@@ -263,11 +294,7 @@ class Transcript:
                 reply=clip(turn.reply.strip(), REPORT_CHARS),
             )
             for turn in self._turns
-            if turn.kind != "none"
-            or turn.steps
-            or any(each.steps for each in turn.subagents)
-            or turn.errors
-            or turn.reply
+            if turn.happened
         )
 
 

@@ -10,9 +10,11 @@ from msgspec import Struct, structs
 from replay_corpus._cache import Cache
 from replay_corpus._formats.transcript import is_unique
 from replay_corpus._model import LineRange, Search, Session, Step, Subagent, Summary, ToolCall, Turn
+from replay_corpus._problems import Problems
 from replay_corpus._repository import Repository
 from replay_corpus._sessions.bases import Bases
 from replay_corpus._sessions.duplicates import LoggedSession, without_copied
+from replay_corpus._sessions.foreign import Evidence, foreign
 from replay_corpus._sessions.parse import count, turns_of
 from replay_corpus._sessions.roots import Layout, is_root, relative
 from replay_corpus._sources.entire import Checkpoints
@@ -20,7 +22,7 @@ from replay_corpus._sources.sources import LogSource
 
 
 class SessionRef(Struct):
-    """A session's summary, and the recipe for the rest."""
+    """A session's summary, and what is needed to load the rest."""
 
     summary: Summary
     logs: list[tuple[LogSource, int, str]]
@@ -33,9 +35,16 @@ class SessionRef(Struct):
 
 
 def place(
-    found: Sequence[LoggedSession], repository: Repository, checkpoints: Checkpoints, cache: Cache
+    found: Sequence[LoggedSession],
+    repository: Repository,
+    checkpoints: Checkpoints,
+    cache: Cache,
+    pooled: Problems | None,
 ) -> list[SessionRef]:
-    """Give each session its roots and its base commit, and put them in start order."""
+    """Give each session its roots and its base commit, and put them in start order.
+
+    With `pooled`, the logs may be of several repositories, and those of others are counted there and dropped.
+    """
     if not found:
         return []
     for one in found:
@@ -45,17 +54,35 @@ def place(
             one.draft.started = max(
                 filter(None, (one.draft.started, *(t.started for t in turns[:1]))), default=None
             )
-    layout = Layout(repository.files, repository.roots)
+    layout = Layout(repository.files, repository.roots, repository.names)
     bases = Bases(repository, checkpoints, [one.draft for one in found])
-    entries = [_entry(one, layout, bases.find(one.draft)) for one in found]
+    evidence = [_evidence(one, layout, bases, repository) for one in found]
+    since = min((one.draft.started.timestamp() for one in found if one.draft.started), default=0)
+    others = [False] * len(found) if pooled is None else foreign(evidence, repository, since)
+    entries = []
+    for one, shown, is_foreign in zip(found, evidence, others, strict=True):
+        if is_foreign and pooled is not None:
+            where = f" ({shown.roots[-1]})" if shown.roots else ""
+            pooled.add(
+                "another repository's log", f"{one.source.label}: recorded in another repository{where}"
+            )
+        else:
+            entries.append(_entry(one, layout, shown.roots, bases.find(one.draft)))
     return sorted(entries, key=lambda e: (e.summary.started is None, e.summary.started or 0, e.summary.id))
 
 
-def _entry(found: LoggedSession, layout: Layout, base: str | None) -> SessionRef:
+def _evidence(found: LoggedSession, layout: Layout, bases: Bases, repository: Repository) -> Evidence:
+    drafts = [found.draft, *(one.draft for one in found.subagents)]
+    opened = [path for draft in drafts for path in draft.opened]
+    folders = [folder for draft in drafts for folder in draft.folders]
+    roots = layout.roots(folders, opened, began_here=bases.recorded(found.draft.commit))
+    named_commit = bases.recorded(found.draft.commit) or bases.recorded(found.draft.committed)
+    return Evidence(roots, opened, named_commit or not set(roots).isdisjoint(repository.roots))
+
+
+def _entry(found: LoggedSession, layout: Layout, roots: list[str], base: str | None) -> SessionRef:
     draft = found.draft
     family = [found, *sorted(found.subagents, key=lambda one: (str(one.draft.started), one.draft.id))]
-    folders = [folder for one in family for folder in one.draft.folders]
-    roots = layout.roots(folders, [path for one in family for path in one.draft.opened])
     scratch = [path for one in family for path in one.draft.guessed if not layout.tracks(path, roots)]
     digests = [one.draft.digest for one in family]
     content = (draft.id, draft.host, draft.started, base, roots, scratch, found.copied, digests)
@@ -116,7 +143,7 @@ def _add_subagent(turns: list[Turn], id: str, task: Turn) -> None:
 
 def _same_task(known: Subagent, added: Subagent) -> bool:
     if not known.steps:
-        return known.id == added.id if known.id else known.brief == added.brief
+        return known.id == added.id if known.id else bool(known.brief) and known.brief in added.brief
     ids = {call.id for step in known.steps for call in step.calls if is_unique(call.id)}
     return any(call.id in ids for step in added.steps for call in step.calls)
 

@@ -6,12 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from replay_corpus._paths import below
-from replay_corpus._repository import Repository
+from replay_corpus._repository import CODE_REFS, Repository
 from replay_corpus._sessions.parse import Draft
-from replay_corpus._sources.entire import Checkpoints
+from replay_corpus._sources.entire import TRAILER, Checkpoints
 
-_TRAILER = re.compile(r"Entire-Checkpoint: ([0-9a-f]{12})")
-_NOT_CODE = ("heads/entire/*", "remotes/*/entire/*", "entire/*", "notes/*", "stash")
 _REFLOG_ENTRY = re.compile(r"^(\w+) (\d+) .*@\{(\d+)\}$", re.MULTILINE)
 
 
@@ -25,6 +23,10 @@ class Bases:
         starts = [d.started.timestamp() for d in drafts if d.started and d.commit not in self._named]
         self._since = max(int(min(starts, default=0)), 0)
         self._reflogs: dict[tuple[str, str], list[tuple[str, int, int]]] = {}
+
+    def recorded(self, commit: str) -> bool:
+        """Whether a commit that one of the logs names is in this repository."""
+        return commit in self._named
 
     def find(self, draft: Draft) -> str | None:
         if draft.commit in self._named:
@@ -72,15 +74,14 @@ class Bases:
             "-z",
             f"--max-age={self._since}",
             "--format=%H %ct %P%n" + ("%B" if self._checkpoints else ""),
-            *(f"--exclude=refs/{pattern}" for pattern in _NOT_CODE),
-            "--all",
+            *CODE_REFS,
         )
         commits, linked = {}, defaultdict(list)
         for entry in filter(None, listed.split("\0")):
             header, _, message = entry.partition("\n")
             id, time, parent, *_ = header.split(" ")
             commits[id] = (int(time or 0), parent)
-            for checkpoint in _TRAILER.findall(message):
+            for checkpoint in TRAILER.findall(message):
                 linked[checkpoint].append((commits[id][0], id))
         return commits, linked
 

@@ -5,17 +5,18 @@ from collections.abc import Iterable
 from datetime import datetime
 from hashlib import blake2b
 from pathlib import PurePosixPath
+from typing import IO
 
 import msgspec
 from msgspec import Struct
 
 from replay_corpus._cache import Cache
-from replay_corpus._formats import detect, opencode
+from replay_corpus._formats import BY_HOST, detect
 from replay_corpus._formats.transcript import Transcript
 from replay_corpus._git import GitError
 from replay_corpus._model import Turn
 from replay_corpus._paths import resolve
-from replay_corpus._problems import Problems, UnreadableLog
+from replay_corpus._problems import UNKNOWN_FORMAT, UPGRADE, Problems, UnreadableLog
 from replay_corpus._sources.sources import LogSource, opened, rewound
 from replay_corpus._stream import DAMAGE, Log
 
@@ -67,19 +68,17 @@ def parse(source: LogSource, cache: Cache) -> tuple[Parsed, list[tuple[Turn, ...
         encoded.append(msgspec.msgpack.encode(turns))
         parsed.drafts.append(_draft(source, transcript, turns, encoded))
     if parsed.problems.skipped.keys().isdisjoint(UNREADABLE):
-        cache.write(
-            _name(source), source.revision + source.folder, [msgspec.msgpack.encode(parsed), *encoded]
-        )
+        cache.write(_name(source), _revision(source), [msgspec.msgpack.encode(parsed), *encoded])
     return parsed, bodies
 
 
 def cached(source: LogSource, cache: Cache) -> Parsed | None:
-    return cache.read(_name(source), source.revision + source.folder, 0, Parsed)
+    return cache.read(_name(source), _revision(source), 0, Parsed)
 
 
 def turns_of(source: LogSource, part: int, cache: Cache) -> tuple[Turn, ...]:
     """A draft's turns: from the cache, or from the log again if they are no longer there."""
-    turns = cache.read(_name(source), source.revision + source.folder, part + 1, tuple[Turn, ...])
+    turns = cache.read(_name(source), _revision(source), part + 1, tuple[Turn, ...])
     if turns is not None:
         return turns
     bodies = parse(source, cache)[1]
@@ -103,13 +102,32 @@ def _name(source: LogSource) -> bytes:
     return source.revision.encode() if source.kind == "blobs" else source.path + source.name.encode()
 
 
+def _revision(source: LogSource) -> str:
+    return ascii((source.revision, source.folder, source.session, source.modified))
+
+
 def _transcripts(source: LogSource, problems: Problems) -> list[Transcript]:
+    def as_log(file: IO[bytes]) -> Log:
+        return Log(
+            file,
+            problems,
+            path=source.label,
+            folder=source.folder,
+            session=source.session,
+            saved=source.modified,
+        )
+
     try:
-        if source.kind == "database":
-            return opencode.read_stored(Log(io.BytesIO(), problems), source.location, source.name)
-        with opened(source) as file:
-            read = detect(rewound(file))
-            return read(Log(rewound(file), problems, source.folder))
+        if source.kind == "database" and (database := BY_HOST[source.host].database):
+            log = as_log(io.BytesIO())
+            format, transcripts = BY_HOST[source.host], database.read(log, source.location, source.name)
+        else:
+            with opened(source) as file:
+                format, read = detect(rewound(file))
+                transcripts = read(log := as_log(rewound(file)))
+        if log.unknown_messages and all(transcript.empty for transcript in transcripts):
+            raise UnreadableLog(UNKNOWN_FORMAT, f"a log of {format.title} in an unknown format. {UPGRADE}")
+        return transcripts
     except UnreadableLog as error:
         reason, explanation = error.args
     except DAMAGE as error:
@@ -122,10 +140,11 @@ def _transcripts(source: LogSource, problems: Problems) -> list[Transcript]:
 
 def _draft(source: LogSource, transcript: Transcript, turns: tuple[Turn, ...], encoded: list[bytes]) -> Draft:
     digest = blake2b(encoded[-1], digest_size=12).hexdigest()
+    made_up_id = f"{PurePosixPath(resolve(source.label)).name.split('.')[0]}-{digest[:8]}"
     threads = [turn.steps for turn in turns] + [each.steps for turn in turns for each in turn.subagents]
     paths = {path for steps in threads for step in steps for path in step.opened}
     return Draft(
-        id=transcript.id or f"{PurePosixPath(resolve(source.label)).name.split('.')[0]}-{digest[:8]}",
+        id=next((id for id in (transcript.id, source.session) if id and "REDACTED" not in id), made_up_id),
         host=transcript.host,
         parent=transcript.parent,
         started=transcript.started,

@@ -1,16 +1,15 @@
-"""The agents' usual places, and whose each log in them is."""
+"""The agents' usual places, and which repository each log in them belongs to."""
 
 import hashlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-import msgspec
-
+from replay_corpus._formats import BY_HOST, FORMATS, detect
+from replay_corpus._formats.format import Format, Origin
 from replay_corpus._paths import resolve
-from replay_corpus._problems import Problems
+from replay_corpus._problems import UNKNOWN_FORMAT, UPGRADE, Problems, UnreadableLog
 from replay_corpus._repository import Repository
 from replay_corpus._sources.sources import (
     LogSource,
@@ -26,67 +25,42 @@ from replay_corpus._stream import DAMAGE
 PEEK_BYTES = (1 << 16, 1 << 22)
 
 _LOG_NAME = re.compile(r"\.jsonl?(?:\.gz|\.zstd?)?$")
-_FIELD = re.compile(
-    rb'"(cwd|directory|commit_hash|commit|projectID|gitBranch|branch|projectHash)"\s*:\s*("(?:[^"\\]|\\.)*+")'
-)
-_HEAD_COMMIT = re.compile(rb"Recent commits:\\n([0-9a-f]{7,40}) ")
+_INDEXES = ("sessions-index.json", "journal.jsonl")
 
 
-class Origin(NamedTuple):
-    """Where a log says it was recorded."""
-
-    folder: str = ""
-    commit: str = ""
-    branch: str = ""
-    folder_hash: str = ""
-
-
-def usual_sources(problems: Problems) -> list[LogSource]:
+def usual_sources(
+    problems: Problems, checkouts: Sequence[Path] = (), formats: Iterable[Format] = FORMATS
+) -> list[LogSource]:
     """Every log in the agents' usual places, whichever project it belongs to."""
-
-    def place(variable: str, default: Path) -> Path:
-        return Path(os.path.expanduser(os.environ.get(variable) or default))
-
-    home = Path.home()
-    codex = place("CODEX_HOME", home / ".codex")
-    opencode = place("XDG_DATA_HOME", home / ".local/share") / "opencode"
-    folders = [
-        place("CLAUDE_CONFIG_DIR", home / ".claude") / "projects",
-        codex / "sessions",
-        codex / "archived_sessions",
-        place("PI_CODING_AGENT_SESSION_DIR", place("PI_CODING_AGENT_DIR", home / ".pi/agent") / "sessions"),
-        *sorted(place("GEMINI_CLI_HOME", home).glob(".gemini/tmp/*/chats")),
-    ]
-    files = [
-        file
-        for folder in folders
-        if os.path.isdir(folder)
-        for file in files_under(str(folder), problems)
-        if _LOG_NAME.search(file)
-    ]
-    databases = {*opencode.glob("opencode*.db"), opencode / place("OPENCODE_DB", Path("opencode.db"))}
-    files += sorted(str(database) for database in databases if os.path.isfile(database))
-    return [source for file in files for source in file_sources(file, problems)]
+    files: dict[str, str] = {}
+    for format in formats:
+        for place in format.places(list(checkouts)):
+            if os.path.isdir(place):
+                found = [file for file in files_under(str(place), problems) if _LOG_NAME.search(file)]
+                files |= {file: format.host for file in found if not file.endswith(_INDEXES)}
+            elif os.path.isfile(place):
+                files[str(place)] = format.host
+    return [source for file, host in files.items() for source in file_sources(file, problems, host)]
 
 
 def logged_folders(logs: Sequence[Path] = ()) -> list[Path]:
     """The working directories that the logs, or else those in the usual places, were recorded in."""
     sources = named_sources(logs, Problems()) if logs else usual_sources(Problems())
-    return sorted({Path(folder) for source in sources if (folder := _origin(source).folder)})
+    return sorted({Path(folder) for source in sources if (folder := _origin(source, Problems()).folder)})
 
 
-def own_sources(sources: list[LogSource], repository: Repository) -> list[LogSource]:
+def own_sources(sources: list[LogSource], repository: Repository, problems: Problems) -> list[LogSource]:
     """The logs recorded in this repository, its subfolders and its worktrees, told from their first lines."""
-    origins = [_origin(source) for source in sources]
+    origins = [_origin(source, problems) for source in sources]
     folders = {origin.folder for origin in origins} - {""}
     inside = {folder for folder in folders if repository.holds(folder)}
     # A deleted worktree is known by a commit or a branch that one of its logs recorded.
     gone = {folder for folder in folders - inside if not os.path.exists(folder)}
-    strays = [origin for origin in origins if origin.folder in gone]
-    commits = repository.commits([origin.commit for origin in strays])
+    from_gone = [origin for origin in origins if origin.folder in gone]
+    commits = repository.commits([origin.commit for origin in from_gone])
     inside |= {
         origin.folder
-        for origin in strays
+        for origin in from_gone
         if origin.commit in commits or (_named_after(origin, repository) and not origin.commit)
     }
     hashes = {hashlib.sha256(os.fsencode(checkout)).hexdigest() for checkout in repository.checkouts}
@@ -104,29 +78,26 @@ def _named_after(origin: Origin, repository: Repository) -> bool:
     return topic and named and repository.branch_tip(origin.branch) is not None
 
 
-def _origin(source: LogSource) -> Origin:
+def _origin(source: LogSource, problems: Problems) -> Origin:
+    """Where a log was recorded. One in an agent's own folder that cannot be read is counted as a problem."""
     if source.folder or source.kind != "file":
-        return Origin(source.folder, source.project)
-    fields: dict[bytes, str] = {}
+        return Origin(source.folder, source.commit)
     try:
         with opened(source) as file:
-            for size in PEEK_BYTES:
-                start = rewound(file).read(size)
-                for name, value in _FIELD.findall(start):
-                    if name not in fields:
-                        fields[name] = msgspec.json.decode(value, type=str)
-                if fields.keys() & {b"cwd", b"directory", b"projectHash"} or len(start) < size:
-                    break
-    except (OSError, ValueError, *DAMAGE):
-        return Origin()
+            usual = BY_HOST.get(source.host)
+            if usual and _is_placed(origin := usual.origin(rewound(file).read(PEEK_BYTES[0]))):
+                return origin
+            format = detect(rewound(file))[0]
+            origins = (format.origin(rewound(file).read(size)) for size in PEEK_BYTES)
+            return next(filter(_is_placed, origins), Origin())
+    except UnreadableLog as error:
+        if source.host and error.args[0] == UNKNOWN_FORMAT:
+            note = f"{source.label}: a log of {BY_HOST[source.host].title} in an unknown format. {UPGRADE}"
+            problems.add(UNKNOWN_FORMAT, note)
+    except (OSError, ValueError, *DAMAGE) as error:
+        problems.add("unreadable file", f"{source.label}: {getattr(error, 'strerror', None) or error}")
+    return Origin()
 
-    def first(*names: bytes) -> str:
-        return next((fields[name] for name in names if name in fields), "").replace("\0", "")
 
-    head = _HEAD_COMMIT.search(start)
-    return Origin(
-        "" if b"projectHash" in fields else first(b"cwd", b"directory"),
-        first(b"commit_hash", b"commit", b"projectID") or (head[1].decode() if head else ""),
-        first(b"gitBranch", b"branch"),
-        first(b"projectHash"),
-    )
+def _is_placed(origin: Origin) -> bool:
+    return bool(origin.folder or origin.folder_hash)

@@ -11,10 +11,11 @@ from typing import IO, Any, Literal
 from msgspec import Struct
 
 from replay_corpus import _git
-from replay_corpus._formats import opencode
+from replay_corpus._formats import FORMATS
 from replay_corpus._problems import CorpusError, Problems, UnreadableLog
 from replay_corpus._stream import BUFFER_BYTES, as_utf8
 
+_SQLITE_START = b"SQLite format 3\0"
 _NOT_LOGS = (".meta.json", "-wal", "-shm", "-journal", ".project_root", ".DS_Store")
 _NOT_LOG_FOLDERS = {".git", "node_modules", "tool-results", "memory"}
 
@@ -32,7 +33,14 @@ class LogSource(Struct, frozen=True):
     """The session's id in a database, or the log's path on a branch."""
     folder: str = ""
     """The working directory, if it is recorded outside the log."""
-    project: str = ""
+    commit: str = ""
+    """A commit of its repository, if one is recorded outside the log."""
+    session: str = ""
+    """The session's id, if it is recorded outside the log."""
+    modified: float = 0
+    """When it was saved, in seconds since 1970."""
+    host: str = ""
+    """The agent whose folder or database holds it."""
 
     @property
     def location(self) -> Path:
@@ -73,26 +81,49 @@ def files_under(folder: str, problems: Problems | None = None) -> list[str]:
     return files
 
 
-def file_sources(file: str, problems: Problems) -> list[LogSource]:
-    """The file as one source, or as one a session if it is opencode's database."""
+def file_sources(file: str, problems: Problems, host: str = "") -> list[LogSource]:
+    """The file as one source, or as a source for each session if it is a database."""
     path = os.fsencode(file)
     try:
         status = os.stat(file)
         if not stat.S_ISREG(status.st_mode):
             return []
         if status.st_size % 512 == 0 and _is_database(file):  # SQLite writes whole pages
-            return [
-                LogSource("database", path, row.revision, name=row.id, folder=row.folder, project=row.project)
-                for row in opencode.list_sessions(Path(file))
-            ]
+            return _database_sources(file, problems)
     except OSError as error:
         problems.add("unreadable file", f"{_shown(file)}: {error.strerror}")
         return []
-    except UnreadableLog as error:
-        problems.add(error.args[0], f"{_shown(file)}: {error.args[1]}")
-        return []
     revision = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    return [LogSource("file", path, revision, status.st_size, folder=_gemini_project_root(file))]
+    folder = next(filter(None, (format.folder_of(file) for format in FORMATS)), "")
+    return [
+        LogSource("file", path, revision, status.st_size, folder=folder, modified=status.st_mtime, host=host)
+    ]
+
+
+def _database_sources(file: str, problems: Problems) -> list[LogSource]:
+    found = Problems()
+    sources = []
+    for format in FORMATS:
+        try:
+            sessions = format.database.list_sessions(Path(file), found) if format.database else []
+        except UnreadableLog as error:
+            found.add(error.args[0], f": {error.args[1]}")
+            continue
+        sources += [
+            LogSource(
+                "database",
+                os.fsencode(file),
+                session.revision,
+                name=session.id,
+                folder=session.origin.folder,
+                commit=session.origin.commit,
+                modified=session.modified,
+                host=format.host,
+            )
+            for session in sessions
+        ]
+    problems.merge(found, _shown(file))
+    return sources
 
 
 def _shown(file: str) -> str:
@@ -101,15 +132,7 @@ def _shown(file: str) -> str:
 
 def _is_database(file: str) -> bool:
     with open(file, "rb") as opened:
-        return opened.read(len(opencode.DATABASE_MAGIC)) == opencode.DATABASE_MAGIC
-
-
-def _gemini_project_root(file: str) -> str:
-    project, chats, _ = file.rpartition(f"{os.sep}chats{os.sep}")
-    try:
-        return Path(project, ".project_root").read_text("utf-8-sig", "replace").strip() if chats else ""
-    except OSError:
-        return ""
+        return opened.read(len(_SQLITE_START)) == _SQLITE_START
 
 
 @contextmanager

@@ -164,7 +164,8 @@ def test_the_hosts_own_logs(shared, repo, tmp_path):
             ["app.py"],
             ["app.py"],
         )
-        assert {search.files for call in session.calls for search in call.searches} == {("app.py",)}
+        assert {search.files[0] for call in session.calls for search in call.searches} == {"app.py"}
+        assert all(step.usage and step.model for step in session.steps) and session.steps
         assert [error.status for error in session.turns[0].errors][-1:] in ([400], [None], [])
         assert not corpus.skipped
 
