@@ -2,7 +2,10 @@
 
 import json
 import sys
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from agent_hooks._base.errors import InputError
 from agent_hooks._base.options import JsonOption, LogsArgument, RepoOption
@@ -14,12 +17,32 @@ if TYPE_CHECKING:
 SHOWN_PROBLEMS = 10
 MIN_PROMPT_WIDTH = 20
 
+ExportOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--export",
+        metavar="FILE",
+        help="Write the counts that `impact` needs, with no prompt, source or name. `-` prints them.",
+    ),
+]
 
-def sessions(logs: LogsArgument = None, repo: RepoOption = None, as_json: JsonOption = False) -> None:
+
+def sessions(
+    logs: LogsArgument = None,
+    repo: RepoOption = None,
+    as_json: JsonOption = False,
+    export: ExportOption = None,
+) -> None:
     """List the sessions that replay-eval would score, and what was skipped.
 
     Example: agent-hooks sessions ~/saved-logs --repo ~/project --json
     """
+    if export:
+        from agent_hooks._cli.impact import export_counts
+
+        export_counts(export, logs or [], repo)
+        return
+
     from agent_hooks._base.dirs import cache_dir
     from agent_hooks._base.repo import find_repo
     from replay_corpus import CorpusError, read_corpus
