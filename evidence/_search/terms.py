@@ -1,16 +1,17 @@
-"""The terms that Lecter matches: the map's words, and each compound identifier as a whole."""
+"""The terms of a question or a chunk, which are the map's words, and the names that a question holds."""
 
 import re
 from collections import Counter
 from itertools import chain
 
 from genome._index.unspaced import UNSPACED
-from genome._index.words import KEYWORDS, Remembered, identifiers, parts, stems, tokens
+from genome._index.words import KEYWORDS, Remembered, parts, terms, tokens
 
 _LETTER = rf"[^\W{UNSPACED}]"  # so that a name ends where Chinese, Japanese or Korean begins
 _IDENTIFIER = re.compile(rf"{_LETTER}+|[{UNSPACED}]+")
 _LOOKS_LIKE_CODE = re.compile(r"_|[a-z][A-Z]")
 _QUOTED_OR_DOTTED = re.compile(rf"`(\w+)`|(?<!{_LETTER})({_LETTER}++)\(|(?<=\w\.)({_LETTER}{{2,}})")
+_TERMS = Remembered(terms)
 
 
 def count_terms(text: str) -> Counter[str]:
@@ -38,15 +39,3 @@ def named_symbols(question: str) -> list[str]:
     marked = {name for groups in _QUOTED_OR_DOTTED.findall(question) for name in groups}
     names = _IDENTIFIER.findall(question)
     return list(dict.fromkeys(name for name in names if name in marked or _LOOKS_LIKE_CODE.search(name)))
-
-
-def _token_terms(token: bytes) -> tuple[str, ...]:
-    terms = []
-    for identifier in identifiers(token):
-        terms += stems(identifier)
-        if len(identifier) > 1:
-            terms.append("".join(identifier))
-    return tuple(terms)
-
-
-_TERMS = Remembered(_token_terms)

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from itertools import chain
-from typing import TypeVar
+from typing import AnyStr, TypeVar
 
 from Stemmer import Stemmer
 
@@ -31,17 +31,17 @@ _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _MAX_IDENTIFIER_CHARS = 80  # a longer one is a hash or encoded data
 _MAX_REMEMBERED = 200_000
 
-_stemmer = Stemmer("english", 0)  # with no cache of its own, since whole identifiers are remembered here
+_stemmer = Stemmer("english", 0)  # with no cache of its own, since stems are remembered here
 _stemmer_lock = threading.Lock()
 
 
-class Remembered(dict[bytes, T]):
+class Remembered(dict[AnyStr, T]):
     """A function's results by token. A look-up costs less than one in `lru_cache`, and there are millions."""
 
-    def __init__(self, function: Callable[[bytes], T]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[[AnyStr], T]) -> None:
+        self._function: Callable[[AnyStr], T] = function
 
-    def __missing__(self, token: bytes) -> T:
+    def __missing__(self, token: AnyStr) -> T:
         if len(self) > _MAX_REMEMBERED:
             self.clear()
         value = self._function(token)
@@ -51,42 +51,31 @@ class Remembered(dict[bytes, T]):
 
 
 def tokens(text: bytes) -> list[bytes]:
-    """The identifiers in UTF-8 text. Whatever is not ASCII stays in them, for `identifiers` to split."""
+    """The identifiers in UTF-8 text. Whatever is not ASCII stays in them, for `terms` to split."""
     return text.translate(_SEPARATORS).split()
 
 
-def identifiers(token: bytes) -> list[list[str]]:
-    """Each identifier in a token, as its parts in lower case."""
+def terms(token: bytes) -> tuple[str, ...]:
+    """The stem of each word in a token, and each compound identifier as a whole. `retried` and `retry` match."""
     if token.isascii():
-        return [parts(token.decode())] if len(token) <= _MAX_IDENTIFIER_CHARS else []
+        return _identifier_terms(token.decode())
     from genome._index.unspaced import split_scripts
 
-    found = []
-    for piece, is_word in split_scripts(unicodedata.normalize("NFKC", token.decode(errors="replace"))):
-        if is_word:
-            found.append([piece])
-        elif len(piece) <= _MAX_IDENTIFIER_CHARS:
-            found.append(parts(piece))
-    return found
+    pieces = split_scripts(unicodedata.normalize("NFKC", token.decode(errors="replace")))
+    return tuple(
+        [term for piece, is_word in pieces for term in ((piece,) if is_word else _identifier_terms(piece))]
+    )
 
 
 def parts(identifier: str) -> list[str]:
-    """`parseHTTPHeaders` and `parse_http_headers` have the same three."""
+    """In lower case: `parseHTTPHeaders` and `parse_http_headers` have the same three."""
     if identifier.isascii():
-        return [part.lower() for part in _PART.findall(identifier)]
-    return [part for part in identifier.lower().split("_") if part]
-
-
-def stems(identifier: list[str]) -> list[str]:
-    """The stems of those of an identifier's parts that say something: `retried` and `retry` have the same."""
-    telling = [part for part in identifier if (len(part) > 1 or part > "\u2e80") and part not in _IGNORED]
-    with _stemmer_lock:
-        stemmed: list[str] = _stemmer.stemWords(telling)
-    return stemmed
+        return " ".join(_PART.findall(identifier)).lower().split()
+    return identifier.lower().replace("_", " ").split()
 
 
 def checksum(term: str) -> Word:
-    return zlib.crc32(term.encode(errors="replace"))
+    return zlib.crc32(term.encode())
 
 
 def words(text: str) -> list[Word]:
@@ -131,8 +120,26 @@ def _folder_words(folder: str) -> tuple[Word, ...]:
     return tuple(words(folder))
 
 
+def _identifier_terms(identifier: str) -> tuple[str, ...]:
+    if len(identifier) > _MAX_IDENTIFIER_CHARS:
+        return ()
+    split = parts(identifier)
+    stems = filter(None, map(_STEMS.__getitem__, split))
+    return (*stems, "".join(split)) if len(split) > 1 else tuple(stems)
+
+
+def _stem(word: str) -> str:
+    """Empty for a word that says nothing."""
+    if len(word) == 1 or word in _IGNORED:
+        return ""
+    with _stemmer_lock:
+        stem: str = _stemmer.stemWord(word)
+    return stem
+
+
 def _token_words(token: bytes) -> tuple[Word, ...]:
-    return tuple([checksum(stem) for identifier in identifiers(token) for stem in stems(identifier)])
+    return tuple(map(zlib.crc32, map(str.encode, terms(token))))
 
 
+_STEMS = Remembered(_stem)
 _WORDS = Remembered(_token_words)
