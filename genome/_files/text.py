@@ -1,26 +1,20 @@
 """A file's text as UTF-8, whatever its encoding, and a notebook's as its cells. Parsing and matching read this."""
 
-import codecs
 import re
 from collections.abc import Sequence
 from functools import cached_property
 from io import BytesIO
 from itertools import accumulate
-from typing import Literal, NamedTuple, cast
+from typing import Literal, NamedTuple, cast, get_args
 
 from genome._files.notebook import is_notebook, read_cells
 
-# fmt: off
 Encoding = Literal[
-    "utf-8", "latin-1", "cp932", "euc_jp", "gb18030", "cp950", "cp949", "cp866", "cp874", "koi8-u",
-    "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258",
-    "iso8859-2", "iso8859-4", "iso8859-5", "iso8859-6", "iso8859-7", "iso8859-8", "iso8859-13",
+    "utf-8", "latin-1", "cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949", "cp1250", "cp1251", "cp1252"
 ]
-# fmt: on
-"""Python's names for what `encoding_of` can find, and `latin-1`, which stands for any bytes."""
+"""Python's names for the encodings that are told apart. `latin-1` stands for any other bytes."""
 
-# The detector means these names as browsers do, with the characters that Windows added.
-_SUPERSETS = {"shift_jis": "cp932", "big5": "cp950", "euc_kr": "cp949", "gbk": "gb18030"}
+_LEGACY = get_args(Encoding)[2:]
 _BEFORE_STRING = re.compile(rb'(?<=\n)[ \t]*"\Z')
 _AFTER_STRING = re.compile(rb'",?[ \t]*\r?\n')
 _MAX_INDENT = 64
@@ -84,13 +78,15 @@ def read_text(path: str, data: bytes) -> FileText:
 
 
 def encoding_of(data: bytes) -> Encoding:
+    """Code is mostly ASCII, which drowns the few bytes that tell, so the detector is given the other lines."""
     try:
         data.decode()
     except UnicodeDecodeError:
-        from chardetng_py import detect  # type: ignore[import-untyped]
+        import chardet
 
-        name = codecs.lookup(detect(data)).name
-        return cast(Encoding, _SUPERSETS.get(name, name))
+        lines = b"\n".join(line.strip() for line in data.split(b"\n") if not line.isascii())
+        found = chardet.detect(lines, include_encodings=_LEGACY, compat_names=False)["encoding"]
+        return cast(Encoding, found or "latin-1")
     return "utf-8"
 
 
