@@ -2,22 +2,19 @@
 
 import marshal
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_hooks._base.deadline import NEVER, Deadline
 from genome._files.snapshot import Snapshot
+from genome._index import tsconfig
 from genome._index.index import Index
+from genome._index.resolve import PACKAGE_NAMES, is_package_manifest, package_folders
 from genome._parsing.languages import Language, source_language
 
 if TYPE_CHECKING:
     from genome._parsing.outline import Definition, Outline
 
-_PACKAGE_NAMES = {
-    "go.mod": re.compile(rb'^module\s+"?([^\s"]+)', re.MULTILINE),
-    "package.json": re.compile(rb'"name"\s*:\s*"([^"]+)"'),
-    "Cargo.toml": re.compile(rb'^\[package\][^\[]*?^name\s*=\s*"([^"]+)"', re.MULTILINE),
-}
 _SYMBOL = re.compile(r"[\w$][\w$.:!?-]{0,59}")
 _TYPE_KINDS = {"class", "interface", "enum", "type", "module"}
 _MAX_MEMBERS = 10
@@ -58,16 +55,35 @@ def read_facts(
 def read_packages(
     index: Index, snapshot: Snapshot, paths: Sequence[str], deadline: Deadline = NEVER
 ) -> dict[str, str]:
-    """The name that each manifest among the paths gives its package, by the manifest's path."""
+    """What the manifests among the paths say of imports, by path: a package's name, or a tsconfig's summary."""
 
-    def make(missing: list[str]) -> Iterator[tuple[str, bytes]]:
+    def names(missing: list[str]) -> Iterator[tuple[str, bytes]]:
         for path, data in snapshot.read(missing):
-            match = _PACKAGE_NAMES[path.rpartition("/")[2]].search(data)
+            match = PACKAGE_NAMES[path.rpartition("/")[2]].search(data)
             yield path, match[1] if match else b""
 
-    manifests = [path for path in paths if path.rpartition("/")[2] in _PACKAGE_NAMES]
-    names = index.by_blob("package", snapshot, manifests, make, deadline)
-    return {path: name.decode(errors="replace") for path, name in sorted(names.items()) if name}
+    def summaries(missing: list[str]) -> Iterator[tuple[str, bytes]]:
+        return ((path, tsconfig.summarise(data).encode()) for path, data in snapshot.read(missing))
+
+    found = _texts(index.by_blob("package", snapshot, filter(is_package_manifest, paths), names, deadline))
+    packages = package_folders(found)
+    wanted = {
+        path
+        for path in paths
+        if path.endswith(".json") and tsconfig.CONFIG_NAME.fullmatch(path.rpartition("/")[2])
+    }
+    for _ in range(tsconfig.MAX_EXTENDS_DEPTH):
+        configs = _texts(index.by_blob("tsconfig", snapshot, wanted, summaries, deadline))
+        found |= configs
+        bases = {base for path in configs for base in tsconfig.extended(path, configs[path], packages)}
+        wanted = {
+            path for path in bases - found.keys() if path in snapshot.files and not is_package_manifest(path)
+        }
+    return found
+
+
+def _texts(values: Mapping[str, bytes]) -> dict[str, str]:
+    return {path: value.decode(errors="replace") for path, value in sorted(values.items()) if value}
 
 
 def facts_of(outline: "Outline", language: Language) -> Facts:

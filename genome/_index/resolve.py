@@ -1,4 +1,4 @@
-"""Finding the file or folder that an import means, from paths and package names alone."""
+"""Finding the file or folder that an import means, from paths, package names and aliases."""
 
 import posixpath
 import re
@@ -8,10 +8,20 @@ from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from operator import eq
 
+from genome._files.notebook import is_notebook
+from genome._index.tsconfig import Aliases
 from genome._parsing.languages import Language, language_of
 
+PACKAGE_NAMES = {
+    "go.mod": re.compile(rb'^module[ \t]+"?([^\s"]+)', re.MULTILINE),
+    "package.json": re.compile(rb'"name"\s*:\s*"([^"]+)"'),
+    "Cargo.toml": re.compile(rb'^\[package\][^\[]*?^name\s*=\s*"([^"]+)"', re.MULTILINE),
+    "pubspec.yaml": re.compile(rb"""^(?:\xef\xbb\xbf)?name:[ \t]*["']?(\w+)""", re.MULTILINE),
+}
+"""Where each kind of manifest names its package."""
 _ALIAS = re.compile(r"^(?:[@~#]/?|\$\{?\w+\}?/|\$\(.*\)/|/)")
-_STUBS = (".d.ts", ".d.cts", ".d.mts", ".pyi")  # an import means the code, where there are both
+# Where `a.ts` is there too, an import of `a` does not mean one of these.
+_SECOND_CHOICES = (".d.ts", ".d.cts", ".d.mts", ".pyi", ".svelte", ".vue")
 _ENTRY_FOLDERS = ("src", "", "lib")
 _TRAILING_NAMES = 3  # `a.b.Class.method` may name things inside the file that it imports
 
@@ -19,15 +29,18 @@ _TRAILING_NAMES = 3  # `a.b.Class.method` may name things inside the file that i
 class Resolver:
     """Answers with a file's path, or with a folder's path and a final slash."""
 
-    def __init__(self, paths: Iterable[str], packages: Mapping[str, str]) -> None:
-        self._packages = {name: posixpath.dirname(manifest) for manifest, name in packages.items()}
+    def __init__(self, paths: Iterable[str], manifests: Mapping[str, str]) -> None:
+        """`manifests` are as `read_packages` gives them."""
+        self._packages = package_folders(manifests)
+        configs = {path: summary for path, summary in manifests.items() if not is_package_manifest(path)}
+        self._aliases = Aliases(configs, self._packages)
         self._packages |= {name.replace("-", "_"): folder for name, folder in self._packages.items()}
         self._modules: dict[str, dict[str, str]] = defaultdict(dict)
         self._endings: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._ending_with: dict[tuple[str, str], list[str]] = {}
         self._answers: dict[tuple[str, str, str], str | None] = {}
-        for path in sorted(paths, key=lambda path: (path.endswith(_STUBS), path)):
-            if language := language_of(path):
+        for path in sorted(paths, key=lambda path: (path.endswith(_SECOND_CHOICES), path)):
+            if (language := language_of(path)) and not is_notebook(path):
                 self._add(language, path)
 
     def resolve(self, importer: str, language: Language, specifier: str) -> str | None:
@@ -58,10 +71,16 @@ class Resolver:
 
     def _by_path(self, family: str, folder: str, specifier: str) -> str | None:
         specifier = specifier.partition("?")[0]
+        if family == "dart" and ":" in specifier:  # `package:shop/cart.dart`, or the SDK's `dart:io`
+            name, _, rest = specifier.removeprefix("package:").partition("/")
+            return self._at(family, self._packages[name], f"lib/{rest}") if name in self._packages else None
         is_relative = specifier.startswith(".")
         if is_relative or family not in ("ecma", "go"):
             found = self._at(family, folder, specifier.lstrip("/"))
             if found or is_relative:
+                return found
+        for target in self._aliases.targets(folder, specifier) if family == "ecma" else ():
+            if found := self._at(family, "", target):
                 return found
         parts = specifier.split("/")
         for count in range(len(parts), 0, -1):
@@ -145,6 +164,15 @@ class Resolver:
         # Inside a package, `import json` never means the package's own json.py.
         root = module.removesuffix(ending)
         return family != "python" or not root or f"{root}__init__.py" not in self._modules[family]
+
+
+def is_package_manifest(path: str) -> bool:
+    return path.rpartition("/")[2] in PACKAGE_NAMES
+
+
+def package_folders(manifests: Mapping[str, str]) -> dict[str, str]:
+    """Each package's folder, by its name."""
+    return {name: posixpath.dirname(path) for path, name in manifests.items() if is_package_manifest(path)}
 
 
 def _shared_depth(one: str, other: str) -> int:

@@ -10,7 +10,7 @@ class Language(NamedTuple):
     name: str
     extensions: str
     grammar: str
-    """The function that gives the grammar, after `tree_sitter_`."""
+    """The function that gives the grammar, after `tree_sitter_`. Empty for one that is scanned without."""
     queries: str
     """Files in `queries/`. Languages that share the first can import each other."""
     sees: Literal["imports", "folder", "types"]
@@ -32,11 +32,14 @@ LANGUAGES = (
         "typescript", "ts mts cts", "typescript:language_typescript", "ecma ts", "imports", False, "index"
     ),
     Language("tsx", "tsx", "typescript:language_tsx", "ecma ts jsx", "imports", False, "index"),
+    Language("vue", "vue", "typescript:language_typescript", "ecma ts", "imports", False, "index"),
+    Language("svelte", "svelte", "typescript:language_typescript", "ecma ts", "imports", False, "index"),
+    Language("dart", "dart", "", "dart", "imports", False),
     Language("go", "go", "go:language", "go", "folder", False),
     Language("rust", "rs", "rust:language", "rust", "imports", True, "mod lib main"),
     Language("java", "java", "java:language", "java", "folder", True),
     Language("c", "c", "c:language", "c", "imports", False),
-    Language("c++", "h cc cpp cxx hh hpp hxx", "cpp:language", "c cpp", "imports", False),
+    Language("c++", "h cc cpp cxx hh hpp hxx inl ipp cu cuh", "cpp:language", "c cpp", "imports", False),
     Language("c#", "cs", "c_sharp:language", "csharp", "types", True),
     Language("ruby", "rb rake", "ruby:language", "ruby", "types", False),
     Language("php", "php", "php:language_php", "php", "types", True),

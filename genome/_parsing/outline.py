@@ -1,8 +1,9 @@
-"""What a source file defines, uses and imports. Byte ranges are half-open; lines count from 1 and are inclusive."""
+"""What a source file defines, uses and imports.
+
+Positions are in the file's text, as `read_text` gives it. Byte ranges are half-open, and lines are inclusive.
+"""
 
 from msgspec import Struct
-
-from genome._files.roles import ContentKind
 
 
 class Definition(Struct, array_like=True, gc=False, kw_only=True):
@@ -15,11 +16,8 @@ class Definition(Struct, array_like=True, gc=False, kw_only=True):
     """The definition around it, as an index into `Outline.definitions`."""
     start_byte: int
     """With its decorators."""
-    bare_start_byte: int
-    """Without them."""
     end_byte: int
     start_line: int
-    bare_start_line: int
     end_line: int
     doc: tuple[int, int] | None = None
     """The bytes of its docstring, which is inside it, or else of the comment that ends just before it."""
@@ -33,7 +31,6 @@ class Definition(Struct, array_like=True, gc=False, kw_only=True):
 class Outline(Struct, array_like=True, gc=False, kw_only=True):
     """Empty for a file that is binary, minified, in no known language or too much for its grammar."""
 
-    content_kind: ContentKind = "written"
     definitions: tuple[Definition, ...] = ()
     """In the file's order, a parent before its children."""
     imports: tuple[str, ...] = ()

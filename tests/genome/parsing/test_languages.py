@@ -39,6 +39,27 @@ SAMPLES = {
         'import { Store } from "@/lib/store"\nconst run = (s: Store) => <a b={s.save(1)} />\n',
         ["@/lib/store"],
     ),
+    "vue": Sample(
+        "src/lib/store.vue",
+        f"<template><p/></template>\n<script lang='ts'>\n{ECMA}</script>\n",
+        "src/app/main.vue",
+        '<script setup>\nimport Store from "@/lib/store.vue"\nfunction run() { Store.save(1) }\n</script>\n',
+        ["@/lib/store.vue"],
+    ),
+    "svelte": Sample(
+        "src/lib/store.svelte",
+        f"<script module>\n{ECMA}</script>\n<p>{{total}}</p>\n",
+        "src/routes/+page.svelte",
+        '<script>\nimport Store from "$lib/store.svelte"\nfunction run() { Store.save(1) }\n</script>\n',
+        ["$lib/store.svelte"],
+    ),
+    "dart": Sample(
+        "lib/src/store.dart",
+        "class Store extends Base {\n  /// Keeps it.\n  @override\n  void save(int item) { flush(item); }\n}\n",
+        "bin/main.dart",
+        "import 'dart:io';\nimport 'package:x/src/store.dart';\nvoid run(Store s) { s.save(1); }\n",
+        ["dart:io", "package:x/src/store.dart"],
+    ),
     "go": Sample(
         "lib/store.go",
         "package lib\ntype Store struct { Base }\n// Keeps it.\nfunc (s *Store) save(item int) { flush(item) }\n",
@@ -183,6 +204,7 @@ def test_the_used_file_is_central_and_a_stranger_is_not(language):
         stranger: sample.defines.replace("Store", "Shelf"),
     }
     facts = {path: facts_of(outline(path, text.encode()), language_of(path)) for path, text in files.items()}
-    graph = build_graph(facts, files, {"go.mod": "example.com/x"} if language == "go" else {})
+    manifests = {"go": {"go.mod": "example.com/x"}, "dart": {"pubspec.yaml": "x"}}
+    graph = build_graph(facts, files, manifests.get(language, {}))
     assert graph.linked == [sample.library]
     assert "save" in graph.symbols[sample.library].split()

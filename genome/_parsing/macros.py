@@ -1,0 +1,76 @@
+"""Hiding the export macros of C and C++ from the grammar, which cannot know that `LIB_API` is not a name.
+
+A macro is told by where it stands and by how it is spelled. Spaces take its place, so every position holds.
+"""
+
+import re
+
+_MACRO = rb"(?:[A-Z_][A-Z\d_]{2,}+|[A-Za-z]\w*?(?:API|EXPORT)\w*+|\w+?_(?:api|export|[dD]ll[eE]xport)|__declspec)\b"
+_ARGUMENTS = rb'\((?:"[^"\n]{0,300}+"|[^(){};"/]|\([^(){};]{0,200}+\)){0,200}+\)'
+_USE = rb"%b(?:[ \t]*+%b)?+" % (_MACRO, _ARGUMENTS)
+
+# class LIB_API Name : Base {
+_IN_TYPE = re.compile(
+    rb"\b(?:class|struct|union|enum|namespace)\s++((?:%b\s++){1,4}?)"
+    rb"(?!final\b)\w++(?:::\w++)*+(?:<[^;{}]{0,200}>)?\s*+(?:[{:]|final\b)" % _USE
+)
+# LIB_API int LIB_CALL name(, or LIB_PUBLIC(int) name(, or LIB_API int (name)(
+_WORD = rb"(?:%b|[A-Za-z_][\w:]*+(?:<[^;{}()]{0,200}>[\w:]*+)?+)" % _USE
+_IN_FUNCTION = re.compile(
+    rb"^[ \t]*+(?=[^\n;(]{0,100}?\b%b)(?!(?:return|else|case|throw|new|delete|typedef|using|do)\b)"
+    rb'(?P<words>(?:extern "C"\s++)?(?:%b[\s*&]++){1,8}?)'
+    rb"(?:(?P<name>[A-Za-z_~][\w:~]*+)|(?P<wrapped>\(\w++\)))[ \t]*+\((?!\w++\)[ \t]*+\()" % (_MACRO, _WORD),
+    re.MULTILINE,
+)
+_WORDS = re.compile(
+    rb"(?P<macro>%b(?![:<]))(?P<arguments>[ \t]*+%b)?|[A-Za-z_][\w:]*+(?:<[^;{}()]*>)?" % (_MACRO, _ARGUMENTS)
+)
+_QUALIFIERS = frozenset(b"C const constexpr explicit extern friend inline static virtual volatile".split())
+# void name() const LIB_NOEXCEPT;
+_AFTER_PARAMETERS = re.compile(rb"\)(?:\s++(?:const|noexcept|override))*+((?:\s++%b){1,4}+)\s*+[;{]" % _USE)
+# Lines such as LIB_BEGIN_NAMESPACE, Q_OBJECT or UCLASS(...), which have no semicolon.
+_ON_ITS_OWN_LINE = re.compile(
+    rb"^(?:(?=[A-Z\d_]*?(?:BEGIN|_END|END_))|[ \t]*+(?=Q_[A-Z]|U(?:CLASS|STRUCT|ENUM|FUNCTION|PROPERTY)\b|GENERATED_))"
+    rb"(%b)[ \t\r]*+$" % _USE,
+    re.MULTILINE,
+)
+_BLANK = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+
+
+def without_macros(data: bytes) -> bytes:
+    code = bytearray(data)
+
+    def blank(start: int, end: int) -> None:
+        code[start:end] = code[start:end].translate(_BLANK)
+
+    for pattern in (_ON_ITS_OWN_LINE, _IN_TYPE):
+        for match in pattern.finditer(bytes(code)):
+            blank(*match.span(1))
+    for match in _IN_FUNCTION.finditer(bytes(code)):
+        for span in _before_name(match):
+            blank(*span)
+    for match in _AFTER_PARAMETERS.finditer(bytes(code)):
+        if not _is_statement(code, match.start()):
+            blank(*match.span(1))
+    return bytes(code)
+
+
+def _before_name(head: "re.Match[bytes]") -> list[tuple[int, int]]:
+    """The macros before a function's name. If nothing else could be its type, the last one stays for that."""
+    words = list(_WORDS.finditer(head.string, *head.span("words")))
+    spans = [word.span() for word in words if word["macro"]]
+    if spans and all(word["macro"] or word[0] in _QUALIFIERS for word in words):
+        if (head["name"] or b"").isupper():  # one macro after another, as in a list of test cases
+            return []
+        last = next(word for word in reversed(words) if word["macro"])
+        spans[-1] = (last.end("macro"), last.end())
+    if head["wrapped"]:
+        start, end = head.span("wrapped")
+        spans += [(start, start + 1), (end - 1, end)]
+    return spans
+
+
+def _is_statement(code: bytearray, position: int) -> bool:
+    """In `if (x) FAIL(y);` and `return (int) LIMIT;`, what follows the parenthesis is code."""
+    line = code[max(code.rfind(b"\n", 0, position), position - 200, 0) : position]
+    return bool(re.search(rb"\b(?:if|for|while|return)\b|=[^,()]*\(|#", line))
