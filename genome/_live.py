@@ -1,6 +1,6 @@
 """The map inside an agent: as context for a prompt, and as a tool."""
 
-from agent_hooks._base.deadline import Deadline
+from agent_hooks._base.deadline import NEVER, Deadline
 from agent_hooks._base.errors import InputError
 from agent_hooks._base.faults import log_fault
 from agent_hooks.plugin import Event, Runtime
@@ -12,9 +12,7 @@ from genome._map.ranking import Ranking
 
 _WORKING_SHARE = 0.85  # the rest is for the steps that cannot be cut short, on a busy machine
 _TOOL_SECONDS = 20.0
-# With less of its time left at the start, a hook is late through no fault of the repository's.
-_LATE_SHARE = 0.5
-_OVERTIME_SECONDS = 1.0
+_LEAST_SECONDS = 1.0
 
 
 def on_event(runtime: Runtime, event: Event) -> str | None:
@@ -23,7 +21,7 @@ def on_event(runtime: Runtime, event: Event) -> str | None:
         return ""
     if not is_task(event.prompt):
         return None
-    deadline = _hook_deadline(runtime).share(_WORKING_SHARE)
+    deadline = _hook_deadline(runtime)
     ranking = _rank_within(runtime, event.prompt, deadline)
     text = brief_map(runtime, ranking, deadline).text
     if not text and not ranking.complete:
@@ -51,10 +49,11 @@ def warm(runtime: Runtime) -> None:
 
 
 def _hook_deadline(runtime: Runtime) -> Deadline:
-    """A hook that starts late gets overtime to list the files and to read their sizes and the newest commits."""
-    left = runtime.seconds_left()
-    is_late = left is not None and left < _LATE_SHARE * runtime.settings("limits")["deadline"]
-    return Deadline(left, overtime=Deadline(max(left or 0, _OVERTIME_SECONDS)) if is_late else None)
+    """However late a hook starts, it gets a second to list the files and read their sizes and the newest commits."""
+    if (left := runtime.seconds_left()) is None:
+        return NEVER
+    left *= _WORKING_SHARE
+    return Deadline(left, overtime=Deadline(max(left, _LEAST_SECONDS)))
 
 
 def _rank_within(runtime: Runtime, prompt: str, deadline: Deadline) -> Ranking:

@@ -1,11 +1,13 @@
 """Starting another Python that runs this package, and can import nothing from the user's project."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
 _PACKAGES = Path(__file__).parents[2]
+_WINDOWS_DETACHED = 0x08000200  # CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP
 
 
 def start_python(module: str, *args: str, **options: Any) -> "subprocess.Popen[bytes]":
@@ -13,3 +15,8 @@ def start_python(module: str, *args: str, **options: Any) -> "subprocess.Popen[b
     code = f"import sys; sys.path.append(sys.argv.pop(1)); from {module} import main; main()"
     command = [sys.executable, "-P", "-c", code, str(_PACKAGES), *args]
     return subprocess.Popen(command, cwd=_PACKAGES, stderr=subprocess.DEVNULL, **options)
+
+
+def detached() -> dict[str, Any]:
+    """The options of a process that outlives this one, and gets none of its signals."""
+    return {"creationflags": _WINDOWS_DETACHED} if os.name == "nt" else {"start_new_session": True}

@@ -5,6 +5,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,10 +13,10 @@ from agent_hooks._base.deadline import NEVER, Deadline
 from agent_hooks._base.git import GitError
 from agent_hooks._base.repo import Repo
 from genome._files.objects import output
+from genome._index.ancestry import MAX_COMMITS, list_commits
 from genome._index.index import Index
 from genome._index.words import Word, words
 
-MAX_COMMITS = 5000
 _FIRST_BATCH = 100  # the newest commits matter most, so they are had even when time is short
 _SWEEP_FILES = 2000  # a commit that touches more says nothing about any one of them
 _BOT = re.compile(r"\[bot\]|\bbot\b|dependabot|renovate|github-actions", re.IGNORECASE)
@@ -62,35 +63,36 @@ def read_history(index: Index, head: str | None, deadline: Deadline = NEVER) -> 
     kept: tuple[object, History] | None = index.memory.get(key)
     if kept and kept[0] == (head, boundary):
         return kept[1]
-    known: dict[str, _Row]
-    saved_head, saved_boundary, known = index.store.load(key, deadline) or (None, boundary, {})
-    if saved_boundary != boundary:
-        saved_head, known = None, {}
-    complete = is_final = True
-    if saved_head != head:
-        ids: list[str] = []
-        is_final, known = False, dict(known)
-        # A treeless or damaged clone gives as much as it has, and is asked again: it may have been repaired.
-        with contextlib.suppress(GitError):
-            ids, listed = _list_commits(repo, head, deadline)
-            is_final = complete = _read_commits(repo, ids, known, deadline) and listed
-        commits = {id: known[id] for id in ids if id in known}
-        # Out of time, the history that was read last is the best guess at the rest.
-        known = commits if complete else dict(islice((commits | known).items(), MAX_COMMITS))
-        if known:
-            index.store.save(key, (head if is_final else None, boundary, known), deadline)
-    history = History(list(_under_latest_names(known.values())), bool(boundary), complete)
+    is_cold = not (index.store.load(key, deadline) or deadline.passed() or repo.bare)
+    with index.building(deadline.share(0.5)) if is_cold else contextlib.nullcontext():
+        rows, complete, is_final = _load_rows(index, key, head, boundary, deadline)
+    history = History(_under_latest_names(rows), bool(boundary), complete)
     if is_final:
         index.memory[key] = ((head, boundary), history)
     return history
 
 
-def _list_commits(repo: Repo, head: str, deadline: Deadline) -> tuple[list[str], bool]:
-    """Their ids, newest first, and whether there was time for all."""
-    scope = [f":(literal){repo.folder}"] if repo.folder else []
-    walk = ("rev-list", "--no-merges", f"--max-count={MAX_COMMITS}", head, "--", *scope)
-    listing, finished = output(repo.root, *walk, deadline=deadline.share(0.5).essential())
-    return listing.split("\n")[:-1], finished
+def _load_rows(
+    index: Index, key: str, head: str, boundary: bytes, deadline: Deadline
+) -> tuple[Iterable[_Row], bool, bool]:
+    """The commits, whether there was time for all, and whether asking again could give no more."""
+    known: dict[str, _Row]
+    saved_head, saved_boundary, known = index.store.load(key, deadline) or (None, boundary, {})
+    if (saved_head, saved_boundary) == (head, boundary):
+        return known.values(), True, True
+    known = dict(known) if saved_boundary == boundary else {}
+    ids: list[str] = []
+    complete, is_final = True, False
+    # A treeless or damaged clone gives as much as it has, and is asked again: it may have been repaired.
+    with contextlib.suppress(GitError):
+        ids, listed = list_commits(index, head, boundary, deadline.share(0.5).essential())
+        is_final = complete = _read_commits(index.repo, ids, known, deadline) and listed
+    commits = {id: known[id] for id in ids if id in known}
+    # Out of time, the history that was read last is the best guess at the rest.
+    known = commits if complete else dict(islice((commits | known).items(), MAX_COMMITS))
+    if known:
+        index.store.save(key, (head if is_final else None, boundary, known), deadline)
+    return known.values(), complete, is_final
 
 
 def _read_commits(repo: Repo, ids: Sequence[str], known: dict[str, _Row], deadline: Deadline) -> bool:
@@ -159,12 +161,13 @@ def _renames(deleted: dict[str, str], added: dict[str, str]) -> dict[str, str]:
     return renames
 
 
-def _under_latest_names(rows: Iterable[_Row]) -> Iterator[Commit]:
+def _under_latest_names(rows: Iterable[_Row]) -> list[Commit]:
+    commits: list[Commit] = list(map(partial(tuple.__new__, Commit), rows))  # three times as fast as `_make`
     latest: dict[str, str] = {}
-    for commit in map(Commit._make, rows):
-        if latest.keys().isdisjoint(commit.paths):
-            yield commit
-        else:
-            yield commit._replace(paths=tuple([latest.get(path, path) for path in commit.paths]))
-        for old, new in commit.renames:
+    is_unrenamed = latest.keys().isdisjoint
+    for age, (subject, is_bot, size, paths, renames) in enumerate(commits):
+        if not is_unrenamed(paths):
+            commits[age] = Commit(subject, is_bot, size, tuple(map(latest.get, paths, paths)), renames)
+        for old, new in renames:
             latest[old] = latest.get(new, new)
+    return commits

@@ -1,5 +1,6 @@
 """A repository's source index. It is keyed by blob, so a file is parsed once for every commit and worktree."""
 
+import contextlib
 import copy
 import os
 import threading
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from agent_hooks._base.deadline import NEVER, Deadline
+from agent_hooks._base.dirs import private_dir
 from agent_hooks._base.repo import Repo
 from agent_hooks._base.store import Store, code_version
 from genome._files.scan import Narrow
@@ -17,11 +19,16 @@ from genome._files.snapshot import Snapshot, take_snapshot
 from genome._parsing.languages import language_of
 
 if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
     from genome._parsing.outline import Outline
 
 T = TypeVar("T")
+_Make = Callable[[list[str]], Iterable[tuple[str, bytes]]]
 
 _FILES_PER_WRITE = 300
+_FILES_WORTH_A_LOCK = 50
+_MAX_WAIT_SECONDS = 20.0  # the other process may have been suspended
 _OPEN_INDEXES = 4
 _MAX_REMEMBERED_BYTES = 64_000_000
 _opening = threading.Lock()
@@ -40,6 +47,7 @@ class Index:
         self.memory: dict[str, Any] = {}
         """What callers keep between requests. Threads share the values, so replace one rather than change it."""
         self._blob_values = _BlobValues()
+        self._lock: BaseFileLock | None = None
 
     def within(self, share: float) -> "Index":
         return self.until(self.deadline.share(share))
@@ -86,7 +94,7 @@ class Index:
 
         source = [path for path in (snapshot.files if paths is None else paths) if language_of(path)]
         keys = _blob_keys("outline", snapshot, source)
-        values = self._fetch(keys, parse, deadline)  # too large to keep in memory
+        values = self._fetch(snapshot, keys, parse, deadline)  # too large to keep in memory
         decoder = msgpack.Decoder(Outline)
         return {path: decoder.decode(values[key]) for path, key in keys.items() if key in values}
 
@@ -95,37 +103,67 @@ class Index:
         kind: str,
         snapshot: Snapshot,
         paths: Iterable[str],
-        make: Callable[[list[str]], Iterable[tuple[str, bytes]]],
+        make: _Make,
         deadline: Deadline = NEVER,
     ) -> dict[str, bytes]:
         """A value for each readable path that depends on its bytes and extension alone. `make` gives the new ones."""
         deadline = self.deadline if deadline is NEVER else deadline
         keys = _blob_keys(kind, snapshot, paths)
         known = self._blob_values.values
-        fetched = self._fetch({path: key for path, key in keys.items() if key not in known}, make, deadline)
+        fetched = self._fetch(
+            snapshot, {path: key for path, key in keys.items() if key not in known}, make, deadline
+        )
         known.update(fetched)
         self._blob_values.grew(sum(map(len, fetched.values())))
         return {path: known[key] for path, key in keys.items() if key in known}
 
+    @contextlib.contextmanager
+    def building(self, deadline: Deadline) -> Iterator[None]:
+        """Wait for any other process or thread that is filling the cache, so that only one does the work.
+
+        The block is entered at the deadline anyway. It should first look at the store again.
+        """
+        from filelock import FileLock
+
+        if self._lock is None:
+            self._lock = FileLock(self.store.path.with_suffix(".lock"), mode=0o600)
+        left = deadline.left()
+        with contextlib.ExitStack() as held:
+            with contextlib.suppress(OSError):  # a timeout, or a folder that cannot be written
+                private_dir(self.store.path.parent)
+                held.enter_context(self._lock.acquire(_MAX_WAIT_SECONDS if left is None else left))
+            yield
+
     def _fetch(
-        self,
-        keys: dict[str, str],
-        make: Callable[[list[str]], Iterable[tuple[str, bytes]]],
-        deadline: Deadline,
+        self, snapshot: Snapshot, keys: dict[str, str], make: _Make, deadline: Deadline
     ) -> dict[str, bytes]:
         """The values by key, for keys given by path: from the store, or else made and stored."""
         values = self.store.get_many(keys.values(), deadline)
         missing = {key: path for path, key in keys.items() if key not in values}
-        if missing and not deadline.passed():
-            fresh = {}
-            for path, value in make(list(missing.values())):
-                values[keys[path]] = fresh[keys[path]] = value
-                if len(fresh) == _FILES_PER_WRITE:
-                    self.store.put_many(fresh, deadline)
-                    fresh.clear()
-                if deadline.passed():
-                    break
-            self.store.put_many(fresh, deadline)
+        if not missing or deadline.passed():
+            return values
+        # Replay's workers read different commits, and must not wait for each other.
+        if len(missing) < _FILES_WORTH_A_LOCK or not snapshot.live:
+            return values | self._make(missing, make, deadline)
+        with self.building(deadline):
+            values |= self.store.get_many(missing, deadline)
+            return values | self._make(
+                {key: missing[key] for key in missing if key not in values}, make, deadline
+            )
+
+    def _make(self, paths: dict[str, str], make: _Make, deadline: Deadline) -> dict[str, bytes]:
+        """Make and store the value for each key, given its path."""
+        keys = {path: key for key, path in paths.items()}
+        values: dict[str, bytes] = {}
+        fresh = {}
+        for path, value in make(list(keys)) if keys and not deadline.passed() else ():
+            values[keys[path]] = fresh[keys[path]] = value
+            if len(fresh) == _FILES_PER_WRITE:
+                self.store.put_many(fresh, deadline)
+                fresh.clear()
+            if deadline.passed():
+                break
+        self.store.put_many(fresh, deadline)
         return values
 
 

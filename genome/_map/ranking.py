@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from genome._files.snapshot import Snapshot
-from genome._index.bm25 import bm25, rarities
+from genome._index.bm25 import bm25, bm25_of_words, rarities
 from genome._index.words import Word, look_up, words
 from genome._map import signals
 from genome._map.blend import CORE_FILES, Signals, best_first, blend, by_churn, with_core
@@ -88,7 +88,7 @@ def rank_files(inputs: Inputs, prompt: str = "") -> Ranking:
     found = {path: look_up(packed, query) for path, packed in inputs.file_words.items()} if query else {}
     matches = Signals(
         messages=signals.messages(inputs.commits, inputs.files, query) if query else {},
-        path=signals.word_match(inputs.path_words, query) if query else {},
+        path=bm25_of_words(inputs.path_words, query) if query else {},
         content=bm25(found),
         named=signals.defining(inputs.graph.symbols, names) | signals.named(inputs.files, names),
     )

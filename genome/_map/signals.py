@@ -4,13 +4,11 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TypeVar
 
-from genome._index.bm25 import Matches, bm25, scaled
+from genome._index.bm25 import bm25_of_words, scaled
 from genome._index.history import Commit
 from genome._index.words import Word, path_words
 
-K = TypeVar("K")
 Signal = dict[str, float]
 
 # The offset and the size of a focused commit were chosen on the sessions of benchmarks/map_weights.py.
@@ -51,9 +49,9 @@ def raw_churn(commits: Sequence[Commit]) -> Counter[str]:
 
 def messages(commits: Sequence[Commit], files: Collection[str], query: frozenset[Word]) -> Signal:
     """Commits whose subjects resemble the prompt credit their files."""
-    subjects = {age: commit.words for age, commit in enumerate(commits)}
+    subjects = dict(enumerate([commit.words for commit in commits]))
     totals: Signal = defaultdict(float)
-    for age, score in word_match(subjects, query).items():
+    for age, score in bm25_of_words(subjects, query).items():
         commit = commits[age]
         weight = _BOT_WEIGHT if commit.is_bot else 1
         credit = weight * score**2 / math.sqrt((age + _AGE_OFFSET) * max(commit.size, 1))
@@ -63,11 +61,7 @@ def messages(commits: Sequence[Commit], files: Collection[str], query: frozenset
 
 
 def path_match(paths: Iterable[str], query: frozenset[Word]) -> Signal:
-    return word_match({path: path_words(path) for path in paths}, query)
-
-
-def word_match(documents: Mapping[K, tuple[Word, ...]], query: frozenset[Word]) -> dict[K, float]:
-    return bm25({key: _matches(document, query) for key, document in documents.items()})
+    return bm25_of_words({path: path_words(path) for path in paths}, query)
 
 
 def named(paths: Iterable[str], prompt: str) -> Signal:
@@ -110,9 +104,3 @@ def defining(symbols: Mapping[str, str], prompt: str) -> Signal:
         for paths in most_shared_first
         for path in paths
     }
-
-
-def _matches(document: tuple[Word, ...], query: frozenset[Word]) -> Matches:
-    if query.isdisjoint(document):
-        return len(document), {}
-    return len(document), {word: document.count(word) for word in query.intersection(document)}

@@ -8,10 +8,12 @@ import sys
 import time
 
 import pytest
+from filelock import FileLock
 from odd_repos import CORE, USER, monorepo, no_commits, plain_folder, project, shallow, submodule
 from support import command
 
 from agent_hooks import InputError
+from agent_hooks._base.deadline import NEVER
 from agent_hooks._base.faults import read_faults
 from agent_hooks._base.repo import find_repo
 from agent_hooks._gate.gate import Gate
@@ -45,7 +47,7 @@ def started(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def ample_overtime(monkeypatch):
-    monkeypatch.setattr(_live, "_OVERTIME_SECONDS", 600)
+    monkeypatch.setattr(_live, "_LEAST_SECONDS", 600)
 
 
 def test_a_late_hook_still_ranks_by_history_and_size(repo, started, files_read):
@@ -69,7 +71,7 @@ def test_a_late_hook_has_the_symbols_that_are_cached(tmp_path, started):
 
 
 def test_overtime_ends_too(tmp_path, started, monkeypatch):
-    monkeypatch.setattr(_live, "_OVERTIME_SECONDS", 0)
+    monkeypatch.setattr(_live, "_LEAST_SECONDS", 0)
     assert HOOK.context(live(plain_folder(tmp_path).path, 0), "") == ""
     assert "got no map" in read_faults()[-1]["cause"]
 
@@ -89,16 +91,23 @@ def test_out_of_time_it_finishes_in_the_background(tmp_path, started, files_read
 
 def test_one_background_process_at_a_time(tmp_path, started):
     runtime = live(project(tmp_path).path, 0)
-    HOOK.context(runtime, "")
-    started[0].wait()
-    (lock,) = runtime.cache_dir.rglob("*.lock")
-    with _background._hold(lock, wait=0) as held:
-        assert held
+    lock = runtime.cache_dir / f"genome/{runtime.repo.key}-genome._live.warm.lock"
+    with FileLock(lock):
         HOOK.context(runtime, "")
-    assert len(started) == 1
-    lock.write_text("damaged")
+        HOOK.context(runtime, "")
+        assert [process.wait() for process in started] == [0]
+    assert "not every file" in HOOK.context(runtime, ""), "it left the work to the holder of the lock"
+    os.utime(lock.with_suffix(".starting"), (0, 0))
     HOOK.context(runtime, "")
     assert len(started) == 2
+
+
+def test_while_another_process_builds_a_hook_reads_no_file_and_answers(repo, started, files_read, index_of):
+    repo.commit({f"part{number}.py": f"class Part{number}: pass\n" for number in range(60)})
+    with index_of(repo.path).building(NEVER):
+        text = HOOK.context(live(repo.path, 3), "see part7.py")
+    assert text.splitlines()[1] == "part7.py"
+    assert not files_read
 
 
 def test_the_background_process_holds_none_of_the_hooks_pipes(tmp_path):
@@ -108,7 +117,7 @@ def test_the_background_process_holds_none_of_the_hooks_pipes(tmp_path):
         "        if (runtime.repo.root / 'closed').exists():\n            return (runtime.repo.root / 'seen').touch()\n"
         "        time.sleep(0.05)\n"
     )
-    hook = "import genome._background as b; b.run_detached('job:wait', b.Runtime.open())"
+    hook = "import genome._background as b, agent_hooks.plugin as p; b.run_detached('job:wait', p.Runtime.open())"
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
     subprocess.run(
         [sys.executable, "-c", hook], cwd=tmp_path, env=environment, capture_output=True, check=True
@@ -174,4 +183,4 @@ def test_a_warm_map_imports_no_parser_and_nothing_heavy(tmp_path):
         for _ in "12"
     )
     assert "genome._map.ranking" in warm.stdout.split()
-    assert not {"tree_sitter", "msgspec", "numpy", "rich", "pathspec"} & set(warm.stdout.split())
+    assert not {"tree_sitter", "msgspec", "numpy", "rich", "pathspec", "filelock"} & set(warm.stdout.split())
