@@ -1,7 +1,6 @@
 """The recent commits behind a commit: what each said and touched. Only trees are read, so no blob is needed."""
 
 import contextlib
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
+from agent_hooks._base.cases import BOT_AUTHOR
 from agent_hooks._base.deadline import NEVER, Deadline
 from agent_hooks._base.git import GitError
 from agent_hooks._base.repo import Repo
@@ -19,7 +19,6 @@ from genome._index.words import Word, words
 
 _FIRST_BATCH = 100  # the newest commits matter most, so they are had even when time is short
 _SWEEP_FILES = 2000  # a commit that touches more says nothing about any one of them
-_BOT = re.compile(r"\[bot\]|\bbot\b|dependabot|renovate|github-actions", re.IGNORECASE)
 
 
 class Commit(NamedTuple):
@@ -136,7 +135,7 @@ def _commit(header: str, changes: Sequence[tuple[list[str], str]]) -> tuple[str,
     renames = _renames(deleted, added) if deleted and added else {}
     left = tuple(path for _, path in changes if path not in deleted)
     size = len(changes) - len(renames)
-    bot = bool(_BOT.search(author))
+    bot = bool(BOT_AUTHOR.search(author))
     return id, (
         tuple(words(subject[:300])),
         bot,
