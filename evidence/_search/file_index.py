@@ -2,7 +2,6 @@
 
 import hashlib
 import zlib
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -19,7 +18,7 @@ ROW = np.dtype([("terms", "<u4"), ("size", "<u4"), ("is_function", "?"), ("build
 TERM_SHIFT, COUNT_BITS = 32, 6
 MAX_COUNT = 2**COUNT_BITS - 1
 
-# Names are terms too, behind a mark that no word has.
+# Names are terms too, with a prefix that no word has.
 DEFINES, MEMBER_OF, USES = "=", "@", ">"
 CONSTRUCTORS = ("__init__", "constructor", "initialize", "init", "__construct")
 _SYMBOL_REPEATS = 2
@@ -32,25 +31,35 @@ class FileIndex(Struct, array_like=True, gc=False):
     rows: bytes
     postings: bytes
 
+    @property
+    def chunk_count(self) -> int:
+        return len(self.rows) // ROW.itemsize
+
 
 def make_entry(path: str, data: bytes, chunks: Sequence[Chunk]) -> FileIndex:
     rows = []
-    postings: list[int] = []
-    path_terms = count_terms(path.rpartition(".")[0] or path)
-    for number, chunk in enumerate(chunks):
-        body = data[chunk.start_byte : chunk.end_byte]
-        counts = count_terms(body.decode(errors="replace") + f" {chunk.symbol}" * _SYMBOL_REPEATS)
-        counts.update(path_terms.keys())
-        content = f"{file_stem(path)}\0{chunk.symbol}\0".encode(errors="replace") + body
+    terms: list[str] = []
+    counts: list[int] = []
+    sizes = []
+    path_terms, stem = list(count_terms(path.rpartition(".")[0] or path)), file_stem(path)
+    for chunk in chunks:
+        text = chunk.text(data)
+        own = count_terms(text + f" {chunk.symbol}" * _SYMBOL_REPEATS)
+        own.update(path_terms)
+        content = f"{stem}\0{chunk.symbol}\0{text}".encode(errors="replace")
         key = int.from_bytes(hashlib.blake2b(content, digest_size=8).digest())
         builds = chunk.is_function and chunk.name in (*CONSTRUCTORS, chunk.owner)
-        rows.append((counts.total(), chunk.size, chunk.is_function, builds, key))
-        counts.update(_name_terms(chunk))
-        here = number << COUNT_BITS
-        postings += [term_bits(term) | here | min(count, MAX_COUNT) for term, count in counts.items()]
-    return FileIndex(
-        msgpack.encode(chunks), np.array(rows, ROW).tobytes(), np.array(postings, "<u8").tobytes()
+        rows.append((own.total(), chunk.size, chunk.is_function, builds, key))
+        own.update(_name_terms(chunk))
+        terms += own
+        counts += own.values()
+        sizes.append(len(own))
+    postings = (
+        np.fromiter(map(term_bits, terms), np.uint64, len(terms))
+        | np.arange(len(chunks), dtype=np.uint64).repeat(sizes) << np.uint64(COUNT_BITS)
+        | np.minimum(np.array(counts, np.uint64), np.uint64(MAX_COUNT))
     )
+    return FileIndex(msgpack.encode(chunks), np.array(rows, ROW).tobytes(), postings.astype("<u8").tobytes())
 
 
 def file_stem(path: str) -> str:
@@ -62,8 +71,8 @@ def term_bits(term: str) -> int:
     return zlib.crc32(term.encode(errors="replace")) << TERM_SHIFT
 
 
-def _name_terms(chunk: Chunk) -> Counter[str]:
-    terms = Counter({USES + name for name in (*chunk.calls, *chunk.mentions)})
+def _name_terms(chunk: Chunk) -> list[str]:
+    terms = [USES + name for name in dict.fromkeys((*chunk.calls, *chunk.mentions))]
     if chunk.is_function:
-        terms.update([DEFINES + chunk.name, *([MEMBER_OF + chunk.owner] if chunk.owner else [])])
+        terms += [DEFINES + chunk.name, *([MEMBER_OF + chunk.owner] if chunk.owner else [])]
     return terms

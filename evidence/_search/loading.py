@@ -8,18 +8,20 @@ from typing import NamedTuple
 from agent_hooks._base.deadline import Deadline
 from agent_hooks._base.store import Store
 from agent_hooks.plugin import Runtime
-from evidence._search import indexing
 from evidence._search.chunk_index import ChunkIndex
 from evidence._search.discovery import Discovery
+from evidence._search.indexing import load_chunks
 from evidence._search.model import DAMAGED_MODEL as DAMAGED_MODEL
 from evidence._search.model import NO_MODEL as NO_MODEL
 from evidence._search.model import WHY_LEXICAL as WHY_LEXICAL
-from evidence._search.model import Embedder, NoEmbedder, load_embedder, model_folder
+from evidence._search.model import NoEmbedder, load_embedder, model_folder
+from evidence._search.scope import Scope, load_scope
+from evidence._search.stores import chunk_store, vector_store
 from evidence._search.supplied import Place, supplied_entries
 from evidence._search.vectors import Vectors
 from genome._files.snapshot import Snapshot
 from genome._index.history import Commit, read_history
-from genome._index.index import Index, index_version
+from genome._index.index import open_index
 from genome._index.shortlist import shortlist
 
 _PARTLY_LISTED = (
@@ -27,6 +29,7 @@ _PARTLY_LISTED = (
 )
 _NO_TEXT = "There is no text here to search: it may be ignored, generated or not checked out."
 _CURE = "Ask again, or run `agent-hooks ask --wait`."
+_SCOPE_SHARE, _HISTORY_SHARE = 0.3, 0.3
 
 
 class TimeLimits(NamedTuple):
@@ -46,13 +49,17 @@ class SearchIndex(NamedTuple):
     """One snapshot, ready to be searched."""
 
     snapshot: Snapshot
+    scope: Scope
     commits: Sequence[Commit]
     """Newest first."""
     discovery: Discovery
-    search: str
-    """`embeddings` or `lexical`."""
+    vectors: Vectors | None
     loading_notes: Sequence[str]
     stores: Sequence[Store]
+
+    @property
+    def search(self) -> str:
+        return "embeddings" if self.vectors else "lexical"
 
     def notes(self, unembedded: int) -> list[str]:
         """What the user should know of a search that had no time to embed `unembedded` chunks."""
@@ -76,20 +83,22 @@ def load_index(
     """The revision `at`, or else what is on disk now.
 
     With `places`, only those are searched. `first_question` says what to index first if time is short.
-    The file `without` is treated as if it were not there.
+    The file `without` is treated as if it were not there. What was loaded last stays in memory, so a later call
+    pays only for the files that differ.
     """
-    index = Index(runtime.repo, runtime.cache_dir, Deadline(limits.indexing))
-    snapshot = index.snapshot(at, partial(shortlist, index, first_question))
+    index = open_index(runtime.repo, runtime.cache_dir)
+    snapshot = index.snapshot(at, partial(shortlist, index, first_question), Deadline(limits.indexing))
     if without and without.is_relative_to(runtime.repo.root):
-        snapshot.files.pop(without.relative_to(runtime.repo.root).as_posix(), None)
-    index.deadline = Deadline(limits.indexing)  # listing a huge tree must not leave nothing to search
+        snapshot = snapshot.without([without.relative_to(runtime.repo.root).as_posix()])
+    deadline = Deadline(limits.indexing)  # listing a huge tree must not leave nothing to search
+    scope = load_scope(index, snapshot, runtime.settings("genome"), deadline.share(_SCOPE_SHARE))
     stores = [index.store]
     commits: Sequence[Commit] = ()
     if places is None:
-        commits = read_history(index, snapshot.commit, index.deadline.share(0.3)).commits
-        stores.append(_store(runtime, index_version()))
-        corpus, unread = indexing.load_corpus(index, stores[-1], snapshot, first_question)
-        notes = _gaps(snapshot, corpus, unread)
+        commits = read_history(index, snapshot.commit, deadline.share(_HISTORY_SHARE)).commits
+        stores.append(chunk_store(runtime))
+        corpus = load_chunks(scope, stores[-1], first_question, deadline)
+        notes = _gaps(snapshot, scope, corpus)
     else:
         entries, withheld = supplied_entries(index, snapshot, places)
         corpus = ChunkIndex(entries)
@@ -97,31 +106,20 @@ def load_index(
         if len(corpus) > (judged := runtime.settings("evidence")["candidates"]):
             notes.append(f"Of {len(corpus):,} candidates, the best {judged} were judged.")
     vectors = None
-    if isinstance(embedder := _embedder(runtime), str):
-        notes.append(embedder)
+    try:
+        embedder = load_embedder(model_folder(runtime.cache_dir))
+    except NoEmbedder as reason:
+        notes.append(str(reason))
     else:
-        stores.append(_store(runtime, "vectors"))
+        stores.append(vector_store(runtime))
         vectors = Vectors(embedder, stores[-1], snapshot, corpus)
     discovery = Discovery(snapshot, corpus, vectors, supplied=places is not None)
-    return SearchIndex(snapshot, commits, discovery, "embeddings" if vectors else "lexical", notes, stores)
+    return SearchIndex(snapshot, scope, commits, discovery, vectors, notes, stores)
 
 
-def _gaps(snapshot: Snapshot, corpus: ChunkIndex, unread: int) -> list[str]:
+def _gaps(snapshot: Snapshot, scope: Scope, corpus: ChunkIndex) -> list[str]:
     if not snapshot.complete:
         return [_PARTLY_LISTED]
-    if unread:
+    if unread := len(scope.keys) - len(corpus.entries):
         return [f"{unread:,} files are not indexed yet, so the answer may miss them. {_CURE}"]
     return [] if len(corpus) else [_NO_TEXT]
-
-
-def _embedder(runtime: Runtime) -> Embedder | str:
-    """The model, or why there is none."""
-    folder = model_folder(runtime.cache_dir)
-    try:
-        return load_embedder(folder)
-    except NoEmbedder as reason:
-        return str(reason)
-
-
-def _store(runtime: Runtime, name: str) -> Store:
-    return Store(runtime.cache_dir / "evidence" / f"{runtime.repo.key}-{name}-{indexing.FORMAT}.sqlite")

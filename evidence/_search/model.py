@@ -1,6 +1,7 @@
 """The embedding model: where it lives, how it is fetched, and how it is run."""
 
 import functools
+import hashlib
 import os
 import tempfile
 import threading
@@ -12,7 +13,6 @@ from agent_hooks import InputError
 from agent_hooks._base.caches import MODELS
 from agent_hooks._base.dirs import private_dir
 from agent_hooks._base.files import write_atomic
-from evidence._values import sha256
 
 if TYPE_CHECKING:
     import numpy as np
@@ -57,7 +57,7 @@ def is_pulled(folder: Path) -> bool:
 
 def is_intact(folder: Path) -> bool:
     return is_pulled(folder) and all(
-        sha256((folder / name).read_bytes()) == expected for name, expected in _SHA256.items()
+        _sha256((folder / name).read_bytes()) == expected for name, expected in _SHA256.items()
     )
 
 
@@ -80,10 +80,14 @@ def pull(folder: Path, source: Path | None = None) -> None:
         for name, expected in _SHA256.items():
             file = source / name if source else _download(name, scratch)
             data = file.read_bytes()
-            if sha256(data) != expected:
+            if _sha256(data) != expected:
                 raise InputError(f"{file if source else name} is not the expected file of {MODEL}")
             private_dir((folder / name).parent)
             write_atomic(folder / name, data)
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def _download(name: str, scratch: str) -> Path:
@@ -123,16 +127,20 @@ class Embedder:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
 
-    def embed(self, text: str, tokens: int) -> "NDArray[np.float32]":
-        """The vector of the text's first `tokens` tokens.
+    def tokens(self, text: str, limit: int) -> list[int]:
+        """The model's input for the start of a text."""
+        *ids, end = self._tokenizer.encode(text.encode(errors="replace").decode()).ids
+        return [*ids[: limit - 1], end]
+
+    def embed(self, tokens: list[int]) -> "NDArray[np.float32]":
+        """The vector of one text's tokens.
 
         One text a call: an int8 model scales its activations by the whole batch, so a batched vector
         would depend on its neighbours, and an answer on what happened to be cached.
         """
         import numpy as np
 
-        *ids, end = self._tokenizer.encode(text.encode(errors="replace").decode()).ids
-        row = np.array([[*ids[: tokens - 1], end]], dtype=np.int64)
+        row = np.array([tokens], dtype=np.int64)
         feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
         mean = self._session.run(None, feed)[0][0].mean(axis=0)
         vector: NDArray[np.float32] = mean / np.linalg.norm(mean)

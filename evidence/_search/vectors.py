@@ -1,6 +1,7 @@
-"""Chunks as vectors, cached by content: a function is embedded once for every commit that holds it."""
+"""Chunks as vectors. A text is embedded once, for every commit, worktree and process that needs it."""
 
-from collections.abc import Callable, Iterator, Sequence
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +11,11 @@ from agent_hooks._base.store import Store
 from evidence._search.chunk_index import ChunkIndex
 from evidence._search.file_index import file_stem
 from evidence._search.model import DIMENSIONS, Embedder
+from evidence._search.stores import search_version
 from evidence._search.terms import as_prose, spelled_out
 from genome._files.snapshot import Snapshot
 
-# 64 tokens of distinct words rank as well as 256 of raw source, in a third of the time ("Weights" in docs/lecter.md).
+# 64 tokens of distinct words rank as well as 256 of raw source, in a third of the time.
 _CHUNK_TOKENS = 64
 _QUESTION_TOKENS = 128
 _CHARS_PER_TOKEN = 12
@@ -33,35 +35,54 @@ class Vectors:
 
     def of_question(self, question: str) -> Vector:
         text = spelled_out(question[: _QUESTION_TOKENS * _CHARS_PER_TOKEN])
-        return self._embedder.embed(text, _QUESTION_TOKENS)
+        return self._embedder.embed(self._embedder.tokens(text, _QUESTION_TOKENS))
 
     def of_chunks(
         self, numbers: Sequence[int], deadline: Deadline, progress: Progress | None = None
     ) -> dict[int, Vector]:
         """Those that are cached, and of the others as many as there is time for, in the order given."""
+        contents = self._corpus.rows["key"][list(numbers)].tolist()
         keys = {
-            n: f"v:{key:x}" for n, key in zip(numbers, self._corpus.rows["key"][list(numbers)], strict=True)
+            n: f"chunk:{search_version()}:{content:x}" for n, content in zip(numbers, contents, strict=True)
         }
-        known = self._store.get_many(keys.values())
+        known = self._cached(keys.values(), deadline)
         missing = list({keys[n]: n for n in numbers if keys[n] not in known}.values())
         for start in deadline.during(range(0, len(missing), _CHUNKS_PER_WRITE)):
-            texts = deadline.during(self._texts(missing[start : start + _CHUNKS_PER_WRITE]))
-            fresh = {keys[n]: _compact(self._embedder.embed(text, _CHUNK_TOKENS)) for n, text in texts}
-            self._store.put_many(fresh)
-            known |= fresh
+            texts = self._texts(missing[start : start + _CHUNKS_PER_WRITE])
+            known |= self._embed({keys[n]: text for n, text in texts}, deadline)
             if progress:
                 progress(min(start + _CHUNKS_PER_WRITE, len(missing)), len(missing))
         found = [n for n in numbers if keys[n] in known]
         matrix = np.frombuffer(b"".join(known[keys[n]] for n in found), "<f2").reshape(-1, DIMENSIONS)
         return dict(zip(found, matrix.astype(np.float32), strict=True))
 
+    def _cached(self, keys: Iterable[str], deadline: Deadline) -> dict[str, bytes]:
+        """The store maps a chunk's key to the key of the model's input, and that to the vector."""
+        inputs = {key: value.decode() for key, value in self._store.get_many(keys, deadline).items()}
+        vectors = self._store.get_many(inputs.values(), deadline)
+        return {key: vectors[inputs[key]] for key in inputs if inputs[key] in vectors}
+
+    def _embed(self, texts: Mapping[str, str], deadline: Deadline) -> dict[str, bytes]:
+        """The model reads only the start of a chunk, so an edit further down costs no new vector."""
+        tokens = {key: self._embedder.tokens(text, _CHUNK_TOKENS) for key, text in texts.items()}
+        inputs = {
+            key: hashlib.blake2b(repr(ids).encode(), digest_size=12).hexdigest()
+            for key, ids in tokens.items()
+        }
+        vectors = self._store.get_many(inputs.values(), deadline)
+        unknown = {inputs[key]: ids for key, ids in tokens.items() if inputs[key] not in vectors}
+        fresh = {key: _compact(self._embedder.embed(ids)) for key, ids in deadline.during(unknown.items())}
+        vectors |= fresh
+        done = [key for key in inputs if inputs[key] in vectors]
+        self._store.put_many(fresh | {key: inputs[key].encode() for key in done}, deadline)
+        return {key: vectors[inputs[key]] for key in done}
+
     def _texts(self, numbers: Sequence[int]) -> Iterator[tuple[int, str]]:
         files = dict(self._snapshot.read(dict.fromkeys(map(self._corpus.path, numbers))))
         for number in numbers:
             path, chunk = self._corpus.path(number), self._corpus.chunk(number)
             if path in files:
-                body = files[path][chunk.start_byte : chunk.end_byte].decode(errors="replace")
-                words = list(dict.fromkeys(as_prose(body).split()))[:_CHUNK_TOKENS]
+                words = list(dict.fromkeys(as_prose(chunk.text(files[path])).split()))[:_CHUNK_TOKENS]
                 yield number, f"{as_prose(f'{file_stem(path)} {chunk.symbol}')}: {' '.join(words)}"
 
 

@@ -11,10 +11,12 @@ from contextlib import closing
 import pytest
 from support import command
 
-from agent_hooks._base import store as _cache
+from agent_hooks._base import store
 from agent_hooks._base.dirs import cache_dir
+from agent_hooks.plugin import Runtime
 from evidence import ask
 from evidence._trace.format import read_trace
+from genome._index.index import open_index
 
 QUESTION = "When is a payment declined?"
 NEW_QUESTION = "What is a gift voucher?"
@@ -28,6 +30,12 @@ def index_file(shop):
     (shop / "gifts.py").write_text(NEW_SOURCE)
     (file,) = (cache_dir() / "evidence").iterdir()
     return file
+
+
+def forget(folder):
+    """Drop what this process keeps in memory, so that the next question reads the cache."""
+    runtime = Runtime.open(folder)
+    open_index(runtime.repo, runtime.cache_dir).memory.clear()
 
 
 def cache_notes(packet):
@@ -44,6 +52,7 @@ def test_a_damaged_cache_heals(shop, damage):
     for file in files:
         file.write_bytes(damage(file.read_bytes()))
     assert files
+    forget(shop)
     assert ask(QUESTION, shop) == expected
 
 
@@ -57,10 +66,11 @@ def test_a_cache_that_cannot_be_written_costs_only_time(shop):
 
 @pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
 def test_a_locked_cache_is_worked_around(shop, index_file, monkeypatch, lock):
-    monkeypatch.setattr(_cache, "_LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr(store, "_LOCK_WAIT_SECONDS", 0)
     with closing(sqlite3.connect(index_file)) as other:
         other.execute(f"BEGIN {lock}")
         locked = ask(NEW_QUESTION, shop)
+    forget(shop)
     after = ask(NEW_QUESTION, shop)
     assert locked.citations[0].path == "gifts.py"
     assert "locked" in cache_notes(locked)[0]
@@ -71,16 +81,17 @@ def test_a_locked_cache_is_worked_around(shop, index_file, monkeypatch, lock):
     ("pragma", "cause"), [("max_page_count = 1", "full"), ("query_only = ON", "readonly")]
 )
 def test_a_full_or_read_only_disk_costs_only_time(shop, index_file, monkeypatch, pragma, cause):
-    connect = _cache.Database._connect
+    connect = store.Store._connect
 
-    def limited(database):
-        connection = connect(database)
+    def limited(*args):
+        connection = connect(*args)
         connection.execute(f"PRAGMA {pragma}")
         return connection
 
     with monkeypatch.context() as patch:
-        patch.setattr(_cache.Database, "_connect", limited)
+        patch.setattr(store.Store, "_connect", limited)
         unsaved = ask(NEW_QUESTION, shop)
+    forget(shop)
     after = ask(NEW_QUESTION, shop)
     assert unsaved.citations[0].path == "gifts.py"
     assert cause in cache_notes(unsaved)[0]
@@ -111,18 +122,18 @@ import os, sys
 import evidence
 from agent_hooks._base.store import Store
 
-run = Store.run
+run = Store._run
 
-def die_before_the_commit(store, work):
+def die_before_the_commit(store, action, work, deadline):
     def write(connection):
         connection.execute("PRAGMA cache_size = 1")  # so that pages reach the file at once
         result = work(connection)
         if connection.total_changes and store.path.parent.name == "evidence":
             os._exit(9)
         return result
-    return run(store, write)
+    return run(store, action, write, deadline)
 
-Store.run = die_before_the_commit
+Store._run = die_before_the_commit
 evidence.ask(*sys.argv[1:], wait=True)
 """
 
@@ -134,4 +145,5 @@ def test_a_kill_in_the_middle_of_a_write_loses_only_that_write(shop, index_file)
     healed = ask(NEW_QUESTION, shop)
     assert healed.citations[0].path == "gifts.py"
     index_file.unlink()
+    forget(shop)
     assert ask(NEW_QUESTION, shop) == healed

@@ -18,7 +18,12 @@ PARAPHRASE = "Send an email message to someone"
 def embedded(monkeypatch):
     """The texts that the model has been given."""
     texts, embed = [], _model.Embedder.embed
-    monkeypatch.setattr(_model.Embedder, "embed", lambda *args: texts.append(args[1]) or embed(*args))
+
+    def spy(embedder, tokens):
+        texts.append(embedder._tokenizer.decode(tokens))
+        return embed(embedder, tokens)
+
+    monkeypatch.setattr(_model.Embedder, "embed", spy)
     return texts
 
 
@@ -70,7 +75,7 @@ def test_only_a_changed_function_is_embedded_again(shop, model, embedded):
     orders = shop / "shop/orders.py"
     orders.write_text("\n\n" + orders.read_text().replace("declined", "refused"))
     ask(PARAPHRASE, shop, wait=True)
-    assert [text.partition(":")[0] for text in embedded] == ["orders charge card", PARAPHRASE]
+    assert [text.partition(" :")[0] for text in embedded] == ["orders charge card", PARAPHRASE.lower()]
 
 
 @pytest.mark.model
