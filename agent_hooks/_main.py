@@ -1,5 +1,6 @@
 """The console scripts. Import nothing up here: `hook` runs on a user's keystroke."""
 
+import gc
 import sys
 
 
@@ -12,9 +13,12 @@ def agent_hooks() -> None:
         from agent_hooks._serve.mcp import serve_mcp
 
         serve_mcp()
+    gc.disable()  # imports make no garbage, and looking for it costs a warm map a twelfth of its time
     from agent_hooks._cli.app import agent_hooks_app
     from agent_hooks._cli.runner import run
 
+    gc.freeze()
+    gc.enable()
     run(agent_hooks_app, "agent-hooks")
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import stat
 from pathlib import Path
@@ -8,7 +9,8 @@ from support import GitRepo, command
 
 import agent_hooks
 from agent_hooks._base.repo import find_repo
-from agent_hooks._gate.receipts import receipt_dir
+from agent_hooks._gate.gate import Gate
+from agent_hooks._gate.receipts import Receipt, receipt_dir, save_receipt
 from agent_hooks.plugin import Runtime
 
 pytestmark = pytest.mark.usefixtures("toy_plugin")
@@ -196,3 +198,15 @@ def test_a_preview_says_that_an_earlier_pass_stands(project, record, replay):
     replay("--hook", "toy")
     project.commit({"src/a.py": "x = 2\n"})
     assert "the last one stands" in replay("--hook", "toy", "--commits", 5)["hooks"]["toy"]["gate"]
+
+
+@pytest.mark.parametrize("variable", ["TYPESAFE_DEFAULT_MODEL", "TYPESAFE_BASE_URL"])
+def test_another_hosted_judge_chosen_by_a_variable_voids_the_receipt(project, user_config, variable):
+    user_config.write_text("[judged]\nenabled = true\njudge = 'jev'\n")
+    gate = Gate(find_repo())
+    save_receipt(
+        Receipt("judged", "", *gate.terms("judged"), "jev", "pass", {}, 0, 100, "1.0", ""), gate.repo
+    )
+    assert gate.is_active("judged")
+    os.environ[variable] = "http://127.0.0.1:9"
+    assert not Gate(find_repo()).is_active("judged")
