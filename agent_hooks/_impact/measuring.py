@@ -10,6 +10,7 @@ from replay_corpus import Session, Step, ToolCall, Turn, total_usage
 
 _FOLLOW_UP_STEPS = 2
 """How soon after a tool's answer a search counts as looking for the same thing again."""
+_SCRIPT_TOOLS = ("exec", "execute")
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}")
 _QUESTION_WORDS = {
     "the",
@@ -109,8 +110,15 @@ def _searched_again(session: Session, tools: Collection[str]) -> Iterator[bool]:
 
 
 def _is_call_of(call: ToolCall, tools: Collection[str]) -> bool:
-    """Each host puts the server's name before the tool's in its own way."""
-    return any(re.fullmatch(rf"(.*agent.hooks\W*_*)?{re.escape(tool)}", call.name) for tool in tools)
+    """Each host puts the server's name before the tool's in its own way, and some call tools from a script."""
+    name = f"(?:{'|'.join(map(re.escape, tools))})"
+    return bool(tools) and bool(
+        re.fullmatch(rf"(.*agent.hooks[\W_]*)?{name}", call.name)
+        or (
+            call.name in _SCRIPT_TOOLS
+            and re.search(rf"agent.hooks[\W_]{{0,5}}{name}\W{{0,2}}\(", str(call.input))
+        )
+    )
 
 
 def _words(*values: object) -> set[str]:

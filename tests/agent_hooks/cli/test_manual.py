@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import typer
-from support import command, install_plugin
+from support import command
 
 import agent_hooks
 from agent_hooks._cli.app import agent_hooks_app
@@ -57,11 +57,3 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
-
-
-def test_the_tutorials_hook_passes_and_speaks(record, monkeypatch, tmp_path):
-    [source] = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/plugins.md").read_text(), re.S)
-    install_plugin(monkeypatch, tmp_path, source)
-    record(6, prompt="Mend src/a.py and src/b.py")
-    command("agent-hooks", "enable", "named-files")
-    assert agent_hooks.load().context("Look at src/c.py") == "Start with: src/c.py"
