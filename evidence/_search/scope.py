@@ -9,14 +9,13 @@ from evidence._search.chunks import Chunk, read_source
 from evidence._search.chunks import is_markdown as is_markdown
 from evidence._search.secret_files import has_secret_path
 from evidence._search.secret_files import holds_key as holds_key
-from genome._files.extensions import is_media, is_program
+from genome._files.extensions import is_program
 from genome._files.objects import max_bytes
 from genome._files.patterns import Patterns
-from genome._files.roles import COPIED, content_kind, is_copied
+from genome._files.roles import COPIED, content_kind
 from genome._files.snapshot import Snapshot
 from genome._index.index import Index
 from genome._index.policy import FilePolicy, load_policy
-from genome._parsing.languages import language_of
 from genome._parsing.outline import Definition
 
 SECRET = "it may hold secrets"
@@ -115,21 +114,3 @@ def _has_code(paths: Iterable[str]) -> bool:
 
 # The older forms, until their callers use `Scope`.
 is_secret = has_secret_path
-
-
-def is_searchable_text(path: str, data: bytes) -> bool:
-    made = content_kind(path, data)
-    wanted = made == "written" or (made == "generated" and is_copied(path))
-    return wanted and not holds_key(path, data) and not _OWN_JSON.match(data)
-
-
-def searchable(snapshot: Snapshot) -> list[str]:
-    readable = [
-        path
-        for path, file in snapshot.files.items()
-        if file.blob and (language_of(path) or (file.size <= _MAX_DATA_BYTES and not is_media(path)))
-        if not is_secret(path)
-    ]
-    compiled = {path.removesuffix(".map") for path in snapshot.files if path.endswith(".map")}
-    own = [path for path in readable if not is_copied(snapshot.inner(path)) and path not in compiled]
-    return own if _has_code(own) or not _has_code(readable) else readable

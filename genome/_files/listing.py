@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import stat
 from collections import deque
 from collections.abc import Sequence
@@ -17,8 +18,9 @@ MAX_FOLDER_ENTRIES = 100_000
 """Where the walk of a plain folder stops. It may be a home folder, and no project."""
 _MAX_IGNORE_BYTES = 1_000_000
 _QUICK_WALK_FILES = 10_000  # in a larger work tree, the search for new files is not worth overtime
-# Git's own matching takes exponential time on a crafted .gitignore, so its search for new files always has a limit.
-_WALK_SECONDS, _WALK_SECONDS_PER_FILE = 4.0, 0.0005
+_RISKY_WALK_SECONDS = 2.0
+_RISKY_IGNORE_BYTES = 100_000
+_MANY_WILDCARDS = re.compile(rb"^(?!#)(?:[^*\n]*+\*++){5}", re.MULTILINE)
 # With no repository to say what is tracked, these are never a project's own files.
 _NEVER_ENTERED = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".cache", ".ssh", ".gnupg", ".aws"}
 
@@ -77,11 +79,11 @@ def list_work_tree(root: Path, folder: str, deadline: Deadline) -> tuple[dict[st
         others = ("ls-files", "-z", "--others", "--exclude-standard", *scope)
         walking = deadline.share(0.5)
         is_small = staged.count("\0") <= _QUICK_WALK_FILES
-        left = (walking.essential() if is_small else walking).left()
-        longest = _WALK_SECONDS + staged.count("\0") * _WALK_SECONDS_PER_FILE
-        new, finished = output(
-            root, *others, deadline=Deadline(longest if left is None else min(left, longest))
-        )
+        walking = walking.essential() if is_small else walking
+        if _may_stall_git(root, staged):
+            left = walking.left()
+            walking = Deadline(_RISKY_WALK_SECONDS if left is None else min(left, _RISKY_WALK_SECONDS))
+        new, finished = output(root, *others, deadline=walking)
     # A final slash marks a repository of its own, such as a nested worktree.
     paths = {path: "" for path in new.split("\0")[:-1] if not path.endswith("/")}
     disk = Disk(root)
@@ -97,6 +99,19 @@ def list_work_tree(root: Path, folder: str, deadline: Deadline) -> tuple[dict[st
                 paths |= {f"{path}/{name}": blob for name, blob in inner.items()}
                 complete &= whole
     return paths, complete and finished
+
+
+def _may_stall_git(root: Path, staged: str) -> bool:
+    """Git's own matching can take exponential time on a crafted `.gitignore`, so its search then needs a limit."""
+    disk = Disk(root)
+    folders = {
+        before.rpartition("\0")[2].partition("\t")[2] + "/" for before in staged.split("/.gitignore\0")[:-1]
+    }
+    for path in (f"{folder}.gitignore" for folder in ("", *folders)):
+        lines = disk.read(path, _RISKY_IGNORE_BYTES)
+        if disk.stat(path) if lines is None else _MANY_WILDCARDS.search(lines):
+            return True
+    return False
 
 
 def holds_home(folder: Path) -> bool:
@@ -115,7 +130,7 @@ def list_folder(root: Path, folder: str, deadline: Deadline) -> tuple[list[str],
     paths: list[str] = []
     seen = 0
     deadline = deadline.essential()
-    budget = MatchingBudget()
+    budget = MatchingBudget(MAX_FOLDER_ENTRIES)
     waiting: deque[tuple[str, Sequence[tuple[str, Patterns]]]] = deque([(f"{folder}/" if folder else "", ())])
     while waiting:
         prefix, rules = waiting.popleft()

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 MAX_WILDCARD_CHARS = 20_000
 """Of one list of patterns. Past this, those with wildcards are dropped: each costs time on every path."""
-MAX_MATCHING_SECONDS = 4.0
+MAX_MATCHING_SECONDS, _SECONDS_PER_PATH = 2.0, 0.00002
 _WILDCARD = re.compile(r"[*?\[\\]")
 _TOKEN = re.compile(r"\*+|\\.|\[[!^]?+\]?+(?:\[:\w{1,9}:\]|\\.|[^\]]){0,200}+\]|.", re.DOTALL)
 _SET_MEMBER = re.compile(r"\[:(\w+):\]|\\?(.)(?:-\\?(.))?", re.DOTALL)
@@ -30,8 +30,8 @@ _NOTHING = "(?!)"
 class MatchingBudget:
     """The CPU time for matching all of a repository's paths. It bounds the cost of many patterns on many paths."""
 
-    def __init__(self) -> None:
-        self._end = time.thread_time() + MAX_MATCHING_SECONDS
+    def __init__(self, paths: int) -> None:
+        self._end = time.thread_time() + MAX_MATCHING_SECONDS + paths * _SECONDS_PER_PATH
 
     def is_spent(self) -> bool:
         return time.thread_time() > self._end

@@ -44,7 +44,7 @@ _BINARY_PROBE_BYTES = 8000
 _MINIFIED_LINE_BYTES = 300
 _MINIFIABLE = (".js", ".mjs", ".cjs")
 _ENCODED_DATA = re.compile(
-    rb"[\w+/=]{200,}|(?<=\")[\d MLHVCSQTAZmlhvcsqtaz.,-]{200,}"
+    rb"(?<![\w+/=])[\w+/=]{200,}|(?<=\")[\d MLHVCSQTAZmlhvcsqtaz.,-]{200,}"
 )  # base64, or an SVG path
 _GENERATED_NOTICE = re.compile(
     rb"^[ \t]*(?:#|//|/?\*|--|<!--|\"\"\").{0,80}?"

@@ -15,7 +15,7 @@ from genome._index.words import Word, path_words
 
 _DECLARED = ".gitattributes says so"
 _COMPILED = (".js.map", ".mjs.map", ".cjs.map", ".css.map")
-_PATHS_PER_CHECK = 20
+_PATHS_PER_CHECK = 10
 
 _PathFacts = tuple[dict[str, Role | None], dict[str, tuple[Word, ...]]]
 _NO_PATHS: _PathFacts = ({}, {})
@@ -66,7 +66,7 @@ def _make_policy(
     roles = {path: kind for path in snapshot.files if (kind := by_path[path])}
     policy = FilePolicy(roles, words, set(), set(), {}, True, b"")
     _apply_evidence(index, snapshot, policy, deadline)
-    complete = _apply_patterns(snapshot, policy, ignore, include, rules, deadline) and not deadline.passed()
+    complete = _apply_patterns(snapshot, policy, ignore, include, rules) and not deadline.passed()
     changed = [(path, kind) for path, kind in roles.items() if kind != by_path[path]]
     digest = hashlib.sha256(
         ascii((changed, sorted(policy.ignored), sorted(policy.included))).encode()
@@ -130,13 +130,12 @@ def _apply_patterns(
     ignore: Patterns,
     include: Patterns,
     rules: dict[str, list[Rule]],
-    deadline: Deadline,
 ) -> bool:
-    """False if the patterns took too long."""
-    budget = MatchingBudget()
+    """False if the patterns took too long. No deadline cuts this short, or an ignored file could be shown."""
+    budget = MatchingBudget(len(snapshot.files))
     vendored, generated = Attribute("vendored", rules), Attribute("generated", rules)
     for number, path in enumerate(snapshot.files if ignore or include or vendored or generated else ()):
-        if number % _PATHS_PER_CHECK == 0 and (budget.is_spent() or deadline.essential().passed()):
+        if number % _PATHS_PER_CHECK == 0 and budget.is_spent():
             return False
         if ignore and ignore.covers(path):
             policy.ignored.add(path)

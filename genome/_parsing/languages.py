@@ -27,6 +27,7 @@ class Language(NamedTuple):
 
 LANGUAGES = (
     Language("python", "py pyi", "python:language", "python", "imports", True, "__init__"),
+    Language("notebook", "ipynb", "python:language", "python", "imports", True),
     Language("javascript", "js jsx mjs cjs", "javascript:language", "ecma js jsx", "imports", False, "index"),
     Language(
         "typescript", "ts mts cts", "typescript:language_typescript", "ecma ts", "imports", False, "index"

@@ -65,7 +65,7 @@ def test_wildcards_are_limited_and_plain_names_are_not():
 
 @pytest.mark.parametrize("is_repository", [True, False])
 def test_a_repository_with_crafted_patterns_is_mapped(repo, tmp_path, map_of, monkeypatch, is_repository):
-    monkeypatch.setattr(listing, "_WALK_SECONDS", 0.2)
+    monkeypatch.setattr(listing, "_RISKY_WALK_SECONDS", 0.2)
     repo.commit({LONG_NAME: "def f(): pass\n"})
     attributes = "".join(f"{pattern} linguist-generated\n" for pattern in CRAFTED)
     repo.write({".gitignore": "\n".join(CRAFTED), ".gitattributes": attributes, f"a{LONG_NAME}": ""})

@@ -70,3 +70,13 @@ def test_a_backslash_inside_a_character_does_not_escape_the_quote():
     )
     assert b'\\"' in data
     assert [each.qualified for each in outline("A.java", data).definitions] == ["A", "A.a", "A.b"]
+
+
+def test_a_notebook_has_the_symbols_and_imports_of_its_code(repo, map_of):
+    cells = [
+        {"cell_type": "markdown", "source": ["def prose(): it's not code\n"]},
+        {"cell_type": "code", "source": ["!pip install 'pay\n", "import pay\n", "def train(frame): pass"]},
+    ]
+    repo.commit({"pay.ipynb": json.dumps({"cells": cells}), "pay.py": "rate = 1\n"})
+    ranking = map_of(repo.path).ranking
+    assert (ranking.symbols("pay.ipynb"), ranking.core) == (["train"], ["pay.py"])

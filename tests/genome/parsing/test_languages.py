@@ -166,7 +166,9 @@ SAMPLES = {
         bases=(),
     ),
 }
-each_language = pytest.mark.parametrize("language", [language.name for language in LANGUAGES])
+each_language = pytest.mark.parametrize(
+    "language", [each.name for each in LANGUAGES if each.name != "notebook"]
+)
 
 
 @each_language
