@@ -12,7 +12,7 @@ from evidence._search.file_index import DEFINES
 from evidence._search.scope import Scope
 from evidence._search.secret_files import holds_key
 from evidence._search.terms import count_terms, named_symbols
-from genome._files.extensions import is_program
+from genome._files.extensions import is_media, is_program
 from genome._files.listing import Disk
 from genome._files.roles import content_kind
 from genome._files.text import read_text
@@ -38,7 +38,9 @@ def not_searched(
     question = question[:_QUESTION_CHARS]
     query = _Query(corpus, question)
     indexed = set(corpus.paths)
-    candidates = [path for path in scope.roles if path not in indexed] + sorted(scope.policy.ignored)
+    candidates = [
+        path for path in (*scope.left_out, *corpus.entries) if path not in indexed and not is_media(path)
+    ]
     by_path = {path: query.coverage(path, _NO_WORDS) for path in candidates}
     contents = _read_terms(scope, sorted(candidates, key=lambda path: -by_path[path]), deadline)
     scores = {

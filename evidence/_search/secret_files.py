@@ -1,6 +1,7 @@
 """Telling the files that hold keys and passwords. They are never indexed, judged or cited."""
 
 import re
+from functools import lru_cache
 
 from genome._files.extensions import is_source
 from genome._files.notebook import is_notebook
@@ -28,6 +29,7 @@ _OTHER_SOURCE = re.compile(
 _PRIVATE_KEY = re.compile(rb"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n){1,40}[\w+/:, -]{20}")
 
 
+@lru_cache(maxsize=50_000)
 def has_secret_path(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     if _ALWAYS_SECRET.fullmatch(name):
