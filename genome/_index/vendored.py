@@ -29,6 +29,7 @@ _MANIFEST = re.compile(
     r"package\.json|bower\.json|composer\.json|Cargo\.toml|go\.mod|pyproject\.toml|setup\.py|PKG-INFO|mix\.exs"
     r"|pubspec\.yaml|Package\.swift|README\.chromium|.*\.(?:gemspec|podspec)"
 )
+_PRIVATE = re.compile(rb'"private"\s*:\s*true|\bpublish\s*=\s*false|\bpublish_to:\s*.?none')
 _COPYRIGHT = re.compile(rb"(?:copyright|\(c\)|\xc2\xa9)[^\n]{0,200}|@license[^\n]{0,80}|/\*![^\n]{5,80}")
 _LICENCE_WORDS = re.compile(rb"licen[cs]e|permission|redistribut|public domain|\bmit\b|\bbsd\b")
 _NOT_A_HOLDER = re.compile(rb"copyright|\(c\)|all rights reserved|present|[^a-z]")
@@ -64,10 +65,17 @@ def _decide(project: "_Project", folder: str, entries: Mapping[str, list[str]]) 
     shared = project.licence([path for path in everything if path.rpartition("/")[0] == folder])
     rest = []
     for paths in entries.values():
-        declared = project.licence(paths) or shared or (is_usual and _manifest(folder, paths))
-        evidence = declared or project.foreign_notice(paths)
-        # Copied code does not import the project. In `vendor/`, a licence or a manifest settles it without a look.
-        if evidence and ((declared and is_usual) or not project.is_imported_by(paths)):
+        licence = project.licence(paths) or shared
+        manifest = _manifest(folder, paths) if is_usual and not licence else ""
+        if manifest and (project.is_private(manifest) or project.is_edited_with(paths)):
+            continue  # one of the project's own packages
+        evidence = (
+            licence
+            or (manifest and f"it has a manifest of its own, {manifest}")
+            or project.foreign_notice(paths)
+        )
+        # Copied code does not import the project. In `vendor/`, a licence settles it without a look.
+        if evidence and ((licence and is_usual) or not project.imports_project(paths)):
             yield from ((path, evidence) for path in paths)
         else:
             rest += paths
@@ -77,23 +85,20 @@ def _decide(project: "_Project", folder: str, entries: Mapping[str, list[str]]) 
 
 def _without_markers(project: "_Project", folder: str, paths: Sequence[str]) -> str | None:
     """For what has no licence or manifest in `vendor/` or `third_party/`. None if it is own, and "" if undecided."""
-    if project.is_imported_by(paths) or project.is_edited_with(paths):
+    if project.imports_project(paths) or project.is_edited_with(paths):
         return None
     if untouched := project.untouched(paths):
         return untouched
     inner = project.snapshot.inner(folder)
     if not _USUAL_PLACE.fullmatch(inner):
         return None if inner.lower().endswith("/vendor") else ""  # elsewhere, a vendor is someone who sells
-    return "" if project.imports(folder, paths) else f"no import links {folder}/ with the project"
+    return "" if project.is_imported(folder, paths) else f"no import links {folder}/ with the project"
 
 
 def _manifest(folder: str, paths: Sequence[str]) -> str:
-    """A manifest in the folder itself makes it one of the project's packages, so only those below it count."""
-    for path in paths:
-        parent, _, name = path.rpartition("/")
-        if parent != folder and _MANIFEST.fullmatch(name):
-            return f"it has a manifest of its own, {path}"
-    return ""
+    """The outermost one. A manifest in the folder itself makes it one of the project's packages, and does not count."""
+    found = (path for path in paths if _MANIFEST.fullmatch(path.rpartition("/")[2]))
+    return min((path for path in found if path.rpartition("/")[0] != folder), key=len, default="")
 
 
 class _Project:
@@ -113,6 +118,14 @@ class _Project:
         foreign = (path for path in paths if _is_licence(path) and files[path].blob not in self._own_licences)
         return next((f"it has a licence of its own, {path}" for path in foreign), "")
 
+    def is_private(self, manifest: str) -> bool:
+        """A package that is never published was not copied from a registry."""
+
+        def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
+            return ((path, b"1" * bool(_PRIVATE.search(data))) for path, data in self.snapshot.read(missing))
+
+        return any(self._index.by_blob("private", self.snapshot, [manifest], read, self._deadline).values())
+
     def foreign_notice(self, paths: Sequence[str]) -> str:
         """Most of the files open with a licence notice that names someone whom the project's own do not."""
         sample = _sample([path for path in paths if is_program(path)], _FILES_READ_PER_ENTRY)
@@ -120,7 +133,7 @@ class _Project:
         foreign = [path for path, holder in holders.items() if holder and holder not in self._own_holders]
         return f"{foreign[0]} has another project's licence notice" if 2 * len(foreign) > len(sample) else ""
 
-    def is_imported_by(self, paths: Sequence[str]) -> bool:
+    def imports_project(self, paths: Sequence[str]) -> bool:
         """Whether a fair share of the files import the project's source."""
         sample = _sample([path for path in paths if language_of(path)], _FILES_READ_PER_ENTRY)
         importers = 0
@@ -129,7 +142,7 @@ class _Project:
             importers += not self._own_modules.isdisjoint(targets)
         return importers > 0 and importers >= _IMPORTING_SHARE * len(sample)
 
-    def imports(self, folder: str, paths: Sequence[str]) -> bool:
+    def is_imported(self, folder: str, paths: Sequence[str]) -> bool:
         """Whether the project's source imports any of the files, or there was no time to tell."""
         targets = {*paths, *(path[: path.rfind("/") + 1] for path in paths)}
         names = {

@@ -30,6 +30,7 @@ def roles_of(path, at=None, **settings):
         ("vendors/pay.py", {"vendors/license.py": CODE, "vendors/package.json": "{}"}, "source"),
         ("vendors/pay.py", {"vendors/pad/LICENSE": "Theirs\n", "vendors/pad/a.py": CODE}, "source"),
         ("vendor/pay.py", {"vendor/pay.py": USES_PROJECT}, "source"),
+        ("vendor/mail/a.js", {"vendor/mail/package.json": '{"private": true}'}, "source"),
         ("vendors/tests/pay.py", {}, "test"),
         ("stats/dist/normal.py", {}, "source"),
         ("src/dist/haversine.js", {}, "source"),
