@@ -1,11 +1,14 @@
 """`doctor`'s checks of each host in which the suite is installed."""
 
+import os
 import shutil
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from agent_hooks._base.errors import InputError
+from agent_hooks._base.git import GitError
 from agent_hooks._base.repo import Repo
 from agent_hooks._cli.doctor.finding import Finding
 from agent_hooks._hosts import NAMES, find_host
@@ -13,6 +16,12 @@ from agent_hooks._hosts.host import Host, find_program
 from agent_hooks._install.agent_files import read_file
 from agent_hooks._install.install import naming_file
 from agent_hooks._install.program import NAME, Program
+from agent_hooks._install.record import installed_at
+from agent_hooks._live.heartbeat import last_call
+from replay_corpus import CorpusError, newest_session
+
+_CALL_SECONDS = 60
+"""How long before its log begins a session may have made its only call."""
 
 
 def check_hosts(repo: Repo, deciding: list[str], has_tools: bool) -> Iterator[Finding]:
@@ -39,6 +48,7 @@ def _check(host: Host, repo: Repo) -> Iterator[Finding]:
     findings = [
         *(finding for root in roots for finding in _check_files(host, root)),
         *(Finding("problem", host.name, problem) for problem in host.diagnose(repo, version)),
+        *_check_calls(host, roots, repo),
     ]
     scopes = " and ".join("this repository" if root else "you" for root in roots)
     yield from dict.fromkeys(findings) or [Finding("ok", host.name, f"installed for {scopes}")]
@@ -82,3 +92,23 @@ def _check_files(host: Host, root: Path | None) -> Iterator[Finding]:
             yield Finding("problem", host.name, f"the suite's entries in {edit.path} are missing: {again}")
         elif not is_current:
             yield Finding("note", host.name, f"the suite's entries in {edit.path} are out of date: {again}")
+
+
+def _check_calls(host: Host, roots: list[Path | None], repo: Repo) -> Iterator[Finding]:
+    """Whether the host's sessions since the install have called the hook command."""
+    installed = min(installed_at(file) for root in roots for file in host.hook_files(root))
+    try:
+        newest = newest_session(host.name, None if None in roots else repo.root)
+    except (CorpusError, GitError) as error:
+        yield Finding("note", host.name, f"cannot tell whether its sessions call the suite: {error}")
+        return
+    upgraded = os.path.getmtime(__file__)  # an earlier release may have taken calls without noting them
+    if newest is None or (began := newest.timestamp()) <= max(installed, upgraded):
+        return
+    called, when = last_call(host.name), time.strftime("%Y-%m-%d %H:%M", time.localtime(began))
+    fix = f"check that it loads and trusts {host.hook_files(roots[0])[0]}, and restart it"
+    if called is None or called < installed:
+        text = f"it has had sessions since the install (the last on {when}) and has never called the suite: {fix}"
+        yield Finding("problem", host.name, text)
+    elif called < began - _CALL_SECONDS:
+        yield Finding("note", host.name, f"its last session, on {when}, did not call the suite: {fix}")
