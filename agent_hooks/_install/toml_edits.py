@@ -126,6 +126,12 @@ def _with_fields(text: str, handler: Handler, fields: Mapping[str, Any]) -> str:
 
 def _without_handler(text: str, handler: Handler) -> str:
     *parents, index = handler.entry_keys
+
+    def change(document: Any) -> None:
+        del reduce(getitem, parents, document)[index]
+        if not document["hooks"].get(parents[1], True):
+            del document["hooks"][parents[1]]
+
     # Cutting out its one or two sections spares the comments after them, which tomlkit would take along.
     sections = list(_SECTION.finditer(text))
     cuts = [
@@ -136,7 +142,7 @@ def _without_handler(text: str, handler: Handler) -> str:
         if NAME in last[0]
         for first in sections[max(0, number - 1) : number + 1]
     ]
-    return _changed(text, lambda document: reduce(getitem, parents, document).pop(index), cuts)
+    return _changed(text, change, cuts)
 
 
 def _changed(text: str, change: Callable[[Any], object], attempts: list[str]) -> str:

@@ -1,5 +1,6 @@
 """`install` and `uninstall`, on real files."""
 
+import itertools
 import json
 import os
 import shutil
@@ -11,9 +12,10 @@ from support import SCRIPTS, command
 from typer.testing import CliRunner
 
 from agent_hooks import InputError
+from agent_hooks._base.errors import Refusal
 from agent_hooks._base.repo import find_repo
 from agent_hooks._cli.app import agent_hooks_app
-from agent_hooks._hosts import NAMES, installed_hosts
+from agent_hooks._hosts import NAMES, find_host, installed_hosts, setup
 from agent_hooks._install import jsonc
 from agent_hooks._install.program import Program
 
@@ -380,3 +382,63 @@ def test_a_teammate_without_the_suite_gets_a_silent_hook_and_an_empty_server():
     assert (discover["id"], discover["error"]["code"]) == ("s", -32601)
     assert hello["result"]["capabilities"] == {}
     assert tools == {"jsonrpc": "2.0", "id": "t", "result": {"tools": []}}
+
+
+def test_a_save_made_during_the_install_is_kept(home, monkeypatch):
+    state = home / ".claude.json"
+    state.write_text('{"saves": 0}')
+    plan = setup.plan_install(find_host("claude-code"))
+    saves, fsync = iter(range(1, 5)), os.fsync
+
+    def save_while_we_write(descriptor):
+        fsync(descriptor)
+        if number := next(saves, None):
+            state.write_text(json.dumps(json.loads(state.read_text()) | {"saves": number}))
+
+    monkeypatch.setattr(os, "fsync", save_while_we_write)
+    plan.apply()
+    assert json.loads(state.read_text()).keys() == {"saves", "mcpServers"}
+    cli("uninstall", "claude-code")
+    assert tree(home) == {".claude.json": b'{"saves": 4}'}
+
+
+def test_a_file_that_is_saved_without_pause_is_given_up_on_and_none_is_touched(home, monkeypatch):
+    state, saves = home / ".claude.json", itertools.count()
+    monkeypatch.setattr(os, "fsync", lambda _: state.write_text(json.dumps({"saves": next(saves)})))
+    with pytest.raises(Refusal, match="keeps saving"):
+        cli("install", "claude-code")
+    assert list(tree(home)) == [".claude.json"]
+
+
+@pytest.mark.parametrize("original", [None, '{"version": 1}', '{"hooks": {"stop": [{"command": "say hi"}]}}'])
+def test_cursor_s_file_gets_a_version_and_loses_it_only_with_all_else(home, original):
+    file = home / ".cursor/hooks.json"
+    write(home, {".cursor/hooks.json": original} if original else {})
+    cli("install", "cursor")
+    document = json.loads(file.read_text())
+    assert (document["version"], document["hooks"]["sessionStart"][0].keys()) == (1, {"command", "timeout"})
+    file.write_text(file.read_text() + "\n")
+    cli("uninstall", "cursor")
+    assert file.exists() == bool(original)
+    assert not original or json.loads(file.read_text()) == {"version": 1} | json.loads(original)
+
+
+def test_on_windows_commands_are_for_powershell_and_replace_those_for_sh(home, monkeypatch):
+    cli("install", "claude-code")
+    program = Program("C:/Users/Zoë Li/agent-hooks.exe")
+    monkeypatch.setattr(setup, "this_program", lambda: program)
+    cli("install", "claude-code")
+    [group] = json.loads((home / ".claude/settings.json").read_text())["hooks"]["UserPromptSubmit"]
+    [handler] = group["hooks"]
+    assert (handler["command"], handler["shell"]) == (program.powershell_command("claude-code"), "powershell")
+    assert installed_hosts(find_repo()) == ["claude-code"]
+    cli("uninstall", "claude-code")
+    assert tree(home) == {}
+
+
+def test_a_host_is_present_if_its_program_or_its_folder_is(home, tmp_path, monkeypatch):
+    for file in (tmp_path / "codex", home / "pi"):
+        file.touch(mode=0o755)
+    (home / ".cursor").mkdir()
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}.")  # the working directory does not count
+    assert [host.name for host in setup.present_hosts()] == ["codex", "cursor"]
