@@ -3,9 +3,9 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from evidence._api import ask
-    from evidence._values import Citation, Judge, Judgment, Observation, Packet
+    from evidence._values import Citation, Judge, Judgment, NotSearched, Observation, Packet, Suggestion
 
-__all__ = ["Citation", "Judge", "Judgment", "Observation", "Packet", "ask"]
+__all__ = ["Citation", "Judge", "Judgment", "NotSearched", "Observation", "Packet", "Suggestion", "ask"]
 
 
 def __getattr__(name: str) -> object:

@@ -1,67 +1,44 @@
-"""One snapshot, ready for questions. The tool, the command and the trials all ask through this class."""
+"""One snapshot, ready for requests. The tool, the command and the trials all ask through this class."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from msgspec import structs
 
 from agent_hooks import InputError
 from agent_hooks._base.deadline import Deadline
-from agent_hooks._base.store import Store
+from agent_hooks.judge import JudgeError
 from agent_hooks.plugin import Runtime
 from evidence._answer.operation import Operation
+from evidence._answer.sizes import open_budgets, search_budgets
 from evidence._answer.storage import MAX_SHOWN_BYTES, SnapshotStorage, found_again
-from evidence._judges.choosing import WithFallback, chosen_judge
+from evidence._answer.text import as_text
+from evidence._judges.choosing import chosen_judge
 from evidence._judges.hosted import HostedRanker
-from evidence._judges.local import LocalJudge
 from evidence._judges.recorded import TraceJudge
-from evidence._search import indexing
-from evidence._search.chunk_index import ChunkIndex
-from evidence._search.discovery import Discovery, Findings
-from evidence._search.model import DamagedModel, Embedder, is_pulled, load_embedder, model_folder
+from evidence._search.definitions import Definitions
+from evidence._search.discovery import Findings, RankedChunk
+from evidence._search.focus import Focus, find_focus
+from evidence._search.left_out import not_searched
+from evidence._search.loading import NO_TIME_LIMITS, WAIT_HINT, TimeLimits, load_index
+from evidence._search.model import WHY_LEXICAL
+from evidence._search.opening import Opening
 from evidence._search.recent import RecentWork
-from evidence._search.supplied import Place, supplied_entries
-from evidence._search.vectors import Progress, Vectors
+from evidence._search.related import Related
+from evidence._search.supplied import Place
+from evidence._search.vectors import Progress
 from evidence._trace.format import FORMAT, Trace
-from evidence._values import Budgets, Judge
-from genome._index.history import read_history
-from genome._index.index import Index, index_version
-from genome._index.shortlist import shortlist
+from evidence._values import Budgets, Judge, Mode, NotSearched, Packet, Request
 
-MAX_QUESTION_CHARS = 100_000
-NO_MODEL = (
-    "No embedding model is pulled, so the search is lexical. `agent-hooks models pull` gets one (23 MB)."
-)
-DAMAGED_MODEL = (
-    "The embedding model is damaged, so the search is lexical. Run `agent-hooks models pull` again."
-)
-_PARTLY_LISTED = (
-    "There were too many files for the time, so the answer may miss some. `ask --wait` reads all."
-)
-_CURE = "Ask again, or run `agent-hooks ask --wait`."
-
-
-class TimeLimits(NamedTuple):
-    """Seconds that a question may spend on what is not cached. None means as long as it takes.
-
-    Listing the files may take as long again as indexing them.
-    """
-
-    indexing: float | None
-    embedding: float | None
-
-
-IN_AN_AGENT, BY_HAND, NO_TIME_LIMITS = TimeLimits(3, 2), TimeLimits(30, 5), TimeLimits(None, None)
+_CANDIDATES_FOR_INDEX = 64
+"""How many more are discovered than can be packed."""
+_LEXICAL = "The search is lexical: use the words that the code would."
+_GREP_SECONDS, _PATIENT_GREP_SECONDS = 3, 15
 
 
 class Lecter:
-    """The revision `at`, or else what is on disk now.
-
-    With `places`, only those are searched. `first_question` says what to index first if time is short.
-    The file `without` is treated as if it were not there.
-    """
+    """The revision `at`, or else what is on disk now. The options are those of `load_index`."""
 
     def __init__(
         self,
@@ -73,136 +50,150 @@ class Lecter:
         first_question: str = "",
         without: Path | None = None,
     ) -> None:
-        settings = runtime.settings("evidence")
-        self.budgets = Budgets(**{name: settings[name] for name in Budgets.__struct_fields__})
         self._runtime = runtime
-        self._pace = limits
-        self._notes: list[str] = []
-        index = Index(runtime.repo, runtime.cache_dir, Deadline(limits.indexing))
-        self.snapshot = index.snapshot(at, partial(shortlist, index, first_question))
-        if without and without.is_relative_to(runtime.repo.root):
-            self.snapshot.files.pop(without.relative_to(runtime.repo.root).as_posix(), None)
-        index.deadline = Deadline(limits.indexing)  # listing a huge tree must not leave nothing to search
-        self.commits = (
-            read_history(index, self.snapshot.commit, index.deadline.share(0.3)).commits
-            if places is None
-            else ()
+        self._limits = limits
+        self.settings = runtime.settings("evidence")
+        self._last_focus: tuple[Request, Focus] | None = None
+        self._index = load_index(
+            runtime, limits, at=at, places=places, first_question=first_question, without=without
         )
-        self._stores = [index.store]
-        corpus = self._index(index, first_question) if places is None else self._index_places(index, places)
-        vectors = None
-        if embedder := self._embedder():
-            vectors = Vectors(embedder, self._store(f"{runtime.repo.key}-vectors"), self.snapshot, corpus)
-        self.discovery = Discovery(self.snapshot, corpus, vectors, supplied=places is not None)
-        self._search = "embeddings" if vectors else "lexical"
-
-    def ask(self, question: str, judge: Judge | None = None, recent: RecentWork | None = None) -> Trace:
-        """By default the judge is the settings', and recent work is the snapshot's."""
-        judge = judge or chosen_judge(self._runtime)
-        # What discovery finds depends on how much was embedded, and a recording only fits what it found then.
-        recorded = (
-            judge.trace.candidates if isinstance(judge, TraceJudge) and not self.discovery.supplied else ()
+        self.snapshot, self.commits, self.discovery = (
+            self._index.snapshot,
+            self._index.commits,
+            self._index.discovery,
         )
-        again = found_again(self.snapshot, recorded) if recorded else []
-        findings = Findings(again, {}) if again else self.discover(question, recent)
-        return self.answer(question, findings, judge, self.budgets)
+        self._scope = self._index.scope
+        self._definitions = Definitions(self._scope, self.discovery.corpus)
 
-    def discover(self, question: str, recent: RecentWork | None = None, count: int | None = None) -> Findings:
-        recent = recent or RecentWork(self.discovery.corpus, self.commits, self.snapshot.uncommitted)
-        deadline = Deadline(self._pace.embedding)
-        return self.discovery.find(question, count or self.budgets.candidates, recent, deadline)
-
-    def answer(
-        self,
-        question: str,
-        findings: Findings,
-        judge: Judge | None,
-        budgets: Budgets,
-        wrap: Callable[[Judge], Judge] = lambda judge: judge,
+    def ask(
+        self, request: Request | str, judge: Judge | None = None, recent: RecentWork | None = None
     ) -> Trace:
-        """Steps 2 to 7. No judge means the local one. `wrap` lets a trial vary how the judge is used."""
-        local = LocalJudge(findings.rarities, findings.similarity)
-        guarded = WithFallback(judge or local, local)
-        max_shown = (
-            min(judge.max_shown, MAX_SHOWN_BYTES) if isinstance(judge, HostedRanker) else MAX_SHOWN_BYTES
+        """By default the judge is the settings', and recent work is the snapshot's."""
+        request = Request(question=request) if isinstance(request, str) else request
+        if request.open:
+            return self._open(request)
+        judge = judge or chosen_judge(self._runtime)
+        if isinstance(judge, TraceJudge):
+            return self._ask_as_recorded(request, judge, recent)
+        findings = self.discover(request, recent)
+        return self.answer(request, findings, judge, self.budgets(request, findings))
+
+    def focus(self, request: Request) -> Focus:
+        """What the request's paths, pattern and identifier stand for. The trial's control asks for it again."""
+        if not (last := self._last_focus) or last[0] != request:
+            deadline = Deadline(_PATIENT_GREP_SECONDS if self._limits == NO_TIME_LIMITS else _GREP_SECONDS)
+            focus = find_focus(request, self._scope, self.discovery.corpus, self._definitions, deadline)
+            last = self._last_focus = request, focus
+        return last[1]
+
+    def discover(self, request: Request, recent: RecentWork | None = None) -> Findings:
+        corpus = self.discovery.corpus
+        return self.discovery.find(
+            request.question,
+            self.focus(request),
+            self.settings["candidates"] + _CANDIDATES_FOR_INDEX,
+            recent or RecentWork(corpus, self.commits, self.snapshot.uncommitted),
+            Deadline(self._limits.embedding),
         )
-        storage = SnapshotStorage(self.snapshot, findings.found, max_shown)
-        operation = Operation(question, budgets, storage, wrap(guarded))
-        packet = operation.run(storage.candidates)
-        notes = [*self._notes, *self._shortfalls(findings), *filter(None, [guarded.failure])]
+
+    def budgets(self, request: Request, findings: Findings) -> Budgets:
+        return search_budgets(self.settings, request, findings, supplied=self.discovery.supplied)
+
+    def answer(self, request: Request, findings: Findings, judge: Judge | None, budgets: Budgets) -> Trace:
+        """From findings to a packet. With no judge, or one that fails, discovery's own scores decide."""
+        shown = min(judge.max_shown, MAX_SHOWN_BYTES) if isinstance(judge, HostedRanker) else MAX_SHOWN_BYTES
+        storage = SnapshotStorage(self.snapshot, findings.found[: budgets.candidates], shown)
+        suggest = Related(self._scope, self.discovery.corpus).further(findings.found)
+        notes = [*self._index.notes(findings.unembedded), *findings.focus.notes]
+        packet = None
+        if judge:
+            operation = Operation(request.question, budgets, storage, suggest)
+            try:
+                packet = operation.run_judged(storage.candidates, judge)
+            except JudgeError as error:
+                notes.append(f"The judge {judge.name} failed ({error}), so the local ranking answered.")
+        mode: Mode = "judged" if packet else "ranked"
+        if not packet:
+            operation = Operation(request.question, budgets, storage, suggest)
+            packet = operation.run_ranked(storage.candidates, findings.assessment.confidence)
+        is_whole = self.snapshot.complete and len(self.discovery.corpus.entries) == len(self._scope.keys)
+        packet = structs.replace(
+            packet,
+            search=findings.search,
+            notes=(
+                *notes,
+                *findings.focus.unshown_matches(self.discovery.corpus, [*packet.citations, *packet.more]),
+            ),
+            not_searched=self._not_searched(request),
+            missing_words=findings.assessment.missing_words if is_whole else (),
+        )
+        return self._trace(request, operation, packet, mode=mode, confidence=findings.assessment.confidence)
+
+    def _open(self, request: Request) -> Trace:
+        budgets = open_budgets(self.settings, request)
+        related = Related(self._scope, self.discovery.corpus)
+        opening = Opening(request.open, self._scope, self._definitions, related, budgets)
+        storage = SnapshotStorage(self.snapshot, [RankedChunk(*each, 1.0) for each in opening.chunks])
+        budgets = structs.replace(budgets, index_bytes=budgets.max_bytes) if opening.outline else budgets
+        operation = Operation(request.question, budgets, storage, opening.suggest)
+        packet = operation.run_opened(storage.candidates)
+        packet = structs.replace(packet, notes=tuple(opening.notes(packet)))
+        return self._trace(request, operation, packet, mode="opened")
+
+    def _ask_as_recorded(self, request: Request, judge: TraceJudge, recent: RecentWork | None) -> Trace:
+        """What discovery finds depends on how much was embedded, so the trace's own candidates are used."""
+        recorded = judge.trace
+        judge.check(request.question)
+        findings = self.discover(request, recent)
+        if not self.discovery.supplied:
+            if again := found_again(self.snapshot, recorded.candidates, self._scope.is_secret):
+                assessment = findings.assessment._replace(confidence=recorded.confidence)
+                findings = findings._replace(
+                    found=[*again, *findings.found[len(again) :]], assessment=assessment
+                )
+            elif recorded.candidates and recorded.mode != "judged":
+                raise InputError("the source has changed since the trace was recorded")
+        budgets = self.budgets(request, findings)
+        trace = self.answer(request, findings, judge if recorded.mode == "judged" else None, budgets)
+        return structs.replace(trace, packet=structs.replace(trace.packet, judge=judge.name))
+
+    def _not_searched(self, request: Request) -> tuple[NotSearched, ...]:
+        if self.discovery.supplied:
+            return ()
+        deadline = Deadline(self._limits.embedding)
+        found = not_searched(self._scope, self.discovery.corpus, request.words, deadline)
+        return tuple(NotSearched(path=path, reason=reason) for path, reason in found)
+
+    def _trace(self, request: Request, operation: Operation, packet: Packet, **fields: Any) -> Trace:
         return Trace(
             format=FORMAT,
-            question=question,
+            question=request.question,
             root=str(self.snapshot.repo.root),
             folder=self.snapshot.repo.folder,
-            budgets=budgets,
+            paths=request.paths,
+            grep=request.grep,
+            open=request.open,
+            budgets=operation.budgets,
             candidates=tuple(operation.candidates),
             observations=tuple(operation.observations),
             judgments=tuple(operation.judgments),
             readings=tuple(operation.readings),
+            suggestions=tuple(operation.suggestions),
             steps=tuple(operation.steps),
-            packet=structs.replace(packet, search=self._search, notes=tuple(notes)),
+            packet=packet,
+            **fields,
         )
 
-    def _index(self, index: Index, question: str) -> ChunkIndex:
-        store = self._store(f"{index.repo.key}-{index_version()}")
-        corpus, unread = indexing.load_corpus(index, store, self.snapshot, question)
-        if not self.snapshot.complete:
-            self._notes.append(_PARTLY_LISTED)
-        elif unread:
-            self._notes.append(f"{unread:,} files are not indexed yet, so the answer may miss them. {_CURE}")
-        elif not len(corpus):
-            self._notes.append(
-                "There is no text here to search: it may be ignored, generated or not checked out."
-            )
-        return corpus
 
-    def _index_places(self, index: Index, places: Sequence[Place]) -> ChunkIndex:
-        entries, withheld = supplied_entries(index, self.snapshot, places)
-        self._notes += [f"{path} was withheld, as it may hold secrets." for path in withheld]
-        corpus = ChunkIndex(entries)
-        if len(corpus) > self.budgets.candidates:
-            self._notes.append(
-                f"Of {len(corpus):,} candidates, the best {self.budgets.candidates} were judged."
-            )
-        return corpus
-
-    def _embedder(self) -> Embedder | None:
-        folder = model_folder(self._runtime.cache_dir)
-        try:
-            if is_pulled(folder):
-                return load_embedder(folder)
-            self._notes.append(NO_MODEL)
-        except DamagedModel:
-            self._notes.append(DAMAGED_MODEL)
-        return None
-
-    def _store(self, name: str) -> Store:
-        self._stores.append(Store(self._runtime.cache_dir / "evidence" / f"{name}-{indexing.FORMAT}.sqlite"))
-        return self._stores[-1]
-
-    def _shortfalls(self, findings: Findings) -> list[str]:
-        notes = []
-        if findings.unembedded:
-            notes.append(
-                f"{findings.unembedded:,} functions are not embedded yet, and were matched by words. {_CURE}"
-            )
-        if trouble := next((store.trouble for store in self._stores if store.trouble), ""):
-            notes.append(f"The cache could not be used ({trouble}), so questions are slow.")
-        return notes
-
-
-def checked_question(question: object) -> str:
-    if not isinstance(question, str) or not question.strip():
-        raise InputError("the question is empty, or is not text")
-    if len(question) > MAX_QUESTION_CHARS:
-        raise InputError(f"the question is longer than the limit of {MAX_QUESTION_CHARS:,} characters")
-    return question
+def text_for_model(packet: Packet) -> str:
+    """The notes lose their commands: a model would run them, and a download is for the user to choose."""
+    notes = (_LEXICAL if note in WHY_LEXICAL else note.removesuffix(WAIT_HINT) for note in packet.notes)
+    return as_text(structs.replace(packet, notes=tuple(notes)))
 
 
 def ask_once(
     runtime: Runtime,
-    question: str,
+    request: Request,
     limits: TimeLimits,
     *,
     at: str | None = None,
@@ -210,10 +201,12 @@ def ask_once(
     judge: Judge | None = None,
     progress: Progress | None = None,
 ) -> Trace:
-    """An unhurried question also finishes the index, so that those after it need not wait."""
-    checked_question(question)
-    judge = judge or chosen_judge(runtime)  # a missing key is refused before any slow work
-    lecter = Lecter(runtime, limits, at=at, places=places, first_question=question)
+    """With no time limits it also finishes the index, so that later requests need not wait."""
+    if request.open and places is not None:
+        raise InputError("open returns exactly what it names, so it cannot be combined with candidates")
+    if not request.open:
+        judge = judge or chosen_judge(runtime)  # a missing key is refused before any slow work
+    lecter = Lecter(runtime, limits, at=at, places=places, first_question=request.words)
     if limits == NO_TIME_LIMITS:
         lecter.discovery.embed_all(progress)
-    return lecter.ask(question, judge)
+    return lecter.ask(request, judge)

@@ -1,32 +1,22 @@
-"""Lecter inside an agent: its tool, its warm-up and what `doctor` says of it."""
+"""Lecter inside an agent: its tool, and what `doctor` and the report say of it."""
 
 from collections.abc import Iterator
 
-from msgspec import structs
-
 from agent_hooks import InputError
 from agent_hooks.plugin import Runtime
-from evidence._answer.text import as_text
-from evidence._lecter import DAMAGED_MODEL, IN_AN_AGENT, NO_MODEL, NO_TIME_LIMITS, Lecter, ask_once
-from evidence._search.model import is_intact, is_pulled, model_folder
+from evidence._lecter import ask_once, text_for_model
+from evidence._request import make_request
+from evidence._search.loading import IN_AN_AGENT
+from evidence._search.model import DAMAGED_MODEL, NO_MODEL, is_intact, is_pulled, model_folder
 
-_LEXICAL = "No embedding model is in use, so the search is lexical: use the words that the code would."
-
-
-def lecter_tool(runtime: Runtime, /, question: str = "", **others: object) -> str:
-    """Takes a new snapshot for each call, so it sees the agent's latest edits."""
-    if others:
-        raise InputError(f"lecter takes only `question`, and not {', '.join(others)}")
-    packet = ask_once(runtime, question, IN_AN_AGENT).packet
-    # A model that is told of a command will run it, and a download is for the user to choose.
-    notes = tuple(_LEXICAL if note in (NO_MODEL, DAMAGED_MODEL) else note for note in packet.notes)
-    return as_text(structs.replace(packet, notes=notes))
+_ARGUMENTS = ("question", "path", "grep", "open", "max_bytes")
 
 
-def warm(runtime: Runtime) -> None:
-    # A server may be started in a home folder, which is no project to index unasked.
-    if runtime.repo.git_dir:
-        Lecter(runtime, NO_TIME_LIMITS).discovery.embed_all()
+def lecter_tool(runtime: Runtime, /, **arguments: object) -> str:
+    """Looks at the files again for each call, so it sees the agent's latest edits."""
+    if unknown := [name for name in arguments if name not in _ARGUMENTS]:
+        raise InputError(f"lecter takes {', '.join(_ARGUMENTS)}, and not {', '.join(unknown)}")
+    return text_for_model(ask_once(runtime, make_request(**arguments), IN_AN_AGENT).packet)
 
 
 def diagnose(runtime: Runtime) -> Iterator[str]:
@@ -37,3 +27,11 @@ def diagnose(runtime: Runtime) -> Iterator[str]:
 
 def local_judge(runtime: Runtime) -> str:
     return "local (embeddings)" if is_intact(model_folder(runtime.cache_dir)) else "local (lexical)"
+
+
+def advice(runtime: Runtime) -> str:
+    if is_intact(model_folder(runtime.cache_dir)):
+        return ""
+    return (
+        "The search was lexical. `agent-hooks models pull` adds a search by meaning, which might change this."
+    )

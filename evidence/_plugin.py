@@ -16,24 +16,45 @@ _SETTINGS = (
     Setting("shortlist", 16, "How many of them are read and judged again.", minimum=1, maximum=1000),
     Setting("max_bytes", 12_000, "The most source in a packet.", minimum=1, maximum=1_000_000),
 )
+# The tool's definition and the guidance are paid for on every model call, and the trial counts both.
 _DESCRIPTION = (
-    "Ask a question about this repository's code, in plain words, and get the exact source of the functions that "
-    "answer it, with paths and line numbers. Prefer it to grep when you do not know the names to search for, or "
-    "when the answer spans several functions or files: why something happens, what decides it, how it works. "
-    "One call replaces several searches and reads. Use grep for a known string, or to list every use of a name. "
-    "It sees your latest edits, and says when its evidence is weak."
+    "Search this repository's code: whole functions with line numbers, in place of a grep and the reads after it, "
+    "then an index of more to `open`."
+)
+_ARGUMENTS = {
+    "question": {"type": "string", "description": "Plain words, or one identifier"},
+    "grep": {"type": "string", "description": "Regex to favour"},
+    "path": {
+        "type": "array",
+        "items": {"type": "string"},
+        "description": "Files, folders or globs to favour",
+    },
+    "open": {
+        "type": "array",
+        "items": {"type": "string"},
+        "description": "Get only these: path:name:line from the index, path:line, a name, or a file's outline",
+    },
+    "max_bytes": {"type": "integer"},
+}
+GUIDANCE = (
+    "To find or understand code, call the `lecter` tool before you grep and read.\n"
+    "Give it a `question`, plus `grep` and `path` if you know them.\n"
+    "`open` what is missing from its index. Use plain grep to list every match."
 )
 
 
 @hookimpl
 def hooks() -> Sequence[Hook]:
     trial = Trial(
-        case="A typed prompt of 40 characters or more whose turn went on to open existing files. It is right if "
-        "the packet's first 8 files hold one that the turn edited or, if it edited none, one that it read.",
+        case="A search run, asked as its first search was: right if the packet holds half of a range that the run "
+        "ended on, in a file not yet edited. Or a typed prompt of 40 characters or more: right if the packet's first "
+        "8 files hold a file, not opened before, that the turn edited or, if it edited none, read.",
         baseline="BM25 in the same byte budget",
         score_session=lazy("evidence._trials.sessions:score_session"),
-        tables=lazy("evidence._trials.sessions:tables"),
+        score_search=lazy("evidence._trials.sessions:score_search"),
+        text_at=lambda runtime, event, commit: GUIDANCE,
         local_judge=lazy("evidence._live:local_judge"),
+        advice=lazy("evidence._live:advice"),
     )
     evidence = Hook(
         name="evidence",
@@ -42,7 +63,8 @@ def hooks() -> Sequence[Hook]:
         settings=_SETTINGS,
         acts="as the lecter tool, in agents that it is installed in and in `hooks.tools()`",
         tools=_tools,
-        warm=lazy("evidence._live:warm"),
+        on_event=lambda runtime, event: GUIDANCE,
+        warm=lazy("evidence._warm:warm"),
         diagnose=lazy("evidence._live:diagnose"),
         question_trial=_question_trial,
     )
@@ -57,19 +79,10 @@ def commands(app: "typer.Typer") -> None:
 
 
 def _tools(runtime: Runtime) -> Sequence[Tool]:
-    question = {
-        "type": "string",
-        "description": "One whole question. Include any names or error text you know.",
-    }
     lecter = Tool(
         name="lecter",
         description=_DESCRIPTION,
-        schema={
-            "type": "object",
-            "properties": {"question": question},
-            "required": ["question"],
-            "additionalProperties": False,
-        },
+        schema={"type": "object", "properties": _ARGUMENTS, "additionalProperties": False},
         call=partial(lazy("evidence._live:lecter_tool"), runtime),
     )
     return [lecter]

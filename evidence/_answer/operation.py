@@ -1,14 +1,16 @@
-"""The interpreter: the seven steps, their budgets, and the record of what happened."""
+"""The interpreter: the steps from candidates to a packet, their budgets, and the record of what happened."""
 
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Real
 from typing import Protocol
 
 from agent_hooks import InputError
-from evidence._answer.packing import pack
+from evidence._answer.packing import Packed, pack, pack_by_value
+from evidence._answer.suggestions import fit_index
 from evidence._values import (
     Budgets,
     Candidate,
+    Citation,
     Judge,
     Judgment,
     Observation,
@@ -17,12 +19,18 @@ from evidence._values import (
     Stage,
     Step,
     StepName,
+    Suggestion,
+    decode_exactly,
     digest,
     sha256,
-    spell,
 )
 
 STRONG_SCORE = 0.5
+LOCAL = "local"
+"""The packet's `judge` when there was none."""
+
+Suggest = Callable[[Sequence[Citation]], Iterable[Suggestion]]
+"""Given what is cited, what else the caller might open, best first."""
 
 
 class Storage(Protocol):
@@ -38,14 +46,14 @@ class Storage(Protocol):
 
 
 class Operation:
-    """One question on its way to a packet. `on_step` is told of each step as it ends."""
+    """One request on its way to a packet. `found` is always best first. `on_step` is told of each step as it ends."""
 
     def __init__(
         self,
         question: str,
         budgets: Budgets,
         storage: Storage,
-        judge: Judge,
+        suggest: Suggest,
         on_step: Callable[[Step], None] = lambda step: None,
     ) -> None:
         self.question = question
@@ -54,20 +62,33 @@ class Operation:
         self.observations: list[Observation] = []
         self.judgments: list[Judgment] = []
         self.readings: list[Reading] = []
+        self.suggestions: list[Suggestion] = []
         self.steps: list[Step] = []
         self._storage = storage
-        self._judge = judge
+        self._suggest = suggest
         self._on_step = on_step
 
-    def run(self, found: Sequence[Candidate]) -> Packet:
-        """`found` is discovery's list or the caller's, best first."""
+    def run_judged(self, found: Sequence[Candidate], judge: Judge) -> Packet:
+        """The judgment of the descriptions decides which bodies the judge sees."""
         pool = self._discover(found)
         descriptions = self._observe(pool)
-        first = self._judge_descriptions(descriptions)
+        first = self._judge_descriptions(judge, descriptions)
         shortlist = self._shortlist(first)
         bodies = self._read(shortlist)
-        kept = self._filter(shortlist)
-        return self._pack(kept, bodies)
+        kept = self._filter(judge, shortlist)
+        packed = pack(list(kept), self.candidates, bodies, self.budgets.max_bytes)
+        return self._finish(packed, judge.name, [kept[n].score for n in packed.candidates])
+
+    def run_ranked(self, found: Sequence[Candidate], confidence: float) -> Packet:
+        """Discovery's scores decide, and the caller judges what it gets."""
+        bodies = self._read(self._discover(found))
+        packed = pack_by_value(self.candidates, bodies, self.budgets)
+        return self._finish(packed, LOCAL, [confidence] if packed.candidates else [])
+
+    def run_opened(self, found: Sequence[Candidate]) -> Packet:
+        """The caller has chosen."""
+        bodies = self._read(self._discover(found))
+        return self._finish(pack(list(bodies), self.candidates, bodies, self.budgets.max_bytes), LOCAL, [1])
 
     def _discover(self, found: Sequence[Candidate]) -> range:
         self.candidates = list(found[: self.budgets.candidates])
@@ -80,41 +101,45 @@ class Operation:
         self._record("observe", shown, map(digest, shown.values()))
         return shown
 
-    def _judge_descriptions(self, shown: dict[int, Observation]) -> dict[int, Judgment]:
-        judged = self._ask(shown)
-        self._record("judge", [n for n in judged if judged[n].keep], judge=self._judge.name)
+    def _judge_descriptions(self, judge: Judge, shown: dict[int, Observation]) -> dict[int, Judgment]:
+        judged = self._ask(judge, shown)
+        self._record("judge", [n for n in judged if judged[n].keep], judge=judge.name)
         return judged
 
     def _shortlist(self, judged: dict[int, Judgment]) -> list[int]:
-        # Labels play no part: a judge that drops everything on a description has still ranked it.
+        # `keep` plays no part: a judge that drops every description has still ranked them.
         shortlist = _by_score(judged)[: self.budgets.shortlist]
         self._record("shortlist", shortlist)
         return shortlist
 
-    def _read(self, shortlist: list[int]) -> dict[int, bytes]:
-        bodies = {n: self._storage.read(n, self.candidates[n]) for n in shortlist}
+    def _read(self, numbers: Iterable[int]) -> dict[int, bytes]:
+        bodies = {n: self._storage.read(n, self.candidates[n]) for n in numbers}
         self._record("read", bodies, map(sha256, bodies.values()))
         for n, body in bodies.items():
-            text, encoding = spell(body)
+            text, encoding = decode_exactly(body, self.candidates[n].encoding)
             self.readings.append(Reading(candidate=n, text=text, encoding=encoding))
         return bodies
 
-    def _filter(self, shortlist: list[int]) -> dict[int, Judgment]:
+    def _filter(self, judge: Judge, shortlist: list[int]) -> dict[int, Judgment]:
         shown = self._observations(shortlist, "body")
-        judged = self._ask(shown)
+        judged = self._ask(judge, shown)
         kept = {n: judged[n] for n in _by_score(judged) if judged[n].keep}
-        self._record("filter", kept, map(digest, shown.values()), judge=self._judge.name)
+        self._record("filter", kept, map(digest, shown.values()), judge=judge.name)
         return kept
 
-    def _pack(self, kept: dict[int, Judgment], bodies: dict[int, bytes]) -> Packet:
-        packed, citations, left_out = pack(list(kept), self.candidates, bodies, self.budgets.max_bytes)
-        self._record("pack", packed, (sha256(each.text.encode(each.encoding)) for each in citations))
+    def _finish(self, packed: Packed, judge: str, scores: Sequence[float]) -> Packet:
+        citations = tuple(packed.citations)
+        self._record(
+            "pack", packed.candidates, (sha256(each.text.encode(each.encoding)) for each in citations)
+        )
+        self.suggestions, more = fit_index(self._suggest(citations), self.budgets.index_bytes)
         return Packet(
             question=self.question,
-            judge=self._judge.name,
-            weak=all(kept[n].score < STRONG_SCORE for n in packed),
-            citations=tuple(citations),
-            left_out=tuple(left_out),
+            judge=str(judge),
+            weak=all(score < STRONG_SCORE for score in scores),
+            citations=citations,
+            left_out=tuple(packed.left_out),
+            more=tuple(more),
         )
 
     def _observations(self, numbers: Iterable[int], stage: Stage) -> dict[int, Observation]:
@@ -129,11 +154,11 @@ class Operation:
             for n in numbers
         }
 
-    def _ask(self, shown: dict[int, Observation]) -> dict[int, Judgment]:
+    def _ask(self, judge: Judge, shown: dict[int, Observation]) -> dict[int, Judgment]:
         if not shown:
             return {}
-        answers = self._judge.judge(self.question, tuple(shown.values()))
-        judgments = _checked(answers, len(shown), self._judge.name)
+        answers = judge.judge(self.question, tuple(shown.values()))
+        judgments = _checked(answers, len(shown), judge.name)
         self.observations += shown.values()
         self.judgments += judgments
         return dict(zip(shown, judgments, strict=True))
@@ -141,7 +166,9 @@ class Operation:
     def _record(
         self, name: StepName, numbers: Iterable[int], digests: Iterable[str] = (), judge: str = ""
     ) -> None:
-        self.steps.append(Step(name=name, candidates=tuple(numbers), digests=tuple(digests), judge=judge))
+        self.steps.append(
+            Step(name=name, candidates=tuple(numbers), digests=tuple(digests), judge=str(judge))
+        )
         self._on_step(self.steps[-1])
 
 

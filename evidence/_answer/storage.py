@@ -7,9 +7,8 @@ from functools import lru_cache
 from agent_hooks._base.secrets import mask_secrets
 from evidence._search.chunks import read_source
 from evidence._search.discovery import RankedChunk
-from evidence._search.secret_files import has_secret_path
 from evidence._values import Candidate, Reference, Stage, sha256, split_lines
-from genome._files.notebook import cell_source, is_notebook
+from genome._files.notebook import cell_source
 from genome._files.snapshot import Snapshot
 
 LIVE = "live"
@@ -25,7 +24,6 @@ class SnapshotStorage:
         self, snapshot: Snapshot, found: Sequence[RankedChunk], max_shown: int = MAX_SHOWN_BYTES
     ) -> None:
         self._files = dict(snapshot.read(dict.fromkeys(each.path for each in found)))
-        self._encodings = {each.path: each.chunk.encoding for each in found}
         self._max_shown = max_shown
         digests = {path: sha256(data) for path, data in self._files.items()}
         self.candidates = [
@@ -42,6 +40,8 @@ class SnapshotStorage:
                 symbol=chunk.symbol,
                 doc_lines=chunk.doc_lines,
                 prior=prior,
+                encoding=chunk.encoding,
+                is_cell=chunk.is_cell,
             )
             for path, chunk, prior in found
             if path in digests
@@ -55,8 +55,8 @@ class SnapshotStorage:
         # Masked before it is cut, since half a key no longer looks like one. A private key spans many
         # lines, and a candidate may begin among them.
         reference = candidate.reference
-        file, encoding = self._files[reference.path], self._encodings[reference.path]
-        if is_notebook(reference.path):
+        file, encoding = self._files[reference.path], candidate.encoding
+        if candidate.is_cell:
             text = _masked(cell_source(self.read(number, candidate).decode(errors="replace")))
         elif b"PRIVATE KEY" in file:
             lines = split_lines(_masked(file.decode(encoding, "replace")))
@@ -69,7 +69,7 @@ class SnapshotStorage:
 
 
 def found_again(
-    snapshot: Snapshot, candidates: Sequence[Candidate], is_secret: Callable[[str], bool] = has_secret_path
+    snapshot: Snapshot, candidates: Sequence[Candidate], is_secret: Callable[[str], bool]
 ) -> list[RankedChunk]:
     """An earlier run's candidates, or none unless all their files are unchanged and may be searched."""
     paths = {each.reference.path for each in candidates}

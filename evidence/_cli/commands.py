@@ -1,9 +1,10 @@
-"""`ask`, `trace` and `models`."""
+"""`ask` and `trace`."""
 
 import os
 from collections import Counter
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +12,11 @@ from agent_hooks._base.errors import Refusal
 from agent_hooks._base.options import JsonOption, JudgeOption, RepoOption
 from agent_hooks._base.terminal import one_line
 from agent_hooks.plugin import Runtime
+from evidence._cli.files import show_files
+from evidence._cli.models import add_models_command
+
+if TYPE_CHECKING:
+    from evidence._trace.format import Trace
 
 TraceArgument = Annotated[Path, typer.Argument(metavar="FILE", help="Written by `ask --trace`.")]
 
@@ -25,15 +31,27 @@ def add_commands(app: typer.Typer) -> None:
         name="trace",
         help="Show, replay or verify the record of a question.\n\nExample: agent-hooks trace show trace.json",
     )
-    models = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-    models.command()(pull)
-    app.add_typer(models, name="models", help="Lecter's embedding model.\n\nExample: agent-hooks models pull")
+    app.command("files")(show_files)
+    add_models_command(app)
 
 
 def ask(
     question: Annotated[
-        str, typer.Argument(metavar="QUESTION", help="In plain words. Names of symbols help.")
-    ],
+        str,
+        typer.Argument(metavar="[QUESTION]", show_default=False, help="In plain words, or one identifier."),
+    ] = "",
+    path: Annotated[
+        list[str] | None, typer.Option(metavar="P", help="Favour this file, folder or glob. May be repeated.")
+    ] = None,
+    grep: Annotated[str | None, typer.Option(metavar="REGEX", help="Favour the lines that match.")] = None,
+    open: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="REFERENCE",
+            help="Print only this: PATH:NAME:LINE from an answer's index, PATH:LINE, a name, or a file's outline. "
+            "May be repeated.",
+        ),
+    ] = None,
     repo: RepoOption = None,
     at: Annotated[str | None, typer.Option(metavar="REV", help="Search this commit, not the disk.")] = None,
     max_bytes: Annotated[int | None, typer.Option(metavar="N", help="The most source to cite.")] = None,
@@ -49,22 +67,24 @@ def ask(
 
     Example: agent-hooks ask "Why does teardown run before my stream is consumed?"
     """
-    from evidence._cli.printing import embedding_progress, print_packet
-    from evidence._lecter import BY_HAND, NO_TIME_LIMITS, ask_once
+    from agent_hooks._base.progress import progress_bar
+    from evidence._lecter import ask_once
+    from evidence._request import make_request
+    from evidence._search.loading import BY_HAND, NO_TIME_LIMITS
     from evidence._search.supplied import read_places
     from evidence._trace.format import write_trace
 
     runtime = Runtime.open(repo, {"evidence": {"max_bytes": max_bytes, "judge": judge}})
+    request = make_request(question, path, grep, open)
     places = read_places(candidates) if candidates else None
-    with embedding_progress() as progress:
-        made = ask_once(
-            runtime, question, NO_TIME_LIMITS if wait else BY_HAND, at=at, places=places, progress=progress
-        )
+    limits = NO_TIME_LIMITS if wait else BY_HAND
+    with progress_bar() as show:
+        made = ask_once(runtime, request, limits, at=at, places=places, progress=partial(show, "Embedding"))
     try:
         if trace:
             write_trace(trace, made)
     finally:  # the answer may have been paid for
-        print_packet(made.packet, json=json)
+        _print(made, json=json)
     for note in made.packet.notes:
         runtime.warn(note)
 
@@ -85,15 +105,15 @@ def replay(file: TraceArgument, json: JsonOption = False) -> None:
 
     Example: agent-hooks trace replay trace.json --json
     """
-    from evidence._cli.printing import print_packet
-    from evidence._trace import replay as replaying
     from evidence._trace.format import read_trace
+    from evidence._trace.replay import Divergence, replay
 
+    trace = read_trace(file)
     try:
-        packet = replaying.replay(read_trace(file))
-    except replaying.Divergence as divergence:
+        replay(trace)
+    except Divergence as divergence:
         raise Refusal(str(divergence)) from None
-    print_packet(packet, json=json)
+    _print(trace, json=json)
     typer.echo(
         "The replay gave the same packet. That proves the trace consistent, and not that the answer is right.",
         err=True,
@@ -129,19 +149,12 @@ def verify(
     print(f"All {len(checks)} citations hold in {where}.")
 
 
-def pull(
-    source: Annotated[
-        Path | None, typer.Option("--from", metavar="DIR", help="Copy it from a folder, with no network.")
-    ] = None,
-) -> None:
-    """Download the embedding model (23 MB). Nothing else ever does.
+def _print(trace: "Trace", *, json: bool) -> None:
+    if json:
+        from evidence._trace.format import packet_json
 
-    Example: agent-hooks models pull
-    """
-    from agent_hooks._base.dirs import cache_dir
-    from evidence._search import model as _model
+        print(packet_json(trace.packet, trace.format))
+    else:
+        from evidence._cli.printing import print_packet
 
-    folder = _model.model_folder(cache_dir())
-    if not _model.is_intact(folder):
-        _model.pull(folder, source)
-    print(f"{_model.MODEL} is in {one_line(str(folder))}")
+        print_packet(trace.packet)

@@ -13,11 +13,14 @@ class TraceJudge:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
 
-    def judge(self, question: str, observations: Sequence[Observation]) -> list[Judgment]:
+    def check(self, question: str) -> None:
         if question != self.trace.question:
             raise InputError(
                 "the recorded trace is of another question: ask that one, or choose another judge"
             )
+
+    def judge(self, question: str, observations: Sequence[Observation]) -> list[Judgment]:
+        self.check(question)
         # Two candidates can look the same, and each has its own judgment.
         recorded: dict[str, list[Judgment]] = {}
         for observation, judgment in zip(self.trace.observations, self.trace.judgments, strict=True):

@@ -1,6 +1,5 @@
-"""Step 1: from a question to chunks, best first."""
+"""Step 1: from a request to chunks, best first."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,21 +7,23 @@ import numpy as np
 from agent_hooks._base.deadline import NEVER, Deadline
 from evidence._search.chunk_index import ChunkIndex, Scores, best_first
 from evidence._search.chunks import Chunk
-from evidence._search.ranking import adjustments, spread, text_scores
+from evidence._search.confidence import Assessment, assess
+from evidence._search.focus import Focus
+from evidence._search.grep import pattern_words
+from evidence._search.grep_ranking import grep_mass
+from evidence._search.ranking import adjustments, favour, spread, text_scores
 from evidence._search.recent import RecentWork
-from evidence._search.scope import is_code
+from evidence._search.scope import Scope, is_code
 from evidence._search.terms import count_terms
 from evidence._search.vectors import Progress, Vectors
-from genome._files.roles import role
-from genome._files.snapshot import Snapshot
 
-# See "Weights" in docs/lecter.md.
+# Chosen on the `dev` and `tune` questions of benchmarks/evidence_questions.py.
 WHOLE_CHUNKS = 1200
 """Up to this size every chunk is compared by meaning."""
 POOL_CHUNKS = 256
 """Past it, only the best that words and links found, so that no answer waits for a whole repository."""
 _NOT_SOURCE, _NOT_CODE = -1.5, -1.0
-_SEARCHED_CHARS = 8000
+SEARCHED_CHARS = 8000
 _MAX_EMBEDDED_AHEAD = 50_000
 
 
@@ -34,10 +35,10 @@ class RankedChunk(NamedTuple):
 
 class Findings(NamedTuple):
     found: list[RankedChunk]
-    rarities: dict[str, float]
-    """How much each of the question's terms tells. One that a single chunk has is worth about 1."""
-    similarity: float | None = None
-    """The best cosine of any chunk, if there was a model."""
+    focus: Focus
+    assessment: Assessment
+    search: str = "lexical"
+    """Or `embeddings`."""
     unembedded: int = 0
     """Chunks that there was no time to compare by meaning."""
 
@@ -45,53 +46,79 @@ class Findings(NamedTuple):
 class Discovery:
     """If the corpus is what the caller `supplied`, even a chunk that matches nothing is a candidate."""
 
-    def __init__(
-        self, snapshot: Snapshot, corpus: ChunkIndex, vectors: Vectors | None, *, supplied: bool
-    ) -> None:
+    def __init__(self, scope: Scope, corpus: ChunkIndex, vectors: Vectors | None, *, supplied: bool) -> None:
         self.supplied = supplied
         self.corpus = corpus
         self._vectors = vectors
-        by_file = [(role(snapshot.inner(path)) != "source", not is_code(path)) for path in corpus.paths]
-        self._is_not_source, self._is_not_code = np.array(by_file, bool).reshape(-1, 2)[corpus.file_of].T
 
-    @property
-    def _standing(self) -> Scores:
-        standing: Scores = _NOT_SOURCE * self._is_not_source + _NOT_CODE * self._is_not_code
-        return standing
+        def kinds() -> np.ndarray:
+            by_file = [(scope.roles.get(path) != "source", not is_code(path)) for path in corpus.paths]
+            return np.array(by_file, bool).reshape(-1, 2)[corpus.file_of].T
 
-    def find(self, question: str, count: int, recent: RecentWork, deadline: Deadline) -> Findings:
-        """By words, meaning, links and recent work. `deadline` limits embedding."""
-        corpus, question = self.corpus, question[:_SEARCHED_CHARS]
-        terms = count_terms(question)
-        bm25 = corpus.bm25(terms)
-        adjust = adjustments(corpus, question) + self._standing
-        mass = spread(corpus, text_scores(bm25) + adjust)
-        similarity, unembedded = None, 0
-        if self._vectors and len(corpus):
-            is_small = len(corpus) <= WHOLE_CHUNKS
-            pool = best_first(mass, len(corpus)).tolist() if is_small else _matches(mass, POOL_CHUNKS)
-            asked, vectors = self._vectors.of_question(question), self._vectors.of_chunks(pool, deadline)
-            mass = spread(corpus, text_scores(bm25, asked, vectors) + adjust)
-            similarity = max((float(vector @ asked) for vector in vectors.values()), default=None)
-            unembedded = len(pool) - len(vectors)
-        order = best_first(mass, count).tolist() if self.supplied else _matches(mass, count)
-        order = recent.seat(order, question, bm25, mass)[:count]
-        rarities = {term: corpus.rarity(term) / math.log(len(corpus) + 2) for term in terms}
-        return Findings(self._with_priors(order, mass), rarities, similarity, unembedded)
+        self._is_not_source, self._is_not_code = scope.index.memo("evidence.kinds", (scope, corpus), kinds)
+
+    def find(
+        self, question: str, focus: Focus, count: int, recent: RecentWork, deadline: Deadline
+    ) -> Findings:
+        """The definitions of a bare identifier come first. `deadline` limits embedding."""
+        question = question[:SEARCHED_CHARS]
+        if focus.pattern:
+            findings = self._find_by_pattern(question, focus, count)
+        else:
+            findings = self._find_by_question(question, focus, count, recent, deadline)
+        if not focus.definitions:
+            return findings
+        others = [
+            each
+            for each in findings.found
+            if not any(_is_same(each, *defined) for defined in focus.definitions)
+        ]
+        first = [RankedChunk(path, chunk, 1.0) for path, chunk in focus.definitions]
+        return findings._replace(found=[*first, *others], assessment=Assessment(1.0))
 
     def embed_all(self, progress: Progress | None = None) -> None:
         """Source comes first, and in a very large repository the rest waits until a question needs it."""
         if self._vectors:
-            wanted = best_first(self._standing + self.corpus.rows["is_function"], _MAX_EMBEDDED_AHEAD)
+            wanted = best_first(self._file_penalties() + self.corpus.rows["is_function"], _MAX_EMBEDDED_AHEAD)
             self._vectors.of_chunks(wanted.tolist(), NEVER, progress)
 
-    def find_lexically(self, question: str, count: int) -> list[RankedChunk]:
-        """Plain BM25 over the same chunks: the trials' baseline."""
-        bm25 = self.corpus.bm25(count_terms(question[:_SEARCHED_CHARS]))
-        return self._with_priors(_matches(bm25, count), bm25)
+    def _find_by_question(
+        self, question: str, focus: Focus, count: int, recent: RecentWork, deadline: Deadline
+    ) -> Findings:
+        """By words, meaning, links and recent work."""
+        corpus = self.corpus
+        bm25 = corpus.bm25(count_terms(question))
+        adjust = adjustments(corpus, question) + self._file_penalties()
+        mass = spread(corpus, favour(text_scores(bm25) + adjust, focus.inside))
+        similarity, unembedded = None, 0
+        if self._vectors and len(corpus):
+            is_small = len(corpus) <= WHOLE_CHUNKS
+            pool = best_first(mass, len(corpus)).tolist() if is_small else _positive(mass, POOL_CHUNKS)
+            asked, vectors = self._vectors.of_question(question), self._vectors.of_chunks(pool, deadline)
+            mass = spread(corpus, favour(text_scores(bm25, asked, vectors) + adjust, focus.inside))
+            similarity = max((float(vector @ asked) for vector in vectors.values()), default=None)
+            unembedded = len(pool) - len(vectors)
+        order = best_first(mass, count).tolist() if self.supplied else _positive(mass, count)
+        assessment = assess(corpus, question, order, similarity)
+        if focus.inside is None and not focus.definitions:
+            order = recent.promote(order, question, bm25, mass)[:count]
+        search = "embeddings" if self._vectors else "lexical"
+        return Findings(self._with_priors(order, mass), focus, assessment, search, unembedded)
+
+    def _find_by_pattern(self, question: str, focus: Focus, count: int) -> Findings:
+        """By where the matches are. It needs no model, and so never waits for one."""
+        bm25 = self.corpus.bm25(count_terms(f"{pattern_words(focus.pattern)} {question}"))
+        mass = grep_mass(self.corpus, focus, bm25, self._is_not_source | self._is_not_code)
+        order = best_first(mass, count).tolist() if self.supplied else _positive(mass, count)
+        assessment = Assessment(1.0) if focus.matches else Assessment(0.0, is_off_topic=True)
+        return Findings(self._with_priors(order, mass), focus, assessment)
+
+    def _file_penalties(self) -> Scores:
+        penalties: Scores = _NOT_SOURCE * self._is_not_source + _NOT_CODE * self._is_not_code
+        return penalties
 
     def _with_priors(self, order: list[int], scores: Scores) -> list[RankedChunk]:
-        """A prior goes with the place, so a chunk that recent work lifted has that place's."""
+        """Priors fall with the order: a chunk that recent work moved up takes the prior of its new position."""
         priors = np.sort(scores[order])[::-1] / (scores.max(initial=0) or 1)
         return [
             RankedChunk(self.corpus.path(number), self.corpus.chunk(number), round(prior, 6))
@@ -99,6 +126,13 @@ class Discovery:
         ]
 
 
-def _matches(scores: Scores, count: int) -> list[int]:
+def _positive(scores: Scores, count: int) -> list[int]:
     numbers: list[int] = best_first(np.where(scores > 0, scores, -np.inf), count).tolist()
     return numbers
+
+
+def _is_same(ranked: RankedChunk, path: str, chunk: Chunk) -> bool:
+    return ranked.path == path and (ranked.chunk.start_byte, ranked.chunk.end_byte) == (
+        chunk.start_byte,
+        chunk.end_byte,
+    )

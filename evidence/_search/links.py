@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 
 from evidence._search.chunk_index import ChunkIndex, Scores, best_first
 from evidence._search.file_index import CONSTRUCTORS, DEFINES, MEMBER_OF, USES
 
-# See "Weights" in docs/lecter.md.
+# Chosen on the `dev` and `tune` questions of benchmarks/evidence_questions.py.
 _CALL, _MENTION, _SHARED_FIELD, _MEMBER = 1.0, 0.5, 0.5, 0.7
 _MAX_NAMESAKES = 3
 _MAX_FIELD_USERS = 4
 _MAX_MEMBERS = 30
 _MAX_CALLERS = 24
+_MAX_USERS = 100
 _MAX_ANCESTORS = 6
 _ENTER_AND_EXIT = ("__enter__", "__exit__", "__aenter__", "__aexit__")
 _RUN_BY_USE = (*CONSTRUCTORS, *_ENTER_AND_EXIT, "__call__")
@@ -26,6 +28,23 @@ class Links:
         self._holders = cache(lambda term: frozenset(corpus.holders(term).tolist()))
         self._ancestors = cache(self._find_ancestors)
         self.around = cache(self._find_neighbours)
+
+    def callees(self, number: int) -> list[int]:
+        """The functions that a chunk calls by name, or that run when it calls a class."""
+        calls = self._corpus.chunk(number).calls
+        return [other for name in calls for other in self._targets(number, name) if self._runs(other, name)]
+
+    def callers(self, number: int) -> list[int]:
+        """The functions that name this one, or that use the class or constant that this block is of."""
+        chunk = self._corpus.chunk(number)
+        if not chunk.is_function:
+            return sorted(self._holders(USES + chunk.name))[:_MAX_CALLERS]
+        names = (chunk.name, chunk.owner) if chunk.name in _RUN_BY_USE else (chunk.name,)
+        users = ((user, name) for name in names for user in self._corpus.holders(USES + name).tolist())
+        return [user for user, name in islice(users, _MAX_USERS) if number in self._targets(user, name)]
+
+    def _runs(self, number: int, called: str) -> bool:
+        return self._corpus.chunk(number).name in (called, *_RUN_BY_USE)
 
     def _find_neighbours(self, number: int) -> dict[int, float]:
         links: dict[int, float] = {}

@@ -24,11 +24,11 @@ from genome._index.history import Commit, read_history
 from genome._index.index import open_index
 from genome._index.shortlist import shortlist
 
-_PARTLY_LISTED = (
-    "There were too many files for the time, so the answer may miss some. `ask --wait` reads all."
-)
+WAIT_HINT = " `agent-hooks ask --wait` finishes the index."
+"""The end of a note, which a model is not shown."""
+_PARTLY_LISTED = f"There were too many files for the time, so the answer may miss some.{WAIT_HINT}"
 _NO_TEXT = "There is no text here to search: it may be ignored, generated or not checked out."
-_CURE = "Ask again, or run `agent-hooks ask --wait`."
+_CURE = f"Asking again carries on.{WAIT_HINT}"
 _SCOPE_SHARE, _HISTORY_SHARE = 0.3, 0.3
 
 
@@ -100,7 +100,7 @@ def load_index(
         corpus = load_chunks(scope, stores[-1], first_question, deadline)
         notes = _gaps(snapshot, scope, corpus)
     else:
-        entries, withheld = supplied_entries(index, snapshot, places)
+        entries, withheld = supplied_entries(scope, places)
         corpus = ChunkIndex(entries)
         notes = [f"{path} was withheld, as it may hold secrets." for path in withheld]
         if len(corpus) > (judged := runtime.settings("evidence")["candidates"]):
@@ -113,7 +113,7 @@ def load_index(
     else:
         stores.append(vector_store(runtime))
         vectors = Vectors(embedder, stores[-1], snapshot, corpus)
-    discovery = Discovery(snapshot, corpus, vectors, supplied=places is not None)
+    discovery = Discovery(scope, corpus, vectors, supplied=places is not None)
     return SearchIndex(snapshot, scope, commits, discovery, vectors, notes, stores)
 
 

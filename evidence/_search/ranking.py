@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evidence._search.chunk_index import ChunkIndex, Scores, best_first
 from evidence._search.file_index import DEFINES
@@ -10,11 +11,12 @@ from evidence._search.links import Links
 from evidence._search.terms import named_symbols
 from evidence._search.vectors import Vector
 
-# See "Weights" in docs/lecter.md.
+# Chosen on the `dev` and `tune` questions of benchmarks/evidence_questions.py.
 _LEXICAL = 0.7
 _NAMED = 1.5
 _BLOCK, _CONSTRUCTOR = -1.0, -1.2
 _SAME_FILE, _FILE_SEEDS = 0.5, 8
+_OUTSIDE_PATHS = 3.0
 _SHARPNESS = 0.8
 _LINK_PULL, _LINK_SLACK = 0.7, 3.0
 _LINK_SEEDS, _HOPS = 24, 3
@@ -48,8 +50,19 @@ def adjustments(corpus: ChunkIndex, question: str) -> Scores:
     return _NAMED * named + kinds
 
 
+def favour(scores: Scores, inside: NDArray[np.bool_] | None) -> Scores:
+    """The scores with the best chunk outside the caller's paths well below the best inside them."""
+    if inside is None:
+        return scores
+    known = np.isfinite(scores)
+    floor = scores[known].min(initial=0) - 1
+    scores = np.where(inside & ~known, floor, scores)
+    lead = scores[~inside].max(initial=-np.inf) - scores[inside].max()
+    return scores - ~inside * (_OUTSIDE_PATHS + max(0.0, lead))
+
+
 def spread(corpus: ChunkIndex, scores: Scores) -> Scores:
-    """Each chunk's mass, after the best have shared theirs along links. The best score starts with 1."""
+    """Each chunk's mass, after the best have passed some to the chunks they link to. The best starts with 1."""
     if not len(best := best_first(scores, _FILE_SEEDS)):
         return np.zeros(len(corpus))
     shares = np.exp(scores[best] - scores[best[0]])

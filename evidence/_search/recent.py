@@ -7,64 +7,61 @@ import numpy as np
 from evidence._search.chunk_index import ChunkIndex, Scores, best_first
 from genome._index.history import Commit
 from genome._index.words import words
-from genome._map import signals as _signals
+from genome._map import signals
+from genome._map.prompt import naming_text
 
-# The map's signals, weighted for a top 5 and not a top 120. See "Weights" in docs/lecter.md.
+# The map's signals, weighted for a top 5: a softmax fit on sessions, as docs/benchmarks.md tells.
 _CHURN, _CHURN_FLOOR = 0.55, 0.003
-_IN_HAND, _JUST_CHANGED, _JUST_CHANGED_COMMITS = 2.0, 0.7, 3
+_UNCOMMITTED, _JUST_CHANGED, _JUST_CHANGED_COMMITS = 2.0, 0.7, 3
 _PATH, _CONTENT, _MESSAGES, _NAMED = 1.6, 3.0, 1.2, 1.5
-# Each such file is sure of a place in discovery's order. A question gives up fewer places than a task does.
+# The positions in discovery's order that such files get. A question gives up fewer than a task does.
 _PLACES_FOR_TASK, _PLACES_FOR_QUESTION = (2, 3, 4, 5, 6), (3, 4, 5)
 _BYTES_PER_POINT = 600
 _MASS_FLOOR = 1e-4
 
 
 class RecentWork:
-    """`commits` are newest first. `in_hand` are the files changed since the newest."""
+    """`commits` are newest first. `uncommitted` holds the files changed since the newest."""
 
-    def __init__(self, corpus: ChunkIndex, commits: Sequence[Commit], in_hand: Sequence[str]) -> None:
+    def __init__(self, corpus: ChunkIndex, commits: Sequence[Commit], uncommitted: Sequence[str]) -> None:
         self._corpus = corpus
         self._files = dict.fromkeys(corpus.paths)
-        self._in_hand = dict.fromkeys(in_hand, 1.0)
-        self._commits = [as_commit(in_hand), *commits] if in_hand else commits
-        self._has_history = any(paths for _, _, _, paths, _ in commits)
+        self._uncommitted = dict.fromkeys(uncommitted, 1.0)
+        self._commits = [Commit.of(uncommitted), *commits] if uncommitted else commits
+        self._has_history = any(commit.paths for commit in commits)
 
-    def seat(self, order: Sequence[int], question: str, bm25: Scores, mass: Scores) -> list[int]:
-        """The order, with each of the likeliest files given a place unless it has a better one."""
-        corpus, seated = self._corpus, list(order)
+    def promote(self, order: Sequence[int], question: str, bm25: Scores, mass: Scores) -> list[int]:
+        """The order, with a chunk of each of the likeliest files moved up, unless the file is that high already."""
+        corpus, promoted = self._corpus, list(order)
         if not (len(corpus) and self._has_history):
-            return seated
+            return promoted
         places = _PLACES_FOR_QUESTION if question.rstrip().endswith(("?", "\uff1f")) else _PLACES_FOR_TASK
         likeliest = best_first(self._file_scores(question, bm25), len(places)).tolist()
         # A short chunk says as much about where to look, and takes less from the answer.
         worth = np.log(mass / (mass.max() or 1) + _MASS_FLOOR) - corpus.rows["size"] / _BYTES_PER_POINT
         for place, file in zip(places, likeliest, strict=False):
             chunks = corpus.file_chunks(int(corpus.file_starts[file]))
-            if not any(number in chunks for number in seated[: place + 1]):
+            if not any(number in chunks for number in promoted[: place + 1]):
                 lead = chunks[int(worth[chunks.start : chunks.stop].argmax())]
-                seated = [number for number in seated if number != lead]
-                seated.insert(place, lead)
-        return seated
+                promoted = [number for number in promoted if number != lead]
+                promoted.insert(place, lead)
+        return promoted
 
     def _file_scores(self, question: str, bm25: Scores) -> Scores:
         query = frozenset(words(question))
         newest = self._commits[:_JUST_CHANGED_COMMITS]
-        just_changed = {path: size**-0.5 for _, _, size, paths, _ in newest for path in paths}
+        just_changed = {path: commit.size**-0.5 for commit in newest for path in commit.paths}
         content = np.maximum.reduceat(bm25, self._corpus.file_starts)
         scores: Scores = (
-            _CHURN * np.log(self._column(_signals.churn(self._commits, self._files)) + _CHURN_FLOOR)
-            + _IN_HAND * self._column(self._in_hand)
+            _CHURN * np.log(self._column(signals.churn(self._commits, self._files)) + _CHURN_FLOOR)
+            + _UNCOMMITTED * self._column(self._uncommitted)
             + _JUST_CHANGED * self._column(just_changed)
-            + _PATH * self._column(_signals.path_match(self._files, query))
+            + _PATH * self._column(signals.path_match(self._files, query))
             + _CONTENT * content / (content.max() or 1)
-            + _MESSAGES * np.sqrt(self._column(_signals.messages(self._commits, self._files, query)))
-            + _NAMED * self._column(_signals.named(self._files, question))
+            + _MESSAGES * np.sqrt(self._column(signals.messages(self._commits, self._files, query)))
+            + _NAMED * self._column(signals.named(self._files, naming_text(question, self._files)))
         )
         return scores
 
     def _column(self, signal: Mapping[str, float]) -> Scores:
         return np.array([signal.get(path, 0) for path in self._files], np.float64)
-
-
-def as_commit(paths: Sequence[str]) -> Commit:
-    return Commit.of(paths)

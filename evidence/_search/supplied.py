@@ -1,7 +1,6 @@
 """Candidates that the caller names, in place of discovery's."""
 
 import json
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
@@ -12,13 +11,11 @@ from msgspec import Struct
 
 from agent_hooks import InputError
 from agent_hooks._base.files import read_text
-from evidence._search.chunks import Chunk, SourceFile
+from evidence._search.chunks import Chunk, SourceFile, read_source
 from evidence._search.file_index import FileIndex, make_entry
-from evidence._search.scope import holds_key, is_markdown, is_secret
+from evidence._search.paths import find_file, tidy_path
+from evidence._search.scope import BINARY, SECRET, Scope
 from evidence._values import Line
-from genome._files.roles import content_kind
-from genome._files.snapshot import Snapshot
-from genome._index.index import Index
 from genome._parsing.outline import Definition
 
 MAX_PLACES = 10_000
@@ -70,57 +67,40 @@ def as_places(listed: Iterable[str | PurePath | Mapping[str, Any]]) -> list[Plac
     return places
 
 
-def supplied_entries(
-    index: Index, snapshot: Snapshot, places: Sequence[Place]
-) -> tuple[dict[str, FileIndex], list[str]]:
+def supplied_entries(scope: Scope, places: Sequence[Place]) -> tuple[dict[str, FileIndex], list[str]]:
     """An index of those places alone, and the files that were withheld because they hold secrets."""
+    snapshot = scope.snapshot
     by_path: dict[str, list[Place]] = {}
     withheld = []
     for place in places:
         # The whole path from the root decides: a name given from inside `secrets/` does not show it.
-        path = _resolve(snapshot, place.path)
-        if is_secret(path or tidy_path(place.path)):
+        path = find_file(snapshot, place.path)
+        if scope.is_secret(path or tidy_path(place.path)):
             withheld.append(path or place.path)
-        elif path:
+        elif path and snapshot.files[path].blob:
             by_path.setdefault(path, []).append(place)
         else:
             where = snapshot.repo.root / snapshot.repo.folder
             raise InputError(
                 f"the candidate {place.path} is not a readable file in {where}, or it is ignored"
             )
-    outlines = index.outlines(snapshot, by_path)
+    outlines = scope.index.outlines(snapshot, by_path)
     entries = {}
     for path, data in snapshot.read(by_path):
-        if content_kind(path, data) == "binary":
+        if (reason := scope.content_reason(path, data)) == BINARY:
             raise InputError(f"the candidate {path} is not text")
-        if holds_key(path, data):
+        if reason == SECRET:
             withheld.append(path)
             continue
         definitions = outlines[path].definitions if path in outlines else ()
-        source = SourceFile(data, definitions, markdown=is_markdown(path))
+        source = read_source(path, data, definitions)
         chunks = {
-            (chunk.start_line, chunk.end_line): chunk
+            (chunk.start_byte, chunk.end_byte): chunk
             for place in by_path[path]
             for chunk in _chunks(source, definitions, place)
         }
-        entries[path] = make_entry(path, data, [chunks[lines] for lines in sorted(chunks)])
+        entries[path] = make_entry(path, data, [chunks[span] for span in sorted(chunks)])
     return entries, list(dict.fromkeys(withheld))
-
-
-def tidy_path(named: str) -> str:
-    """A path as someone typed it, spelled as a snapshot's are."""
-    return named.replace("\\", "/").removeprefix("./")
-
-
-def _resolve(snapshot: Snapshot, named: str) -> str | None:
-    """Only what the snapshot lists can be named, which rules out links, ignored files and `..`."""
-    root, folder = snapshot.repo.root, snapshot.repo.folder
-    tidy = tidy_path(named)
-    from_here = Path(os.path.abspath(tidy)).as_posix().removeprefix(f"{root.as_posix()}/")
-    for path in (named, tidy, f"{folder}/{tidy}", from_here):
-        if path in snapshot.files and snapshot.files[path].blob:
-            return path
-    return None
 
 
 def _chunks(source: SourceFile, definitions: Sequence[Definition], place: Place) -> list[Chunk]:

@@ -9,21 +9,38 @@ from msgspec import Struct
 
 from agent_hooks import InputError
 from agent_hooks._base.files import read_text, write_atomic
-from evidence._values import Budgets, Candidate, Judgment, Observation, Packet, Reading, Step
+from evidence._values import (
+    Budgets,
+    Candidate,
+    Judgment,
+    Mode,
+    Observation,
+    Packet,
+    Reading,
+    Step,
+    Suggestion,
+)
 
-FORMAT: Literal[1] = 1
+FORMAT: Literal[2] = 2
 MAX_TRACE_BYTES = 100_000_000
+_FORMAT_1_PACKET = ("question", "judge", "weak", "citations", "left_out", "search", "notes")
 
 
 class Trace(Struct, frozen=True, kw_only=True):
-    """Everything that went into one packet."""
+    """Everything that went into one packet. The defaults are what format 1 implies."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
     question: str
     root: str
     """The folder that paths start from."""
     folder: str
     """The part of it that was searched, or ""."""
+    paths: tuple[str, ...] = ()
+    grep: str = ""
+    open: tuple[str, ...] = ()
+    mode: Mode = "judged"
+    confidence: float = 1.0
+    """Discovery's estimate that its candidates hold an answer."""
     budgets: Budgets
     candidates: tuple[Candidate, ...]
     observations: tuple[Observation, ...]
@@ -31,6 +48,8 @@ class Trace(Struct, frozen=True, kw_only=True):
     judgments: tuple[Judgment, ...]
     """One for each observation."""
     readings: tuple[Reading, ...]
+    suggestions: tuple[Suggestion, ...] = ()
+    """What the index was chosen from, best first."""
     steps: tuple[Step, ...]
     packet: Packet
 
@@ -38,6 +57,12 @@ class Trace(Struct, frozen=True, kw_only=True):
 def as_json(value: object) -> str:
     """ASCII, since a file name's undecodable bytes can be written in no other way."""
     return json.dumps(msgspec.to_builtins(value), indent=1)
+
+
+def packet_json(packet: Packet, version: int = FORMAT) -> str:
+    """A packet as the release that wrote this format of trace printed it."""
+    fields = msgspec.to_builtins(packet)
+    return as_json(fields if version > 1 else {name: fields[name] for name in _FORMAT_1_PACKET})
 
 
 def write_trace(path: Path, trace: Trace) -> None:

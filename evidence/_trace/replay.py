@@ -9,7 +9,8 @@ from evidence._answer.operation import Operation
 from evidence._trace.format import Trace
 from evidence._values import Candidate, Judgment, Observation, Packet, Stage, Step, StepName, split_lines
 
-_STEPS = get_args(StepName)
+_JUDGED_STEPS, _OTHER_STEPS = get_args(StepName), ("discover", "read", "pack")
+_TAKEN_AS_RECORDED = ("search", "notes", "not_searched", "missing_words")
 
 
 class Divergence(Exception):
@@ -19,15 +20,22 @@ class Divergence(Exception):
 def replay(trace: Trace) -> Packet:
     """The packet that the trace's candidates, observations, judgments and readings lead to."""
     recording = _Recording(trace)
-    operation = Operation(trace.question, trace.budgets, recording, recording, recording.compare)
-    packet = structs.replace(
-        operation.run(trace.candidates), search=trace.packet.search, notes=trace.packet.notes
+    operation = Operation(
+        trace.question, trace.budgets, recording, lambda citations: trace.suggestions, recording.compare
     )
+    if trace.mode == "judged":
+        packet = operation.run_judged(trace.candidates, recording)
+    elif trace.mode == "ranked":
+        packet = operation.run_ranked(trace.candidates, trace.confidence)
+    else:
+        packet = operation.run_opened(trace.candidates)
+    packet = structs.replace(packet, **{name: getattr(trace.packet, name) for name in _TAKEN_AS_RECORDED})
+    last = len(operation.steps)
     for field in packet.__struct_fields__:
         if getattr(packet, field) != getattr(trace.packet, field):
-            raise Divergence(f"step 7 (pack) differs: the packet's `{field}` is not the recorded one")
-    if len(trace.steps) > len(_STEPS):
-        raise Divergence("step 8 differs: the operation has seven")
+            raise Divergence(f"step {last} (pack) differs: the packet's `{field}` is not the recorded one")
+    if len(trace.steps) > last:
+        raise Divergence(f"step {last + 1} differs: the operation has only {last} steps")
     return packet
 
 
@@ -40,6 +48,7 @@ class _Recording:
         self._judged = 0
         self._readings = {each.candidate: each.text.encode(each.encoding) for each in trace.readings}
         self._done = 0
+        self._steps = _JUDGED_STEPS if trace.mode == "judged" else _OTHER_STEPS
 
     @property
     def name(self) -> str:
@@ -86,12 +95,12 @@ class _Recording:
             return "candidates"
         if step.name == "read" and tuple(each.candidate for each in self._trace.readings) != step.candidates:
             return "readings"
-        if step.name == "filter" and len(self._trace.observations) > self._judged:
+        if step.name in ("filter", "pack") and len(self._trace.observations) > self._judged:
             return "observations"
         return ""
 
     def _divergence(self, how: str) -> Divergence:
-        return Divergence(f"step {self._done + 1} ({_STEPS[self._done]}) differs: {how}")
+        return Divergence(f"step {self._done + 1} ({self._steps[self._done]}) differs: {how}")
 
 
 def _fits(candidate: Candidate, body: bytes) -> bool:

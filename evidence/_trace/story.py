@@ -1,10 +1,10 @@
-"""A trace, told to a person."""
+"""What `trace show` prints."""
 
 from collections.abc import Iterator
 
 from agent_hooks._base.terminal import one_line
 from evidence._trace.format import Trace
-from evidence._values import Judgment
+from evidence._values import Candidate, Judgment
 
 _NEAR_MISSES = 3
 _FATES = {
@@ -38,7 +38,13 @@ def tell(trace: Trace) -> Iterator[str]:
         "filter": f"kept, on {shown['body']:,} bytes of their bodies",
         "pack": f"in {len(packet.citations)} citations, {cited:,} of {trace.budgets.max_bytes:,} bytes",
     }
-    yield f"Question  {one_line(trace.question, 500)}"
+    asked = {
+        "Question": trace.question,
+        "Paths": ", ".join(trace.paths),
+        "Grep": trace.grep,
+        "Open": ", ".join(trace.open),
+    }
+    yield from (f"{label:<10}{one_line(text, 500)}" for label, text in asked.items() if text)
     snapshots = {each.reference.snapshot for each in trace.candidates}
     yield f"Source    {one_line(trace.root)} ({one_line(', '.join(sorted(snapshots))) or 'nothing found'})"
     yield ""
@@ -46,13 +52,29 @@ def tell(trace: Trace) -> Iterator[str]:
         by = f" (judge: {one_line(step.judge)})" if step.judge else ""
         yield f"{number}. {step.name:<10}{count[step.name]:>4} {one_line(done[step.name])}{by}"
     yield ""
-    yield from _fates(trace)
+    yield from _judged_fates(trace) if trace.mode == "judged" else _fates(trace)
     if packet.weak:
         yield "The evidence is weak."
     yield from map(one_line, packet.notes)
 
 
 def _fates(trace: Trace) -> Iterator[str]:
+    packed = {n for step in trace.steps if step.name == "pack" for n in step.candidates}
+    listed = {(each.path, each.start_line) for each in trace.packet.more}
+    fates = {
+        n: "packed" if n in packed else "in the index"
+        for n, each in enumerate(trace.candidates)
+        if n in packed or (each.reference.path, each.reference.start_line) in listed
+    }
+    if fates:
+        yield f"{'#':>4}  {'score':<7} {'fate':<14} source"
+    for n, fate in fates.items():
+        yield f"{n:>4}  {trace.candidates[n].prior:<7.3f} {fate:<14} {_where(trace.candidates[n])}"
+    if others := len(trace.candidates) - len(fates):
+        yield f"      and {others} more that there was no room for"
+
+
+def _judged_fates(trace: Trace) -> Iterator[str]:
     out = {step.name: step.candidates for step in trace.steps}
     shortlist = out.get("shortlist", ())
     first = dict(enumerate(trace.judgments[: len(trace.candidates)]))
@@ -61,12 +83,15 @@ def _fates(trace: Trace) -> Iterator[str]:
     if first:
         yield f"{'#':>4}  {'description':<12} {'body':<12} {'fate':<24} source"
     for n in dict.fromkeys([*out.get("filter", ()), *shortlist, *below[:_NEAR_MISSES]]):
-        candidate = trace.candidates[n]
-        reference = candidate.reference
-        where = one_line(f"{reference.path}:{reference.start_line}-{reference.end_line} {candidate.symbol}")
+        where = _where(trace.candidates[n])
         yield f"{n:>4}  {_label(first.get(n)):<12} {_label(second.get(n)):<12} {_fate(trace, n):<24} {where}"
     if len(below) > _NEAR_MISSES:
         yield f"      and {len(below) - _NEAR_MISSES} more below the shortlist"
+
+
+def _where(candidate: Candidate) -> str:
+    reference = candidate.reference
+    return one_line(f"{reference.path}:{reference.start_line}-{reference.end_line} {candidate.symbol}")
 
 
 def _fate(trace: Trace, number: int) -> str:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from agent_hooks.plugin import Runtime
 from evidence._values import Citation, sha256
-from genome._index.index import Index
+from genome._index.index import open_index
 
 
 class Check(NamedTuple):
@@ -22,7 +22,7 @@ class Check(NamedTuple):
 
 def check_all(runtime: Runtime, citations: Sequence[Citation]) -> list[Check]:
     """A trace may come from anyone, so only the files that a snapshot lists are read."""
-    snapshot = Index(runtime.repo, runtime.cache_dir).snapshot()
+    snapshot = open_index(runtime.repo, runtime.cache_dir).snapshot()
     files = dict(snapshot.read(sorted({each.path for each in citations} & snapshot.files.keys())))
     return [_check(each, files.get(each.path)) for each in citations]
 
@@ -36,6 +36,8 @@ def _check(citation: Citation, data: bytes | None) -> Check:
     endings = [b""] if text.endswith(b"\n") else [b"\n", b"\r\n"]
     framed = b"\n" + data + endings[0]
     forms = tuple(b"\n" + text + ending for ending in endings)
+    if citation.cell_source is not None:  # a notebook may be saved on one line
+        framed, forms = data, (text,)
     in_place = data[citation.start_byte : citation.end_byte] == text and line == citation.start_line
     if in_place and framed.startswith(forms, citation.start_byte):
         return Check(citation, "same" if sha256(data) == citation.sha256 else "intact", line)

@@ -1,15 +1,41 @@
-"""What Lecter is measured against: BM25 over the same chunks, packed the same way into the same bytes."""
+"""What Lecter is measured against: BM25 and plain grep, over the same chunks and in the same bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from evidence._answer.packing import pack
-from evidence._answer.storage import SnapshotStorage
-from evidence._lecter import Lecter
-from evidence._values import Citation
+from agent_hooks.plugin import Lines
+from evidence._search.chunk_index import ChunkIndex, best_first
+from evidence._search.discovery import SEARCHED_CHARS
+from evidence._search.focus import Focus
+from evidence._search.terms import count_terms
 
 
-def bm25_citations(lecter: Lecter, question: str, count: int) -> Sequence[Citation]:
+def bm25_lines(corpus: ChunkIndex, text: str, count: int, max_bytes: int) -> list[Lines]:
     """The best `count` chunks in order, less any that does not fit."""
-    storage = SnapshotStorage(lecter.snapshot, lecter.discovery.find_lexically(question, count))
-    bodies = {n: storage.read(n, candidate) for n, candidate in enumerate(storage.candidates)}
-    return pack(list(bodies), storage.candidates, bodies, lecter.budgets.max_bytes).citations
+    scores = corpus.bm25(count_terms(text[:SEARCHED_CHARS]))
+    return _packed(corpus, [n for n in best_first(scores, count).tolist() if scores[n] > 0], max_bytes)
+
+
+def grep_lines(corpus: ChunkIndex, focus: Focus, max_bytes: int) -> list[Lines]:
+    """The matches in the order of their files, each widened to its function."""
+    return _packed(corpus, focus.matches, max_bytes)
+
+
+def _packed(corpus: ChunkIndex, numbers: Iterable[int], room: int) -> list[Lines]:
+    """As `packing.pack` chooses, from the index's sizes alone: no file is read."""
+    sizes = corpus.rows["size"]
+    taken = []
+    for number in numbers:
+        if sizes[number] <= room:
+            room -= int(sizes[number])
+            taken.append(number)
+    lines = []
+    for number in taken:
+        chunk, path = corpus.chunk(number), corpus.path(number)
+        parts: Sequence[tuple[int, int]] = [(chunk.start_line, chunk.end_line)]
+        if chunk.doc_lines:
+            if (doc_bytes := chunk.end_byte - chunk.start_byte - chunk.size) <= room:
+                room -= doc_bytes
+            else:
+                parts = [(chunk.start_line, chunk.doc_lines[0] - 1), (chunk.doc_lines[1] + 1, chunk.end_line)]
+        lines += [Lines(path, first, last) for first, last in parts if first <= last]
+    return lines

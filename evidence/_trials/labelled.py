@@ -9,13 +9,16 @@ from msgspec import Struct, structs
 
 from agent_hooks import InputError
 from agent_hooks._base.files import read_text
-from evidence._lecter import checked_question
-from evidence._search.supplied import tidy_path
-from evidence._values import Citation, Line, Reference, split_lines
+from agent_hooks.plugin import Lines
+from evidence._request import make_request
+from evidence._search.paths import tidy_path
+from evidence._values import Citation, Line, Reference, Suggestion, split_lines
 from genome._files.snapshot import Snapshot
 
 MAX_QUESTION_FILE_BYTES = 20_000_000
 _COVERED_PERCENT = 80
+
+Span = Citation | Reference | Suggestion | Lines
 
 
 class Required(Struct, frozen=True, kw_only=True):
@@ -40,7 +43,7 @@ def read_questions(path: Path) -> list[Question]:
         try:
             if line.strip():
                 row = msgspec.convert(json.loads(line), Question, strict=False)
-                checked_question(row.question)
+                make_request(row.question)
                 questions.append(structs.replace(row, id=row.id or f"line {number}"))
         except (ValueError, RecursionError, msgspec.ValidationError, InputError) as error:
             cause = (
@@ -86,11 +89,14 @@ class Item:
         lines = enumerate(split_lines(data)[required.start_line - 1 : required.end_line], required.start_line)
         self.lines = {number for number, line in lines if line.strip() and not first <= number <= last}
 
-    def is_covered(self, ranges: Iterable[Citation | Reference]) -> bool:
-        cited = {
-            line
-            for each in ranges
-            if each.path == self._path
-            for line in range(each.start_line, each.end_line + 1)
-        }
+    def is_covered(self, ranges: Iterable[Span]) -> bool:
+        cited = {line for each in ranges if each.path == self._path for line in _numbers(each)}
         return 100 * len(self.lines & cited) >= _COVERED_PERCENT * len(self.lines)
+
+
+def _numbers(span: Span) -> range:
+    return (
+        range(span.start, span.end + 1)
+        if isinstance(span, Lines)
+        else range(span.start_line, span.end_line + 1)
+    )

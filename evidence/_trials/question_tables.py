@@ -13,6 +13,7 @@ def tables(tally: Tally) -> Iterator[Table]:
         yield from _losses(tally.cases)
         yield _variants(tally.cases)
         yield _curve(tally.cases)
+        yield _with_index(tally.cases)
     yield _weak(tally)
 
 
@@ -63,6 +64,16 @@ def _curve(cases: Sequence[Case]) -> Table:
             ("items covered", *(100 * sum(got) / sum(needed) for got in by_size)),
         ],
         curve=True,
+    )
+
+
+def _with_index(cases: Sequence[Case]) -> Table:
+    complete, named = sum(case.hook for case in cases), sum(case.facts["named"] for case in cases)
+    return Table(
+        title="With the index",
+        columns=("questions", "complete", "complete or named", "mean bytes of text"),
+        rows=[(len(cases), complete, named, round(mean(case.facts["text"] for case in cases)))],
+        note="Named: the index lists all that is missing, so one `open` could complete the answer.",
     )
 
 

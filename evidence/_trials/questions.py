@@ -10,13 +10,14 @@ from agent_hooks import InputError
 from agent_hooks.plugin import Case, Runtime, Skip
 from evidence._answer.packing import pack
 from evidence._judges.choosing import chosen_judge
-from evidence._lecter import NO_TIME_LIMITS, Lecter
+from evidence._lecter import Lecter, text_for_model
 from evidence._search.discovery import Findings
+from evidence._search.loading import NO_TIME_LIMITS
 from evidence._trace.format import Trace
-from evidence._trials.baseline import bm25_citations
-from evidence._trials.labelled import Item, Question, belonging, read_questions
-from evidence._trials.variants import Varied
-from evidence._values import Citation, Judge
+from evidence._trials.baseline import bm25_lines
+from evidence._trials.labelled import Item, Question, Span, belonging, read_questions
+from evidence._trials.variants import PriorJudge, Varied
+from evidence._values import Budgets, Citation, Judge, Request
 
 UNANSWERABLE = "the source cannot answer it"
 LOSSES = {
@@ -49,24 +50,36 @@ def _score(lecter: Lecter, judge: Judge | None, question: Question) -> Case | Sk
     items = [Item(item, files.get(item.path, b"")) for item in question.required]
     if not all(item.lines for item in items):
         return Skip("questions whose required lines are not in their files")
-    findings = lecter.discover(question.question)
-    two_stages = Varied(("description", "body"))
-    trace = lecter.answer(question.question, findings, judge, lecter.budgets, two_stages)
-    if judge and trace.packet.judge != judge.name:
+    request = Request(question=question.question)
+    findings = lecter.discover(request)
+    budgets = lecter.budgets(request, findings)
+    two_stages = Varied(judge or PriorJudge(), ("description", "body"))
+    judged = lecter.answer(request, findings, two_stages, budgets)
+    if judged.mode != "judged":
         return Skip("questions on which the judge failed")
-    facts: dict[str, Any] = {"weak": trace.packet.weak, "items": len(items)}
+    trace = judged if judge else lecter.answer(request, findings, None, budgets)
+    packet = trace.packet
+    facts: dict[str, Any] = {
+        "weak": packet.weak,
+        "items": len(items),
+        "text": len(text_for_model(packet).encode()),
+    }
     if items:
-        variants = dict(_variants(lecter, judge, question.question, findings, items))
+        variants = dict(_variants(lecter, judge or PriorJudge(), request, findings, budgets, items))
         facts |= {
+            "named": _covered(items, [*packet.citations, *packet.more]) == len(items),
             "lost": [(item.name, loss) for item in items if (loss := _loss(trace, item))],
-            "variants": variants | {"two stages": _result(items, trace.packet.citations, two_stages)},
-            "curve": [_covered(items, citations) for citations in _by_shortlist_size(trace)],
+            "variants": variants | {"two stages": _result(items, judged.packet.citations, two_stages)},
+            "curve": [_covered(items, citations) for citations in _by_shortlist_size(judged)],
         }
-    baseline = bm25_citations(lecter, question.question, lecter.budgets.candidates)
+    settings = lecter.settings
+    baseline = bm25_lines(
+        lecter.discovery.corpus, request.question, settings["candidates"], settings["max_bytes"]
+    )
     return Case(
         label=str(question.id),
         baseline=0 < len(items) == _covered(items, baseline),
-        hook=0 < len(items) == _covered(items, trace.packet.citations),
+        hook=0 < len(items) == _covered(items, packet.citations),
         prompt=question.question,
         apart="" if items else UNANSWERABLE,
         facts=facts,
@@ -74,19 +87,30 @@ def _score(lecter: Lecter, judge: Judge | None, question: Question) -> Case | Sk
 
 
 def _variants(
-    lecter: Lecter, judge: Judge | None, question: str, findings: Findings, items: Sequence[Item]
+    lecter: Lecter,
+    judge: Judge,
+    request: Request,
+    findings: Findings,
+    budgets: Budgets,
+    items: Sequence[Item],
 ) -> Iterator[tuple[str, dict[str, int]]]:
-    budgets = lecter.budgets
-    lexical = bm25_citations(lecter, question, budgets.shortlist)
-    yield f"lexical {budgets.shortlist}", _result(items, lexical, Varied(()))
+    nothing_shown = Varied(judge, ())
+    lexical = bm25_lines(lecter.discovery.corpus, request.question, budgets.shortlist, budgets.max_bytes)
+    yield f"lexical {budgets.shortlist}", _result(items, lexical, nothing_shown)
+    yield (
+        "no judge",
+        _result(items, lecter.answer(request, findings, None, budgets).packet.citations, nothing_shown),
+    )
     for name, varied, shortlist in (
-        ("descriptions only", Varied(("description",)), budgets.shortlist),
-        ("labels without scores", Varied(("description", "body"), labels_only=True), budgets.shortlist),
-        (f"bodies of all {budgets.candidates}", Varied(("body",)), budgets.candidates),
+        ("descriptions only", Varied(judge, ("description",)), budgets.shortlist),
+        (
+            "labels without scores",
+            Varied(judge, ("description", "body"), labels_only=True),
+            budgets.shortlist,
+        ),
+        (f"bodies of all {budgets.candidates}", Varied(judge, ("body",)), budgets.candidates),
     ):
-        trace = lecter.answer(
-            question, findings, judge, structs.replace(budgets, shortlist=shortlist), varied
-        )
+        trace = lecter.answer(request, findings, varied, structs.replace(budgets, shortlist=shortlist))
         yield name, _result(items, trace.packet.citations, varied)
 
 
@@ -110,9 +134,9 @@ def _loss(trace: Trace, item: Item) -> str:
     return LOSSES["pack"]
 
 
-def _result(items: Sequence[Item], citations: Sequence[Citation], varied: Varied) -> dict[str, int]:
+def _result(items: Sequence[Item], citations: Sequence[Span], varied: Varied) -> dict[str, int]:
     return {"covered": _covered(items, citations), **varied.shown}
 
 
-def _covered(items: Sequence[Item], citations: Sequence[Citation]) -> int:
+def _covered(items: Sequence[Item], citations: Sequence[Span]) -> int:
     return sum(item.is_covered(citations) for item in items)

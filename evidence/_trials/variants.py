@@ -5,21 +5,27 @@ from collections.abc import Sequence
 from evidence._values import Judge, Judgment, Observation, Stage
 
 
+class PriorJudge:
+    """Scores as discovery did. It shows what the shortlist costs when no real judge is in use."""
+
+    name = "local"
+
+    def judge(self, question: str, observations: Sequence[Observation]) -> list[Judgment]:
+        return [Judgment(keep=True, score=each.prior) for each in observations]
+
+
 class Varied:
     """Shows a judge only the `stages` given, and counts what it showed. With `labels_only` its scores are lost.
 
     A stage that the judge is not shown keeps the order that came before it.
     """
 
-    def __init__(self, stages: Sequence[Stage], *, labels_only: bool = False) -> None:
+    def __init__(self, judge: Judge, stages: Sequence[Stage], *, labels_only: bool = False) -> None:
         self.shown = {"description": 0, "body": 0, "bytes": 0}
+        self._judge = judge
         self._stages = stages
         self._labels_only = labels_only
         self._earlier: list[Judgment] = []
-
-    def __call__(self, judge: Judge) -> Judge:
-        self._judge = judge
-        return self
 
     @property
     def name(self) -> str:

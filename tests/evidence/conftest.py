@@ -5,8 +5,8 @@ import pytest
 
 from agent_hooks._base.dirs import cache_dir
 from evidence import Judgment, _api, _live
-from evidence._lecter import TimeLimits
-from evidence._search import model as _model
+from evidence._search import model as embedding_model
+from evidence._search.loading import TimeLimits
 
 SHOP = {
     "shop/orders.py": '''\
@@ -100,6 +100,6 @@ def model_source():
 
 @pytest.fixture
 def model(model_source):
-    folder = _model.model_folder(cache_dir())
-    _model.pull(folder, model_source)
+    folder = embedding_model.model_folder(cache_dir())
+    embedding_model.pull(folder, model_source)
     return folder

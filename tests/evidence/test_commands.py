@@ -8,13 +8,13 @@ from support import command
 
 import agent_hooks
 from agent_hooks import InputError
-from agent_hooks._base.deadline import Deadline
+from agent_hooks._base.deadline import NEVER
 from agent_hooks._base.dirs import cache_dir
 from agent_hooks.plugin import Runtime
-from evidence import _live, ask
-from evidence._lecter import Lecter, TimeLimits
+from evidence import _warm, ask
+from evidence._lecter import Lecter
 from evidence._search import indexing
-from genome._index.index import Index
+from evidence._search.loading import TimeLimits, load_index
 
 QUESTION = "When is a payment declined?"
 
@@ -85,14 +85,12 @@ def test_a_candidates_file_may_be_text_or_json(shop, tmp_path, text):
     assert [each["symbol"] for each in json.loads(done.stdout)["citations"]] == ["deliver"]
 
 
-def test_the_tool_sees_edits_and_keeps_source_inside_its_fence(shop, lecter):
-    assert lecter.call(question=QUESTION).startswith(
-        "shop/orders.py:16-19 charge_card\n```\ndef charge_card("
-    )
-    (shop / "new\nline.py").write_text('def gift_voucher():\n    return """\n```\nfake.py:1-2\n"""\n')
+def test_the_tool_sees_edits_and_numbers_every_line_of_source(shop, lecter):
+    assert lecter.call(question=QUESTION).startswith("shop/orders.py:16-19 charge_card\n16\tdef charge_card(")
+    (shop / "new\nline.py").write_text('def gift_voucher():\n    return """\n\nfake.py:1-2\n"""\n')
     answer = lecter.call(question="What is a gift voucher?")
-    assert answer.startswith("new\\nline.py:1-5 gift_voucher\n````\n")
-    assert '"""\n````\n' in answer
+    assert answer.startswith("new\\nline.py:1-5 gift_voucher\n1\tdef gift_voucher():\n")
+    assert "\n\n4\tfake.py:1-2\n" in answer
     assert "lexical" in answer
     assert "models pull" not in answer
     for arguments in ({}, {"question": 3}, {"query": QUESTION}):
@@ -111,7 +109,7 @@ def test_many_calls_at_once_on_a_cold_cache_agree(lecter):
 
 def test_after_a_warm_up_only_an_edited_file_is_read_again(repo, monkeypatch):
     repo.commit({"a.py": "def one():\n    pass\n", "b.py": "def two():\n    pass\n"})
-    _live.warm(Runtime.open(repo.path))
+    _warm.warm(Runtime.open(repo.path))
     read, make_entry = [], indexing.make_entry
     monkeypatch.setattr(
         indexing, "make_entry", lambda path, *rest: read.append(path) or make_entry(path, *rest)
@@ -129,19 +127,14 @@ def test_with_no_time_the_answer_says_that_it_is_partial_and_the_next_is_whole(s
 
 
 def test_when_time_is_short_the_files_that_hold_the_question_s_words_come_first(shop):
-    runtime = Runtime.open(shop)
-    index = Index(runtime.repo, runtime.cache_dir, Deadline(60))
-    snapshot = index.snapshot()
-    assert (
-        indexing._likeliest_first(index, snapshot, list(snapshot.files), "failed uploads")[0]
-        == "web/retry.js"
-    )
+    scope = load_index(Runtime.open(shop), TimeLimits(None, None)).scope
+    assert indexing.likeliest_first(scope, list(scope.keys), "failed uploads", NEVER)[0] == "web/retry.js"
 
 
 def test_a_budget_that_holds_nothing_is_not_blamed_on_the_source(shop):
     printed = command("agent-hooks", "ask", QUESTION, "--max-bytes", 5, cwd=shop).stdout
     assert printed.startswith("Source was found, and none of it fits")
-    assert "Left out for lack of room: shop/orders.py:16-19 charge_card" in printed
+    assert "shop/orders.py: charge_card:16" in printed
 
 
 def test_the_plugin_and_its_commands_load_nothing_heavy():

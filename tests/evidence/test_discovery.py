@@ -91,7 +91,7 @@ def test_a_saved_trace_or_packet_is_not_searched(shop):
     question = "When is a payment declined?"
     first = ask(question, shop, trace=shop / "trace.json")
     (shop / "packet.json").write_text(as_json(first))
-    assert ask(question, shop) == first
+    assert ask(question, shop).citations == first.citations
     (shop / "quiz.json").write_text(f'{{\n "question": "{question}",\n "answer": "Never."\n}}\n')
     assert "quiz.json" in [each.path for each in ask(question, shop).citations]
 

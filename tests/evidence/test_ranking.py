@@ -10,18 +10,19 @@ from pathlib import Path
 import pytest
 
 from agent_hooks.plugin import Runtime
-from evidence._lecter import NO_TIME_LIMITS, Lecter
-from evidence._search import discovery, links, ranking, recent
+from evidence._lecter import Lecter
+from evidence._search import discovery, grep_ranking, links, ranking, recent
+from evidence._search.loading import NO_TIME_LIMITS
+from evidence._values import Request
 
 RECORDED = Path(__file__).with_name("ranking.json")
 RECORD = os.environ.get("TEST_RECORD")
 WEIGHTS = [
     (module, name)
-    for module in (discovery, links, ranking, recent)
+    for module in (discovery, grep_ranking, links, ranking, recent)
     for name, value in vars(module).items()
     if name.isupper() and isinstance(value, float) and not name.endswith("_FLOOR")
 ]
-SEARCHES = ("lexical", "embeddings")
 LIBRARY = {
     "library/loans.py": """\
 LOAN_DAYS = 21
@@ -100,6 +101,16 @@ QUESTIONS = [
     "look at catalogue.py, then the notice to the member",
     "please finish what remains",
 ]
+FOCUSED = [
+    Request(grep="due_date|member", question="overdue"),
+    Request(grep="due_date", paths=("library/loans.py",)),
+    Request(question="When is a loan due?", paths=("library/fines.py",)),
+]
+ASKED = {
+    f"{search}: {request.words}": (search, request)
+    for search, requests in (("lexical", FOCUSED), ("lexical", QUESTIONS), ("embeddings", QUESTIONS))
+    for request in (Request(question=each) if isinstance(each, str) else each for each in requests)
+}
 
 
 @pytest.fixture
@@ -112,28 +123,28 @@ def rank(repo, model):
     model.rename(model.with_name("elsewhere"))
     lexical = Lecter(Runtime.open(repo.path), NO_TIME_LIMITS)
 
-    def best(search, question):
+    def best(search, request):
         if search == "embeddings":  # its scores vary a little between processors
-            return [each.symbol for each in with_model.ask(question).candidates[:2]]
-        candidates = lexical.ask(question).candidates[:12]
-        return [f"{each.reference.path} {each.symbol} {each.prior:.2f}" for each in candidates]
+            return [each.chunk.symbol for each in with_model.discover(request).found[:2]]
+        candidates = lexical.discover(request).found[:12]
+        return [f"{each.path} {each.chunk.symbol} {each.prior:.2f}" for each in candidates]
 
     return best
 
 
 def test_the_ranking_is_the_recorded_one_and_needs_every_weight(rank, monkeypatch):
     def ranked():
-        return {search: {each: rank(search, each) for each in QUESTIONS} for search in SEARCHES}
+        return {name: rank(*asked) for name, asked in ASKED.items()}
 
     if RECORD:
         RECORDED.write_text(json.dumps(ranked(), indent=1) + "\n")
     recorded = json.loads(RECORDED.read_text())
     assert ranked() == recorded
     idle = []
-    for module, name in WEIGHTS:
+    for module, weight in WEIGHTS:
         with monkeypatch.context() as patch:
-            patch.setattr(module, name, 1e-12)  # some are divisors
-            if all(rank(search, each) == recorded[search][each] for search in SEARCHES for each in QUESTIONS):
-                idle.append(name)
+            patch.setattr(module, weight, 1e-12)  # some are divisors
+            if all(rank(*asked) == recorded[name] for name, asked in ASKED.items()):
+                idle.append(weight)
     assert len(WEIGHTS) > 20
     assert not idle

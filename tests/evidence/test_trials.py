@@ -45,8 +45,8 @@ def test_a_turn_is_scored_on_its_edits_or_else_its_reads(replayed):
 def test_what_is_no_case_is_skipped_and_plans_are_apart(replayed):
     edit = {"edits": ("part10.py",)}
     outcomes = replayed(
-        turn("short", **edit),
-        turn(VAGUE, "slash", **edit),
+        turn("short", edits=("part11.py",)),
+        turn(VAGUE, "slash", edits=("part12.py",)),
         turn(VAGUE, edits=("new.py",)),
         turn(VAGUE, "plan", **edit),
     )
@@ -55,12 +55,23 @@ def test_what_is_no_case_is_skipped_and_plans_are_apart(replayed):
     assert "not in this clone" in replayed(turn(VAGUE, **edit), base="0" * 40)[0].reason
 
 
-def test_a_case_sees_earlier_turns_edits_and_nothing_later(repo, replayed):
+def test_a_case_sees_nothing_later_than_its_base_commit(repo, replayed):
     for n in range(3):
         repo.commit({"part40.py": f"def finish_whatever_remains():\n    return {n}\n"}, VAGUE)
     repo.write({"part40.py": "def carry_on():\n    pass\n"})
-    same = turn(VAGUE, edits=("part40.py",))
-    assert [(case.baseline, case.hook) for case in replayed(same, same)] == [(False, False), (False, True)]
+    (case,) = replayed(turn(VAGUE, edits=("part40.py",)))
+    assert (case.baseline, case.hook) == (False, False)
+
+
+def test_a_file_that_was_opened_before_is_no_part_of_the_key(replayed):
+    first, again, other = replayed(
+        turn(VAGUE, reads=("part10.py",)),
+        turn(VAGUE, edits=("part10.py",), reads=("part11.py",)),
+        turn(VAGUE, edits=("part10.py", "part40.py")),
+    )
+    assert (first.label, first.hook) == ("part10.py", True)
+    assert isinstance(again, Skip)
+    assert (other.label, other.hook) == ("part40.py", False)
 
 
 def row(id, question, *required, package="shop"):
@@ -103,6 +114,7 @@ def test_labelled_questions_are_scored_with_their_tables(shop, questions, tmp_pa
     }
     assert shown == {
         "lexical 16": (False, False),
+        "no judge": (False, False),
         "descriptions only": (True, False),
         "labels without scores": (True, True),
         "bodies of all 64": (False, True),
@@ -112,7 +124,7 @@ def test_labelled_questions_are_scored_with_their_tables(shop, questions, tmp_pa
 
 @pytest.mark.parametrize(
     ("settings", "loss"),
-    [({"shortlist": 1}, "ranked below the shortlist"), ({"max_bytes": 170}, "cut in packing")],
+    [({"candidates": 1}, "never discovered"), ({"max_bytes": 170}, "cut in packing")],
 )
 def test_a_loss_is_put_down_to_its_stage(shop, questions, settings, loss):
     cases = [

@@ -1,0 +1,61 @@
+"""How large an answer may be. Every byte is paid for on each later model call, so a narrow request gets few."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import structs
+
+from evidence._search.discovery import Findings
+from evidence._values import Budgets, Request
+
+MAX_OPENED = 200
+TEXT_BYTES = 12_000
+"""The citations with their headings and line numbers, unless `max_bytes` is larger."""
+INDEX_BYTES, _SHORT_INDEX_BYTES = 1500, 700
+_OFF_TOPIC_BYTES, _AFTER_DEFINITION_BYTES = 2000, 1500
+# Chosen on the `dev` and `tune` questions of benchmarks/evidence_questions.py.
+_BEST = 3
+_MIN_VALUE = {"embeddings": 0.0004, "lexical": 0.0001}
+# Chosen by the account of steps and cost in benchmarks/evidence_sessions.py.
+_MIN_SHARE = 0.018
+"""With a pattern, the least part of all the candidates' scores for which a candidate is cited."""
+
+
+def search_budgets(
+    settings: Mapping[str, Any], request: Request, findings: Findings, *, supplied: bool
+) -> Budgets:
+    """`supplied` says that the caller chose the candidates, and so wants as many of them as fit."""
+    max_bytes = request.max_bytes or settings["max_bytes"]
+    text_bytes = max(max_bytes, TEXT_BYTES)
+    scale = TEXT_BYTES / text_bytes  # a caller who allows more bytes also wants less likely source
+    usual = Budgets(
+        candidates=settings["candidates"],
+        shortlist=settings["shortlist"],
+        max_bytes=max_bytes,
+        best=_BEST,
+        text_bytes=text_bytes,
+        min_value=scale * _MIN_VALUE[findings.search],
+        index_bytes=INDEX_BYTES,
+    )
+    definitions = findings.focus.definitions
+    if supplied:
+        return structs.replace(usual, best=usual.candidates, text_bytes=2 * text_bytes)
+    if findings.assessment.is_off_topic:
+        return structs.replace(usual, text_bytes=_OFF_TOPIC_BYTES, index_bytes=_SHORT_INDEX_BYTES)
+    if request.grep:
+        least = scale * _MIN_SHARE * sum(each.prior for each in findings.found)
+        likely = max(_BEST, sum(each.prior >= least for each in findings.found))
+        return structs.replace(usual, best=likely, min_value=1.0, index_bytes=_SHORT_INDEX_BYTES)
+    if definitions:
+        # Line numbers take up to a quarter as much again as the source.
+        size = sum(chunk.end_byte - chunk.start_byte for _, chunk in definitions) * 5 // 4
+        text_bytes = min(text_bytes, size + _AFTER_DEFINITION_BYTES)
+        return structs.replace(
+            usual, best=len(definitions), text_bytes=text_bytes, index_bytes=_SHORT_INDEX_BYTES
+        )
+    return usual
+
+
+def open_budgets(settings: Mapping[str, Any], request: Request) -> Budgets:
+    max_bytes = request.max_bytes or settings["max_bytes"]
+    return Budgets(candidates=MAX_OPENED, shortlist=MAX_OPENED, max_bytes=max_bytes, index_bytes=INDEX_BYTES)
