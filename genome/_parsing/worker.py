@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import faulthandler
+import gc
 import os
 import struct
 import subprocess
@@ -59,6 +60,7 @@ def main() -> None:
 
     from genome._parsing.parse import load_grammar, outline
 
+    gc.disable()  # an outline has no cycles, and its many nodes would set off a collection again and again
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     while (name := _receive(requests)) is not None and (data := _receive(requests)) is not None:
         # This timer needs no interpreter lock, and ends the process even if its parent has gone.
