@@ -45,7 +45,7 @@ def show_map(
     gc.freeze()
 
     from genome._index.index import open_index
-    from genome._map.map import brief_map, full_map, rank_repository
+    from genome._map.map import RepoMap, full_map, rank_repository
     from genome._map.prompt import is_task
 
     runtime = Runtime.open(repo, {"genome": {"top": top, "max_chars": max_chars, "rank": rank}})
@@ -53,9 +53,14 @@ def show_map(
     index = open_index(runtime.repo, runtime.cache_dir)
     ranking = rank_repository(index, settings, prompt, at)
     waits = brief and not is_task(prompt)
-    made = brief_map(runtime, ranking) if brief else full_map(ranking, settings)
     if waits:
-        made = made._replace(text="", shown=[])
+        made = RepoMap("", [], ranking)
+    elif brief:
+        from genome._map.brief import brief_map
+
+        made = brief_map(runtime, ranking)
+    else:
+        made = full_map(ranking, settings)
     if index.store.trouble:
         runtime.warn(f"the cache {index.store.path} could not be used: {index.store.trouble}")
     if as_json:

@@ -6,7 +6,8 @@ from agent_hooks._base.faults import log_fault
 from agent_hooks.plugin import Event, Runtime
 from genome._files.listing import holds_home
 from genome._index.index import open_index
-from genome._map.map import brief_map, full_map, rank_repository
+from genome._map.brief import brief_map
+from genome._map.map import full_map, rank_repository
 from genome._map.prompt import is_task
 from genome._map.ranking import Ranking
 

@@ -10,7 +10,8 @@ from agent_hooks._base.git import GitError
 from agent_hooks.plugin import Case, Event, FilesFor, Runtime, Skip, Table, Tally
 from genome._index.index import open_index
 from genome._map.blend import CORE_FILES
-from genome._map.map import RepoMap, brief_map, full_map, rank_repository
+from genome._map.brief import brief_map
+from genome._map.map import RepoMap, full_map, rank_repository
 from genome._map.prompt import is_task
 from genome._map.ranking import Ranking
 from replay_corpus import Session, Turn

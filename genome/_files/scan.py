@@ -7,6 +7,7 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from agent_hooks._base.deadline import Deadline
 from agent_hooks._base.git import GitError
@@ -26,13 +27,16 @@ Narrow = Callable[[str | None, Sequence[str], Deadline], Sequence[str]]
 """Given the head, every path on disk and the deadline, chooses those to look at."""
 
 
-def scan_disk(
-    repo: Repo, head: str | None, store: Store, deadline: Deadline, narrow: Narrow | None
-) -> tuple[dict[str, File], list[str], bool]:
-    """The files, those of them that are uncommitted, and whether that is all.
+class Scan(NamedTuple):
+    files: dict[str, File]
+    """Sorted by path."""
+    uncommitted: list[str]
+    complete: bool
+    seen: dict[str, Seen]
 
-    When time runs out, the files that were not reached are given as they were last seen.
-    """
+
+def scan_disk(repo: Repo, head: str | None, store: Store, deadline: Deadline, narrow: Narrow | None) -> Scan:
+    """When time runs out, the files that were not reached are given as they were last seen."""
     staged, paths, listed = _list(repo, deadline.share(0.7))
     if narrow and len(chosen := narrow(head, paths, deadline)) < len(paths):
         paths, listed = chosen, False
@@ -51,8 +55,17 @@ def scan_disk(
         id = staged.get(path)
         if id == "" or (id and id not in (blob, unix) and blob):
             differing.add(path)
-    files = {path: File(blob, size) for path, (_, blob, size, _) in seen.items()}
-    return files, sorted(differing & files.keys()), complete
+    files = {path: File(blob, size) for path, (_, blob, size, _) in sorted(seen.items())}
+    return Scan(files, sorted(differing & files.keys()), complete, seen)
+
+
+def read_unchanged(disk: Disk, path: str, seen: Seen) -> bytes | None:
+    """The bytes that the file had when it was scanned, or None if it has changed since."""
+    stamp, blob, _, _ = seen
+    data = disk.read(path, max_bytes(path))
+    if data is None or ((status := disk.stat(path)) and _stamp(status) == stamp):
+        return data
+    return data if blob_id(data, like=blob) == blob else None
 
 
 def _list(repo: Repo, deadline: Deadline) -> tuple[dict[str, str], Sequence[str], bool]:
@@ -93,7 +106,11 @@ def _refresh(seen: dict[str, Seen], disk: Disk, head: str | None, deadline: Dead
     for path, status in deadline.during(changed):
         stamp = _stamp(status) if _has_settled((status.st_mtime_ns, status.st_ctime_ns)) else 0
         if (data := disk.read(path, max_bytes(path))) is not None:
-            unix = blob_id(data.replace(b"\r\n", b"\n"), like=head) if b"\r" in data else ""
+            unix = (
+                blob_id(data.replace(b"\r\n", b"\n"), like=head)
+                if b"\r\n" in data and b"\0" not in data
+                else ""
+            )
             seen[path] = (stamp, blob_id(data, like=head), len(data), unix)
     return not (deadline if changed else deadline.essential()).passed()
 

@@ -15,7 +15,7 @@ from agent_hooks._base.store import Store
 from genome._files import objects
 from genome._files.listing import Disk, is_checked_out
 from genome._files.objects import File, max_bytes
-from genome._files.scan import Narrow, scan_disk
+from genome._files.scan import Narrow, Seen, read_unchanged, scan_disk
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +35,7 @@ class Snapshot:
     """The files of a work tree that differ from its head, or are new."""
     links: set[str] = field(default_factory=set)
     """The symbolic links of a commit."""
+    _seen: dict[str, Seen] = field(default_factory=dict, compare=False, repr=False)
     _submodules: dict[str, Path] = field(default_factory=dict)
 
     @cached_property
@@ -58,9 +59,7 @@ class Snapshot:
         if self.live:
             disk = Disk(self.repo.root)
             for path in readable:
-                data = disk.read(path, max_bytes(path))
-                blob = self.files[path].blob
-                if data is not None and objects.blob_id(data, like=blob) == blob:
+                if (data := read_unchanged(disk, path, self._seen[path])) is not None:
                     yield path, data
             return
         for root, run in groupby(readable, lambda path: self._submodules.get(path, self.repo.root)):
@@ -80,18 +79,19 @@ def take_snapshot(
         where = repo.root if is_repository else f"{repo.root}, which is not a git repository"
         raise InputError(f"there is no commit {at!r} in {where}")
     if not (at or repo.bare):
-        files, uncommitted, complete = scan_disk(repo, commit, store, deadline, narrow)
+        files, uncommitted, complete, seen = scan_disk(repo, commit, store, deadline, narrow)
         return Snapshot(
             repo=repo,
             commit=commit,
             live=True,
-            files=_sorted(files),
+            files=files,
+            _seen=seen,
             uncommitted=uncommitted,
             complete=complete,
         )
     snapshot = Snapshot(repo=repo, commit=commit, live=False)
     complete = _add_commit(snapshot, "", commit, deadline) if commit else True
-    return replace(snapshot, files=_sorted(snapshot.files), complete=complete)
+    return replace(snapshot, files=dict(sorted(snapshot.files.items())), complete=complete)
 
 
 def _add_commit(snapshot: Snapshot, prefix: str, commit: str, deadline: Deadline) -> bool:
@@ -109,7 +109,3 @@ def _add_commit(snapshot: Snapshot, prefix: str, commit: str, deadline: Deadline
         elif is_checked_out(root, name) and git.find_commit(root / name, id):
             finished &= _add_commit(snapshot, f"{path}/", id, deadline)
     return finished
-
-
-def _sorted(files: dict[str, File]) -> dict[str, File]:
-    return {path: files[path] for path in sorted(files)}

@@ -1,23 +1,28 @@
-"""The brief map, which the hook sends unasked: the likeliest files with their matching lines, then others by folder."""
+"""The brief map, which the hook sends unasked: which files it lists, and what it points at in the likeliest."""
 
+import marshal
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 
+from agent_hooks._base.deadline import NEVER, Deadline
+from agent_hooks.plugin import Runtime
+from genome._files.notebook import is_notebook
+from genome._files.text import read_text
+from genome._index.index import Index, open_index
 from genome._map.blend import best_first, with_core
-from genome._map.locations import Location
+from genome._map.brief_text import LIKELIEST_FILES, write_brief
+from genome._map.locations import Location, best_line, named_definitions
+from genome._map.map import RepoMap, best_files
 from genome._map.ranking import Ranking
-from genome._map.text import Page, escaped, quoted, width
+from genome._map.text import is_listable
 
-MAX_CHARS = 2000
-"""Chosen with benchmarks/map_brief.py: a longer text names more of the files that agents search for, at a loss."""
-LIKELIEST_FILES = 4
-SYMBOLS_PER_FILE = 2
-_CENTRAL_FILES = 3
+# A longer text names more of the files that agents search for, but its cost grows faster. See docs/benchmarks.md.
+_MAX_CHARS = 2000
 _MIN_FILES = 20
-_HEADING = "Repository map (a hint, not a full list). Likeliest files:"
-_ROUGH_HEADING = "Repository map (a rough hint: not every file was read yet). Likeliest files:"
-_OTHERS = "Others, by folder:"
+_CENTRAL_FILES = 3
+_SYMBOLS_PER_FILE = 2
+_MAX_SYMBOL_CHARS = 60
 # No task is about these, unless it names them.
 _BOILERPLATE = re.compile(
     r"(?:(?:un)?licen[cs]e|copying|notice|authors|contributors|code[-_]of[-_]conduct)(?:[-.](?:mit|apache|bsd)[\w.-]*)?"
@@ -27,12 +32,27 @@ _BOILERPLATE = re.compile(
 )
 
 
-def default_files(ranking: Ranking) -> int:
+def brief_map(
+    runtime: Runtime, ranking: Ranking, deadline: Deadline = NEVER, max_chars: int | None = None
+) -> RepoMap:
+    """The map that the hook sends unasked. `max_chars` acts as if the user had set that size."""
+    settings, index = runtime.settings("genome"), open_index(runtime.repo, runtime.cache_dir)
+    sized = max_chars or runtime.is_set("genome", "top") or runtime.is_set("genome", "max_chars")
+    top = settings["top"] if sized else min(settings["top"], _default_files(ranking))
+    order = best_files(ranking, filter(is_listable, _order(ranking, settings["rank"])), top)
+    likeliest = list(islice(order, LIKELIEST_FILES))
+    locations = _locations(index, ranking, likeliest, deadline)
+    max_chars = max_chars or (settings["max_chars"] if sized else _MAX_CHARS)
+    page = write_brief(chain(likeliest, order), locations, max_chars, complete=ranking.complete)
+    return RepoMap(page.text, page.shown, ranking)
+
+
+def _default_files(ranking: Ranking) -> int:
     """The most files, unless the user set a size. More than a fifth of a repository is a listing, and no hint."""
     return max(_MIN_FILES, len(ranking.snapshot.files) // 5)
 
 
-def brief_order(ranking: Ranking, rank: str) -> Iterator[str]:
+def _order(ranking: Ranking, rank: str) -> Iterator[str]:
     """The files that are worth a place, best first, with a few of the most central among them."""
     order: Iterable[str]
     if rank == "blend":
@@ -45,48 +65,35 @@ def brief_order(ranking: Ranking, rank: str) -> Iterator[str]:
             yield path
 
 
-def write_brief(
-    order: Iterable[str],
-    locations: Mapping[str, Sequence[Location]],
-    max_chars: int,
-    *,
-    complete: bool = True,
-) -> Page:
-    """As many of the paths as fit, from the best down."""
-    lines = [_HEADING if complete else _ROUGH_HEADING]
-    room = max_chars - width(lines[0])
-    shown = []
-    paths = iter(order)
-    for path in islice(paths, LIKELIEST_FILES):
-        forms = (_entry(path, locations.get(path, ())), quoted(path))
-        if line := next((form for form in forms if width(form) < room), None):
-            lines.append(line)
-            shown.append(path)
-            room -= width(line) + 1
-    folders: dict[str, str] = {}
-    room -= width(_OTHERS) + 1
+def _locations(
+    index: Index, ranking: Ranking, paths: Sequence[str], deadline: Deadline
+) -> dict[str, list[Location]]:
+    """What matches the prompt in each file. With no prompt, its key symbols."""
+    paths = [
+        path for path in paths if not is_notebook(path)
+    ]  # the lines of its JSON mean nothing to a reader
+    definitions = _definitions(index, ranking, paths, deadline)
+    limit = _SYMBOLS_PER_FILE
+    found = {path: named_definitions(definitions.get(path, ()), ranking.rarity, limit) for path in paths}
+    unmatched = [path for path in paths if not found[path] and path in ranking.signals.content]
+    for path, data in deadline.during(ranking.snapshot.read(unmatched)):
+        found[path] = best_line(
+            read_text(path, data).text.decode(), definitions.get(path, ()), ranking.rarity
+        )
     for path in paths:
-        folder, _, name = path.rpartition("/")
-        title = "" if folder in folders else f"\n{_word((folder or '.') + '/')}:"
-        addition = f"{title} {_word(name)}"
-        room -= width(addition)
-        if room < 0:
-            break
-        folders[folder] = folders.get(folder, "") + addition
-        shown.append(path)
-    if folders:
-        lines.append(_OTHERS + "".join(folders.values()))
-    return Page("\n".join(lines) if shown else "", shown)
+        by_name = {each.symbol: each for each in reversed(definitions.get(path, ()))}
+        found[path] = found[path] or [by_name[name] for name in ranking.symbols(path) if name in by_name][:1]
+    return found
 
 
-def _entry(path: str, locations: Sequence[Location]) -> str:
-    places = [
-        f"{escaped(symbol)} L{start}{f'-{end}' if end > start else ''}".lstrip()
-        for symbol, start, end in locations
-    ]
-    return f"{quoted(path)}: {', '.join(places)}" if places else quoted(path)
+def _definitions(
+    index: Index, ranking: Ranking, paths: Sequence[str], deadline: Deadline
+) -> dict[str, list[Location]]:
+    def make(missing: list[str]) -> Iterator[tuple[str, bytes]]:
+        for path, outline in index.outlines(ranking.snapshot, missing, deadline).items():
+            rows = [(each.name, each.start_line, each.end_line) for each in outline.definitions]
+            yield path, marshal.dumps([row for row in rows if len(row[0]) <= _MAX_SYMBOL_CHARS])
 
-
-def _word(name: str) -> str:
-    """Spaces separate the names in a folder's line, so a name with a space is quoted."""
-    return f'"{escaped(name)}"' if " " in name else quoted(name)
+    parsed = [path for path in paths if path in ranking.inputs.graph.symbols]
+    values = index.by_blob("definitions", ranking.snapshot, parsed, make, deadline)
+    return {path: list(map(Location._make, marshal.loads(value))) for path, value in values.items()}

@@ -10,7 +10,7 @@ from odd_repos import CORE, USER
 from support import GitRepo, command
 
 from agent_hooks.plugin import Event, Runtime
-from genome._map.brief import write_brief
+from genome._map.brief_text import write_brief
 from genome._map.locations import Location
 from genome._map.prompt import is_task
 from genome._plugin import hooks

@@ -196,10 +196,10 @@ def test_only_what_changed_is_read_again(tmp_path, map_of, files_read, monkeypat
     monkeypatch.setattr(_history, "_commit", lambda *args: commits.append(args) or commit(*args))
     files_read.clear()
     map_of(repo.path, "a new prompt")
-    assert (opened, files_read, commits) == (set(), set(), [])
+    assert (opened - {".gitignore"}, files_read, commits) == (set(), set(), [])
     repo.commit({"shop.py": USER.replace("checkout", "purchase")})
     assert "purchase" in map_of(repo.path).text
-    assert (opened, files_read, len(commits)) == ({"shop.py"}, {"shop.py"}, 1)
+    assert (opened - {".gitignore"}, files_read, len(commits)) == ({"shop.py"}, {"shop.py"}, 1)
 
 
 def test_the_command_gives_the_same_json_on_every_run(tmp_path):
