@@ -11,15 +11,14 @@ import json
 import os
 import random
 import shutil
-import sqlite3
 import subprocess
 import sysconfig
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 
+from filelock import FileLock
 from map_speed import measure
 
 COMMAND = Path(sysconfig.get_path("scripts"), "agent-hooks")
@@ -103,9 +102,8 @@ def hook(folder: Path, home: Path) -> str:
 
 def wait_for_indexer(home: Path) -> None:
     time.sleep(2)
-    for lock in home.rglob("*.lock"):
-        with closing(sqlite3.connect(lock, timeout=3600)) as connection:
-            connection.execute("BEGIN IMMEDIATE")
+    for lock in home.rglob("*.warm.lock"):
+        FileLock(lock).acquire().lock.release()
 
 
 def run(folder: Path, home: Path) -> list[str]:

@@ -17,7 +17,7 @@ from clones import export_logs, find_clone, read_key
 
 from agent_hooks._replay import scoring
 from agent_hooks.plugin import Bar, Case, Runtime
-from genome._trial import CUT, SIZES, coverage, score_session
+from genome._trial import CUT, EDITED, SIZES, coverage, score_session
 from replay_corpus import read_corpus
 
 LARGE_FILES = 800
@@ -40,7 +40,7 @@ def score(clone: Path, logs: list[Path]) -> list[Case]:
         replace(outcome, group=session.id)
         for session in read_corpus(clone, logs, cache=runtime.cache_dir / "benchmark-logs")
         for outcome in score_session(runtime, session)
-        if isinstance(outcome, Case) and not outcome.apart
+        if isinstance(outcome, Case) and outcome.kind == EDITED and not outcome.apart
     ]
 
 
@@ -68,7 +68,7 @@ def main() -> None:
     parser.add_argument("--logs", type=Path, help="where exported logs are kept between runs")
     arguments = parser.parse_args()
     print(
-        f"| Repository | Cases | Centrality | Map | Gain | Fixes | Breaks | Verdict |\n|---{'|--:' * 6}|---|"
+        f"| Repository | Cases | Centrality | Brief map | Gain | Fixes | Breaks | Verdict |\n|---{'|--:' * 6}|---|"
     )
     pooled: list[Case] = []
     with tempfile.TemporaryDirectory() as scratch:
@@ -82,6 +82,8 @@ def main() -> None:
     print_curves("All", pooled)
     if large := [case for case in pooled if case.facts["files"] >= LARGE_FILES]:
         print_curves(f"{LARGE_FILES} files or more", large)
+        margin = 100 * mean(case.hook - case.controls["churn alone"] for case in large)
+        print(f"\nThe brief map's gain over churn alone, with as many files: {margin:+.1f}")
         kept = {case.group: case.facts["core kept"] for case in large}.values()
         print(
             f"\nGain over raw churn at {CUT}: {coverage(large, 'blend') - coverage(large, 'raw churn'):+.1f}"

@@ -1,9 +1,9 @@
 """The map's cost beside aider's RepoMap: whole processes, CPU seconds with their children, and peak memory.
 
-python benchmarks/map_speed.py AIDER_PYTHON CHECKOUT...
+python benchmarks/map_speed.py AIDER_PYTHON CHECKOUT... [--earlier PYTHON]
 
-AIDER_PYTHON is the interpreter of an environment that has aider-chat 0.86.2. Each checkout is cloned first, so it
-is left as it was. Needs a system with `wait4`.
+AIDER_PYTHON is the interpreter of an environment that has aider-chat 0.86.2, and PYTHON that of an earlier release
+to compare with. Each checkout is cloned first, so it is left as it was. Needs a system with `wait4`.
 """
 
 import argparse
@@ -71,7 +71,7 @@ def measure(command: list[str | Path], folder: Path, home: Path) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, peak / KILOBYTE / 1024)
 
 
-def compare(aider: Path, checkout: Path, scratch: Path) -> None:
+def compare(aider: Path, checkout: Path, scratch: Path, pythons: dict[str, str | Path]) -> None:
     clone, home = scratch / "clone", scratch / "home"
     home.mkdir()
     subprocess.run(["git", "clone", "-q", checkout, clone], check=True)
@@ -83,31 +83,38 @@ def compare(aider: Path, checkout: Path, scratch: Path) -> None:
     )
     edited = clone / next(name for name in files if "src/" in name and name.endswith((".py", ".js", ".ts")))
 
-    def both(prompt: str) -> tuple[Cost, Cost]:
-        ours = measure([sys.executable, "-P", "-c", OURS, "map", "--prompt", prompt], clone, home)
-        return ours, measure([aider, "-P", "-c", AIDER, prompt], clone, home)
+    def each(prompt: str) -> list[Cost]:
+        ours = [
+            measure([python, "-P", "-c", OURS, "map", "--prompt", prompt], clone, home / name)
+            for name, python in pythons.items()
+        ]
+        return [*ours, measure([aider, "-P", "-c", AIDER, prompt], clone, home)]
 
-    runs = {"cold": [both(PROMPTS[0])], "warm, new prompt": [both(prompt) for prompt in PROMPTS[1:]]}
+    runs = {"cold": [each(PROMPTS[0])], "warm, new prompt": [each(prompt) for prompt in PROMPTS[1:]]}
     edited.write_bytes(edited.read_bytes() + b"\n\n")
-    runs["after one edit"] = [both(PROMPTS[0])]
-    for name, pairs in runs.items():
-        ours, theirs = (Cost(*map(median, zip(*side, strict=True))) for side in zip(*pairs, strict=True))
-        times = f"{ours.seconds:.2f} | {theirs.seconds:.2f} | {theirs.seconds / ours.seconds:.1f}"
-        memory = f"{ours.megabytes:.0f} | {theirs.megabytes:.0f}"
-        print(f"| {checkout.name} ({len(files):,}) | {name} | {times} | {memory} |", flush=True)
+    runs["after one edit"] = [each(PROMPTS[0])]
+    for run, rounds in runs.items():
+        *ours, theirs = (Cost(*map(median, zip(*side, strict=True))) for side in zip(*rounds, strict=True))
+        for name, cost in zip(pythons, ours, strict=True):
+            times = f"{cost.seconds:.2f} | {theirs.seconds:.2f} | {theirs.seconds / cost.seconds:.1f}"
+            memory = f"{cost.megabytes:.0f} | {theirs.megabytes:.0f}"
+            print(f"| {checkout.name} ({len(files):,}) | {run} | {name} | {times} | {memory} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("aider_python", type=Path)
     parser.add_argument("checkouts", type=Path, nargs="+")
+    parser.add_argument("--earlier", type=Path)
     arguments = parser.parse_args()
-    print(
-        f"| Repository (files) | Run | Map, s | aider, s | Ratio | Map, MB | aider, MB |\n|---|---{'|--:' * 5}|"
+    pythons = {"this": sys.executable} | (
+        {"earlier": arguments.earlier.absolute()} if arguments.earlier else {}
     )
+    print("| Repository (files) | Run | Release | Map, s | aider, s | Ratio | Map, MB | aider, MB |")
+    print(f"|---|---|---{'|--:' * 5}|")
     for checkout in arguments.checkouts:
         with tempfile.TemporaryDirectory() as scratch:
-            compare(arguments.aider_python.absolute(), checkout.absolute(), Path(scratch))
+            compare(arguments.aider_python.absolute(), checkout.absolute(), Path(scratch), pythons)
 
 
 if __name__ == "__main__":

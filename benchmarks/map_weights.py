@@ -12,10 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from agent_hooks.plugin import Runtime
-from genome._files.objects import MAX_FILE_BYTES
-from genome._files.roles import is_copied, is_prose, role
+from genome._files.roles import is_prose
 from genome._index.index import Index
-from genome._map.blend import CHURN_FLOOR, SIZE_FLOOR
+from genome._map.blend import CHURN_FLOOR, SIZE_FLOOR, written_bytes
 from genome._map.inputs import load_inputs
 from genome._map.ranking import Ranking, rank_files
 from genome._map.signals import folder_churn
@@ -43,19 +42,19 @@ Example = tuple[np.ndarray, list[int]]
 def example(ranking: Ranking, edited: list[str]) -> Example:
     signals, files = ranking.signals, ranking.snapshot.files
     folders = folder_churn(files, ranking.inputs.churn)
-    paths = [path for path in ranking.scores if not is_copied(path)]
+    paths = [path for path in ranking.scores if path not in ranking.inputs.copied]
     rows = [
         (
             np.log(ranking.inputs.churn.get(path, 0) + CHURN_FLOOR),
             np.log(folders[path.rpartition("/")[0]] + CHURN_FLOOR),
-            np.log(SIZE_FLOOR + files[path].size * (files[path].size <= MAX_FILE_BYTES)),
+            np.log(SIZE_FLOOR + written_bytes(path, files[path].size)),
             signals.path.get(path, 0),
             signals.content.get(path, 0),
             signals.messages.get(path, 0) ** 0.5,
             signals.named.get(path, 0),
             is_prose(path),
-            role(path) == "fixture",
-            role(path) == "test",
+            ranking.inputs.roles[path] == "fixture",
+            ranking.inputs.roles[path] == "test",
         )
         for path in paths
     ]
