@@ -25,6 +25,7 @@ _SAFE_CONFIG = (
 _SAFE_VARIABLES = {
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_ALLOW_PROTOCOL": "none",  # stops a partial clone's fetch in a git too old for the line above
+    "GIT_FLUSH": "0",  # a flush after each commit makes thousands of tiny reads
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",

@@ -94,12 +94,13 @@ def values_in(data: bytes) -> tuple[list[Any], str]:
     text = data.decode(errors="replace")
     values: list[Any] = []
     position = 0
+    escaped_surrogates = "\\ud" in text or "\\uD" in text
     try:
         while (position := _after_space(text, position)) < len(text):
             if len(values) == MAX_GLUED_RECORDS:
                 return values, f"over the limit of {MAX_GLUED_RECORDS:,} records in one line"
             value, position = _LENIENT_JSON.raw_decode(text, position)
-            values.append(_without_surrogates(value))
+            values.append(_without_surrogates(value) if escaped_surrogates else value)
     except RecursionError:
         return values, "nested too deeply"
     except json.JSONDecodeError as error:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -14,7 +15,7 @@ MAX_COMMAND_CHARS = 100_000
 MAX_DEPTH = 100
 MAX_HEREDOCS = 50
 
-# Parsing is the dearest step of reading a log, so a command must first look as if it touches a file.
+# Parsing is the slowest part of reading a log, so a command must first look as if it touches a file.
 _WORTH_PARSING = re.compile(
     r"[\n;&({'\"`/ ](?<!\| )(?:"
     r"(?:[ef]?grep|rg|ag|ack|nl|bat|less|sed|perl|head|tail|apply_patch|rtk read|Get-Content|Select-String)\s"
@@ -87,7 +88,10 @@ class _Walk:
         if kind == "command":
             if not piped:
                 self.effects.start_statement()
-            self.run(_words(node), depth, piped)
+            end = _end_of_line(node)
+            self.run(_words(node, end), depth, piped)
+            if end < node.end_byte:
+                self.script((node.text or b"")[end - node.start_byte :].decode(errors="replace"), depth + 1)
         elif kind == "pipeline":
             for position, stage in enumerate(node.named_children):
                 self.visit(stage, depth + 1, piped or position > 0)
@@ -174,7 +178,17 @@ def _program(word: str) -> str:
     return word.rpartition("/")[2].removesuffix(".exe")
 
 
-def _words(command: Node) -> list[str]:
+def _end_of_line(command: Node) -> int:
+    """Where a command really ends. After a long pipeline, the grammar can take the next lines for its arguments."""
+    text, start = command.text or b"", command.start_byte
+    for before, after in pairwise(command.children if b"\n" in text else ()):
+        gap = text[before.end_byte - start : after.start_byte - start]
+        if b"\n" in gap.replace(b"\\\n", b"").replace(b"\\\r\n", b""):
+            return before.end_byte
+    return command.end_byte
+
+
+def _words(command: Node, end: int) -> list[str]:
     """The command's name and, if it is one we know, its arguments."""
     name = command.child_by_field_name("name")
     if name is None:
@@ -182,7 +196,10 @@ def _words(command: Node) -> list[str]:
     program = _text(name)
     if _program(program) not in _KNOWN or program in ("echo", "printf"):
         return [program]
-    return [program, *map(_word, command.children_by_field_name("argument"))]
+    return [
+        program,
+        *(_word(node) for node in command.children_by_field_name("argument") if node.end_byte <= end),
+    ]
 
 
 def _text(node: Node) -> str:

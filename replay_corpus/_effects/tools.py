@@ -194,7 +194,7 @@ class PendingCall(Struct, gc=False):
 
 def without_added_text(text: str) -> str:
     """A result or a prompt without the tagged text that the host or a hook put after it."""
-    for tag in _ADDED_TAGS:
+    for tag in _ADDED_TAGS if "</" in text[-50:] else ():
         while text[-50:].rstrip().endswith(f"</{tag}>") and (start := text.rfind(f"<{tag}>")) >= 0:
             text = text[:start].rstrip("\n")
     return text

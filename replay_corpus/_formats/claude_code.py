@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from replay_corpus._effects.tools import REPORT_CHARS, PendingCall, clip
+from replay_corpus._effects.tools import REPORT_CHARS, PendingCall, clip, without_added_text
 from replay_corpus._formats.format import Format, Origin, first_text, place
 from replay_corpus._formats.transcript import OpenStep, OpenSubagent, Transcript, usage_of
 from replay_corpus._model import PromptKind
@@ -161,7 +161,8 @@ class _Reader:
         if not record.is_sidechain or self._own_file:
             return None
         id = record.agent_id or ""
-        brief = _text(record.message.content).strip() if record.message and record.type == "user" else ""
+        text = _text(record.message.content) if record.message and record.type == "user" else ""
+        brief = without_added_text(text).strip()
         if brief in self._briefed or id not in self._side_chains:
             subagent = self._briefed.get(brief) or self.transcript.subagent(id=id)
             subagent.id, subagent.brief = id, brief

@@ -29,8 +29,8 @@ _FAILED = re.compile(r"(?:Process exited with code|Exit code:) (?!0\b)|Script fa
 _REFUSED = re.compile(
     r"apply_patch verification failed|patch rejected|\w+ failed|failed to |aborted|rejected"
 )
-_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
-_SCRIPT_STRING = re.compile(rf"""(?:["']?\b(cmd|command|workdir)["']?\s*:\s*)?({_STRING})""", re.S)
+_STRING = re.compile(r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`""", re.S)
+_KEY_BEFORE = re.compile(r"""\b(cmd|command|workdir)["']?\s*:\s*\Z""")
 _ESCAPE = re.compile(r"\\(.)", re.S)
 
 
@@ -131,6 +131,8 @@ class _Reader:
         self._step: OpenStep | None = None
         """The model call under way. Its usage is logged last, and ends it."""
         self._logs_usage = False
+        self._got_output = False
+        """A call of the step has returned. In a log with no usage, that is the only sign of the step's end."""
         self._last_total: _Tokens | None = None
         self._has_usage_records = False
 
@@ -169,8 +171,7 @@ class _Reader:
         elif item.type.endswith("_call_output"):
             if call := self.transcript.waiting(item.call_id or ""):
                 self._output(call, *_unwrap(item.output))
-            if not self._logs_usage:
-                self._step = None
+            self._got_output = True
         elif item.role == "assistant":
             self._say("\n".join(_texts(item.content)), stamp)
         elif item.role == "user":
@@ -223,8 +224,8 @@ class _Reader:
         self._prompt_forms.add(form)
 
     def _current_step(self, stamp: str | None) -> OpenStep:
-        if self._step is None:
-            self._step = self.transcript.step(stamp)
+        if self._step is None or (self._got_output and not self._logs_usage):
+            self._step, self._got_output = self.transcript.step(stamp), False
             self._step.model = self._model
         return self._step
 
@@ -242,8 +243,9 @@ class _Reader:
 
     def _end_step(self, tokens: _Tokens, stamp: str | None) -> None:
         if usage := tokens.usage():
+            self._logs_usage = True
             self._current_step(stamp).usage = usage
-            self._step, self._logs_usage = None, True
+            self._step = None
 
     def _answered(self, stamp: str | None) -> None:
         self.transcript.answered(stamp)
@@ -283,8 +285,9 @@ class _Reader:
 def _read_script(script: str, folder: str) -> tuple[str, list[str], list[str]]:
     """The working directory, shell commands and patches among a script's string literals."""
     commands, others, patches = [], [], []
-    for key, literal in _SCRIPT_STRING.findall(script):
-        text = literal[1:-1]
+    for literal in _STRING.finditer(script):
+        named = _KEY_BEFORE.search(script, max(literal.start() - 30, 0), literal.start())
+        key, text = named[1] if named else "", literal[0][1:-1]
         if "\\" in text:
             text = _ESCAPE.sub(lambda match: {"n": "\n", "t": "\t"}.get(match[1], match[1]), text)
         if key == "workdir":

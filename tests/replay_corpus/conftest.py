@@ -167,6 +167,58 @@ class Logs:
         ]
         return {"info": {"id": self.id, "directory": self.root}, "messages": messages}
 
+    def opencode_2(self):
+        def message(kind, **fields):
+            self.tick()
+            return {"type": kind, "time": {"created": self.now.timestamp() * 1000}, **fields}
+
+        def tool(name, input, output="ok", status="completed"):
+            state = {"status": status, "input": input, "content": [{"type": "text", "text": output}]}
+            return message(
+                "assistant",
+                content=[{"type": "tool", "id": f"call_{self.serial}", "name": name, "state": state}],
+            )
+
+        messages = [
+            message("user", text=f'"{PROMPT}"'),
+            message("synthetic", text="A map"),
+            tool(
+                "grep",
+                {"pattern": "greet"},
+                f"Found 1 matches\n{self.root}/src/app.py:\n  Line 1: def greet():",
+            ),
+            tool("read", {"path": "src/app.py"}),
+            tool("edit", {"path": "README.md"}, status="error"),
+            tool("edit", {"path": "src/app.py"}),
+            message("assistant", content=[{"type": "text", "text": "Done ✓"}]),
+            message("assistant", error={"type": "provider.internal", "message": ERROR, "status": 529}),
+        ]
+        return {"info": {"id": self.id, "location": {"directory": self.root}}, "messages": messages}
+
+    def event(self, kind, **data):
+        """A Copilot event."""
+        return {"type": kind, "data": data, "timestamp": self.tick()}
+
+    def copilot_call(self, name, arguments, output="ok", success=True):
+        id, result = f"call_{self.serial}", {} if output is None else {"result": {"content": output}}
+        return [
+            self.event("assistant.message", content="", toolRequests=[{"toolCallId": id, "name": name}]),
+            self.event("tool.execution_start", toolCallId=id, toolName=name, arguments=arguments),
+            self.event("tool.execution_complete", toolCallId=id, success=success, **result),
+        ]
+
+    def copilot(self):
+        return [
+            self.event("session.start", sessionId=self.id, context={"cwd": self.root}),
+            self.event("user.message", content=PROMPT, transformedContent=f"A map\n{PROMPT}"),
+            *self.copilot_call("grep", {"pattern": "greet"}, "./src/app.py"),
+            *self.copilot_call("view", {"path": f"{self.root}/src/app.py"}),
+            *self.copilot_call("edit", {"path": f"{self.root}/README.md"}, success=False),
+            *self.copilot_call("edit", {"path": f"{self.root}/src/app.py"}),
+            self.event("assistant.message", content="Done ✓"),
+            self.event("session.error", message=ERROR, statusCode=529),
+        ]
+
     def gemini_lines(self):
         def message(kind, content, **fields):
             return {
@@ -235,7 +287,17 @@ def logs(tmp_path):
 
 
 @pytest.fixture(
-    params=["claude_code", "codex", "pi", "opencode", "gemini_lines", "gemini_document", "neutral"]
+    params=[
+        "claude_code",
+        "codex",
+        "pi",
+        "opencode",
+        "opencode_2",
+        "copilot",
+        "gemini_lines",
+        "gemini_document",
+        "neutral",
+    ]
 )
 def story(request, logs):
     """The story in each format: a list of records, or one document."""

@@ -110,3 +110,20 @@ def test_sessions_that_number_their_calls_alike_are_not_forks(logs, project):
         logs.id, logs.serial = id, 0
         logs.write(logs.pi(), id)
     assert read_corpus(project.path, [logs.folder]).tool_calls == 8
+
+
+def test_prompts_that_an_app_or_a_chat_relays(logs, read):
+    attached = (
+        "<system_instruction>\nThe user has attached these files:\n- /x/task.txt\n</system_instruction>"
+    )
+    session = read(
+        [
+            logs.line("user", attached),
+            logs.line("assistant", "Read it."),
+            logs.line("user", '<channel source="chat" user="dev">\nFix greet\n</channel>', isMeta=True),
+            logs.line("user", "<system_instruction>Be brief.</system_instruction>"),
+            logs.line("user", "continue"),
+        ]
+    )
+    prompts = [(turn.prompt_kind, turn.prompt) for turn in session.turns]
+    assert prompts == [("attachment", ""), ("typed", "Fix greet"), ("typed", "continue")]

@@ -79,3 +79,8 @@ def test_a_subagent_leaves_out_its_copy_of_the_parent(logs, project):
     assert read_corpus(project.path, [child]).tool_calls == 1
     (session,) = read_corpus(project.path, [logs.folder])
     assert [(call.subagent, call.reads) for call in session.calls[4:]] == [(True, ("src/lib.py",))]
+
+
+def test_the_newer_request_heading(logs, read):
+    text = "# Files mentioned by the user:\n\n## a.png: /tmp/a.png\n\n## My request:\nRound the total\n"
+    assert read([logs.codex()[0], logs.said("user", text)]).prompt == "Round the total"

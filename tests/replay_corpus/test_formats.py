@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 import zstandard
+from support import command
 
 from replay_corpus import CorpusError, ModelError, Recorder, read_corpus
 
@@ -191,3 +192,62 @@ def test_a_subagents_brief_is_never_taken_for_the_users_prompt(logs, read):
     ):
         assert read(log).prompt_kind == "plan"
     assert read(logs.gemini_document() | {"kind": "main"}).prompt_kind == "typed"
+
+
+def test_numbers_and_nulls_as_other_languages_write_them(read):
+    odd = FROZEN_VERSION_1.replace(b'"version":1', b'"version":1.0,"text":null').replace(b"503", b"503.0")
+    assert read(odd) == read(FROZEN_VERSION_1)
+
+
+VERSION_2_TABLES = """
+    CREATE TABLE session_v2 (id, project_id, parent_id, directory, time_updated);
+    CREATE TABLE session_message (id, session_id, type, seq, time_created, time_updated, data);
+"""
+
+
+def store_version_2(database, export):
+    id = export["info"]["id"]
+    folder = export["info"]["location"]["directory"]
+    database.execute("INSERT INTO session_v2 VALUES (?, 'global', NULL, ?, 1)", [id, folder])
+    for number, message in enumerate(export["messages"]):
+        row = [f"new-{id}-{number}", id, message["type"], number, number, json.dumps(message)]
+        database.execute("INSERT INTO session_message VALUES (?, ?, ?, ?, ?, 1, ?)", row)
+
+
+def test_an_upgraded_database_gives_each_session_once(database, logs, project):
+    database.executescript(VERSION_2_TABLES)
+    logs.root = str(project.path)
+    for logs.id in ("old", "both"):
+        store(database, logs.opencode())
+    for logs.id in ("both", "new"):
+        store_version_2(database, logs.opencode_2())
+    corpus = read_corpus(project.path)
+    assert ([(each.id, each.tool_calls) for each in corpus.summaries], corpus.skipped) == (
+        [("old", 4), ("both", 4), ("new", 4)],
+        {},
+    )
+    database.executescript("DROP TABLE session; DROP TABLE message; DROP TABLE part")
+    assert [each.id for each in read_corpus(project.path)] == ["both", "new"]
+
+
+@pytest.mark.parametrize("change", ["tables", "newer tables", "lines", "record types"])
+def test_a_known_store_in_an_unknown_shape_is_reported(change, database, logs, project, home):
+    logs.root, logs.folder = str(project.path), home / ".codex/sessions"
+    if change == "tables":
+        database.execute("ALTER TABLE session RENAME TO chats")
+    elif change == "newer tables":
+        database.execute("CREATE TABLE session_v3 (id)")
+    elif change == "lines":
+        logs.write([{"event": "start", "workspace": logs.root}])
+    else:
+        logs.write([logs.codex()[0], logs.item("entry", role="user", text="Go")])
+    done = command("agent-hooks", "sessions", "--repo", project.path)
+    assert "unknown format. A newer" in done.stderr or "unknown format (no such table" in done.stderr
+    assert "No sessions" not in done.stdout
+
+
+def test_text_that_an_extension_adds_to_pis_results_is_removed(logs, read):
+    story = logs.pi()
+    story[3]["message"]["toolName"] = "grep"
+    story[3]["message"]["content"].append({"type": "text", "text": "lib.py:1: a hint"})
+    assert read(story).calls[0].named == ("src/app.py",)

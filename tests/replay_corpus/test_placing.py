@@ -1,12 +1,13 @@
 """Whose a log is, where the root was, and which commit a session started from."""
 
 import json
+import shlex
 from datetime import timedelta
 from hashlib import sha256
 
 import pytest
 
-from replay_corpus import logged_folders, read_corpus
+from replay_corpus import logged_folders, newest_session, read_corpus
 
 
 @pytest.mark.parametrize(
@@ -169,3 +170,95 @@ def test_entires_branch(history, logs, project, tmp_path):
         project.path, [logs.write([logs.line("user", "Go", gitBranch="entire/checkpoints/v1")])]
     )
     assert named.base_commit == history["main"]
+
+
+def store_in_ref(project, id, files):
+    def tree(lines):
+        return project.git("mktree", stdin="".join(lines).encode())
+
+    blobs = {
+        name: project.git("hash-object", "-w", "--stdin", stdin=text.encode()) for name, text in files.items()
+    }
+    inner = tree(f"100644 blob {blob}\t{name}\n" for name, blob in blobs.items())
+    commit = project.git("commit-tree", "-m", "Checkpoint", tree([f"040000 tree {inner}\t0\n"]))
+    project.git("update-ref", f"refs/entire/checkpoints/{id[-2:]}/{id}", commit)
+
+
+def test_entires_refs_and_the_command_that_fetches_them(logs, project, tmp_path):
+    first = project.git("rev-parse", "HEAD")
+    logs.id = "REDACTED"
+    for name in "AB":
+        id = f"01K44Z8Q3M7T2V9X5B6C0D1EF{name}"
+        log, metadata = json.dumps(logs.opencode()), json.dumps({"session_id": f"ses_{name}"})
+        store_in_ref(project, id, {"full.jsonl": log, "metadata.json": metadata})
+    project.now = logs.now
+    project.commit(message=f"Work\n\nEntire-Checkpoint: {id}")
+    corpus = read_corpus(project.path)
+    assert [(each.id, each.base_commit) for each in corpus] == [("ses_A", first), ("ses_B", first)]
+    assert not corpus.skipped
+
+    clone = tmp_path / "clone"
+    project.git("clone", "-q", ".", str(clone))
+    (note,) = read_corpus(clone).problems
+    project.git("-C", str(clone), *shlex.split(note.partition("Run: git ")[2]))
+    assert list(read_corpus(clone)) == list(corpus)
+
+
+def test_a_session_that_began_in_a_sibling_repository(logs, read):
+    logs.root = "/w/sibling"
+    paths = ["README.md", "cmd/serve.go", "/w/ours/src/deep/core.py", "/w/ours/new.py"]
+    assert read([record for path in paths for record in logs.edit(path)]).edited == [
+        "new.py",
+        "src/deep/core.py",
+    ]
+
+
+def test_another_repositorys_logs_in_a_pooled_folder_are_skipped(logs, project):
+    def record(id, root, paths):
+        logs.id, logs.root = id, root
+        return logs.write(
+            [logs.line("user", "Go"), *(r for path in paths for r in logs.edit(path))], f"{id}.jsonl"
+        )
+
+    moved = [f"old/{name}.py" for name in "abc"]
+    project.commit(dict.fromkeys(moved, "x"))
+    project.git("mv", "old", "new")
+    project.now = logs.now + timedelta(days=1)
+    project.commit()
+    theirs = record("theirs", "/w/shop", ["README.md", "cart/a.go", "cart/b.go", "pay/c.go"])
+    record("theirs-brief", "/w/shop", ["README.md"])
+    record("ours", "/home/a/app", ["src/app.py", "src/deep/core.py"])
+    record("ours-before-a-move", "/home/b/copy", moved)
+    record("ours-new-files", "/home/c/project", ["x/a.py", "x/b.py", "x/c.py"])
+    record("unclear", "/w/other", ["README.md"])
+    corpus = read_corpus(project.path, [logs.folder])
+    assert [each.id for each in corpus] == ["ours", "ours-before-a-move", "ours-new-files", "unclear"]
+    assert corpus.skipped == {"another repository's log": 2} and "/w/shop" in corpus.problems[0]
+    assert len(read_corpus(project.path, [theirs])) == 1
+
+
+@pytest.mark.parametrize("personal", [True, False])
+def test_pis_session_folder_setting(personal, logs, project, home):
+    logs.root, logs.folder = str(project.path), home if personal else project.path
+    logs.write(logs.pi(), "kept/one.jsonl")
+    setting = {"sessionDir": "~/kept" if personal else "kept"}
+    logs.write(setting, ".pi/agent/settings.json" if personal else ".pi/settings.json")
+    assert len(read_corpus(project.path)) == 1
+
+
+def test_when_a_hosts_newest_session_began(logs, project, home, tmp_path):
+    logs.folder, starts = home / ".codex/sessions", {}
+    for logs.id, root in [
+        ("resumed", project.path),
+        ("new", project.path),
+        ("other", tmp_path),
+        ("child", project.path),
+    ]:
+        logs.root, starts[logs.id] = str(root), logs.now + timedelta(seconds=1)
+        logs.write(logs.codex(parent_thread_id="resumed" if logs.id == "child" else None), f"{logs.id}.jsonl")
+    (logs.folder / "resumed.jsonl").touch()
+    assert (newest_session("codex", project.path), newest_session("codex")) == (
+        starts["new"],
+        starts["other"],
+    )
+    assert newest_session("pi") is None

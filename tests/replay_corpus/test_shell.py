@@ -20,6 +20,7 @@ def run(command, output="", name="Bash", **input):
         ("bash -lc 'cat a'", ["a"], [], []),
         (["/bin/zsh", "-lc", "cat a"], ["a"], [], []),
         (["rg", "it's", "src"], [], [], ["it's"]),
+        ("make 2>&1 | grep x | head -20\necho done\ncat \\\n a 2>/dev/null", ["a"], [], []),
         ("cat $FILE *.py", [], [], []),
         ("echo 'cat a'; git commit -m \"$(cat <<'E'\ngrep x\nE\n)\"", [], [], []),
         ("ls | grep x; cat a | grep y", ["a"], [], []),
@@ -97,3 +98,47 @@ def test_any_command_gives_absolute_paths(pieces):
 )
 def test_deep_commands_stop_at_the_limit(command):
     assert set(run(command).reads) <= {"/p/a"}
+
+
+@pytest.mark.parametrize(
+    ("command", "kind", "ranges"),
+    [
+        ("cat a", "read", [(1, None)]),
+        ("sed -n '5,9p;20,+2p' a; echo ---; rg x", "read", [(5, 9), (20, 22)]),
+        ("nl -ba a | sed -n '3,4p'", "read", [(3, 4)]),
+        ("tail -n +10 a | head -5", "read", [(10, 14)]),
+        ("head a; tail -5 a; cat a | grep x", "read", [(1, 10)]),
+        ("rtk read a --level minimal", "read", []),
+        ("rtk read a", "read", [(1, None)]),
+        ("mise exec node@22 -- head -n 3 a", "read", [(1, 3)]),
+        ("cat a && make", "other", [(1, None)]),
+        ("cd src && rg x | sort | head", "search", []),
+        ("ls -la; git ls-files | wc -l; rg --files", "list", []),
+        ("timeout 60 cargo tree", "other", []),
+        ("find . -name '*.pyc' -delete", "other", []),
+        ("find . | xargs rm", "other", []),
+        ("sed -i s/a/b/ a", "edit", []),
+    ],
+)
+def test_a_commands_kind_and_lines(command, kind, ranges):
+    call = run(command).frozen()
+    assert (call.kind, [(lines.start, lines.end) for lines in call.ranges]) == (kind, ranges)
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "listed"),
+    [
+        ("ls src", "a.py\nb.py", ["src/a.py", "src/b.py"]),
+        ("ls -l src", "total 8\n-rw-r--r--@ 1 me staff 10 Feb  1 10:00 my file.py", ["src/my file.py"]),
+        ("ls src docs", "docs:\na.md\n\nsrc:\nb.py", ["docs/a.md", "src/b.py"]),
+        ("ls src/*.py", "src/a.py", ["src/a.py"]),
+        ("cd src; find . -name '*.py'", "./a.py\nfind: './x': Permission denied", ["src/a.py"]),
+        (
+            "tree src",
+            "src\n├── deep\n│   └── a.py\n└── b.py\n\n2 files",
+            ["src/deep", "src/deep/a.py", "src/b.py"],
+        ),
+    ],
+)
+def test_listings(command, output, listed):
+    assert list(run(command, output).listed) == [f"/p/{name}" for name in listed]
