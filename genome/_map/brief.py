@@ -60,7 +60,7 @@ def _order(ranking: Ranking, rank: str) -> Iterator[str]:
     else:
         order = ranking.scores_by(rank)
     for path in order:
-        is_noise = path in ranking.inputs.copied or _BOILERPLATE.fullmatch(path.rpartition("/")[2])
+        is_noise = path in ranking.sunk or _BOILERPLATE.fullmatch(path.rpartition("/")[2])
         if not is_noise or path in ranking.signals.named:
             yield path
 

@@ -1,7 +1,7 @@
 """Ranking files for a prompt. It takes values, and touches no git, cache or clock."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
@@ -14,6 +14,8 @@ from genome._map.inputs import Inputs
 from genome._map.prompt import naming_text, ranking_text
 
 _FEW_COMMITS = 10
+# With no prompt, the next change may as well be an upgrade, so these generated files keep the place of their churn.
+_LOCK_FILE = r"(?:\.lock|-lock\.\w+|\bgo\.sum|\brequirements[\w/-]*\.txt)$"
 # Names that a language gives to every file or class, and that so say nothing of this one.
 _BOILERPLATE = re.compile(r"__\w+__|constructor|prototype|tests|[eE]quals|[tT]oString|hashCode|GetHashCode")
 
@@ -28,6 +30,8 @@ class Ranking:
     """The inverse document frequency of each word of the prompt that some file has."""
     scores: dict[str, float]
     """The blend, on a logarithmic scale."""
+    sunk: Collection[str]
+    """The vendored and generated files that rank last unless the prompt names them."""
     order: list[str]
     """By score, with the core lifted to its places."""
     core: list[str]
@@ -92,12 +96,21 @@ def rank_files(inputs: Inputs, prompt: str = "") -> Ranking:
         content=bm25(found),
         named=signals.defining(inputs.graph.symbols, names) | signals.named(inputs.files, names),
     )
-    scores = blend(
-        inputs.prior if any(matches) else by_churn(inputs.prior, inputs.churn), matches, inputs.copied
-    )
+    if any(matches):
+        prior, sunk = inputs.prior, inputs.copied
+    else:
+        prior = by_churn(inputs.prior, inputs.churn)
+        sunk = {path for path in inputs.copied if path not in inputs.churn or not re.search(_LOCK_FILE, path)}
+    scores = blend(prior, matches, sunk)
     own = (path for path in inputs.graph.linked if path in inputs.roles and path not in inputs.copied)
     core = list(islice(own, CORE_FILES))
     order = with_core(best_first(scores), core)
     return Ranking(
-        inputs=inputs, signals=matches, rarity=rarities(found), scores=scores, order=order, core=core
+        inputs=inputs,
+        signals=matches,
+        rarity=rarities(found),
+        scores=scores,
+        sunk=sunk,
+        order=order,
+        core=core,
     )

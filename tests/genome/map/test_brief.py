@@ -97,10 +97,10 @@ def test_the_words_of_a_link_rank_nothing_but_a_linked_file_is_named(shop, map_o
     assert map_of(shop, "https://github.com/a/b/blob/main/src/tag.py#L3").shown[0] == "src/tag.py"
 
 
-def test_with_no_prompt_only_central_and_generated_files_leave_the_order_of_churn(shop, map_of):
+def test_with_no_prompt_only_central_files_leave_the_order_of_churn(shop, map_of):
     ranking = map_of(shop).ranking
     churn = ranking.inputs.churn
-    others = [path for path in ranking.order if path not in (*ranking.core, "package-lock.json")]
+    others = [path for path in ranking.order if path not in ranking.core]
     assert [churn.get(path, 0) for path in others] == sorted(
         (churn.get(path, 0) for path in others), reverse=True
     )
