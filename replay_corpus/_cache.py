@@ -1,4 +1,4 @@
-"""Files of checksummed parts. Whatever is wrong with one, it is a miss, and the next write replaces it."""
+"""The cache of parsed logs: files of checksummed parts. A damaged file is a miss, and the next write replaces it."""
 
 import hashlib
 import os

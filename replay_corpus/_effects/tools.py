@@ -60,10 +60,10 @@ class PendingCall(Struct, gc=False):
     reads: tuple[str, ...] = ()
     edits: tuple[str, ...] = ()
     searches: tuple[Search, ...] = ()
-    guessed: tuple[str, ...] = ()
-    """The edits that are only read off a shell command, which also writes scratch files."""
+    shell_edits: tuple[str, ...] = ()
+    """The edits inferred from a shell command, which may be of temporary files."""
     result: str = ""
-    settled: bool = False
+    finished: bool = False
     kinds: tuple[CallKind, ...] = ()
     """One for each command, since a script can run several."""
     ranges: tuple[LineRange, ...] = ()
@@ -72,14 +72,14 @@ class PendingCall(Struct, gc=False):
 
     @property
     def brief(self) -> str:
-        """The task that it hands to a subagent, if it does. It is whole until the call is settled."""
+        """The task that it hands to a subagent, if it does. It is whole until the call is finished."""
         delegates = _KINDS.get(self.name.lower()) == "delegate"
         return _first(self.input, ("prompt", "message", "task", "objective")) if delegates else ""
 
-    def settle(self, output: str | None, failed: bool = False) -> None:
+    def finish(self, output: str | None, failed: bool = False) -> None:
         """Work out the effects from the result, which is None if the log holds none."""
         kind = _KINDS.get(self.name.lower())
-        self.settled, self.failed = True, failed
+        self.finished, self.failed = True, failed
         output = output and without_added_text(output)
         if kind == "shell":
             self._run_input(output)
@@ -117,7 +117,7 @@ class PendingCall(Struct, gc=False):
             self.listed += listed_paths(effects.listings, output)
         if not failed:
             self.edits += tuple(effects.writes)
-            self.guessed += tuple(effects.writes)
+            self.shell_edits += tuple(effects.writes)
         if effects.queries:
             self._add_searches(effects.queries, output, alone=effects.statements == 1)
 
@@ -126,8 +126,8 @@ class PendingCall(Struct, gc=False):
         self.edits += tuple(path for name in _PATCHED.findall(text) if (path := resolve(name, folder)))
 
     def frozen(self) -> ToolCall:
-        if not self.settled:
-            self.settle(None)
+        if not self.finished:
+            self.finish(None)
         return ToolCall(
             id=self.id,
             name=self.name,

@@ -292,7 +292,7 @@ class _Reader:
                 self._notification(_text(attachment.prompt))
         elif attachment.type == "session_context" and isinstance(attachment.context, dict):
             head = _HEAD_COMMIT.search(str(attachment.context.get("gitStatus")))
-            if head and not self.transcript.marks:  # it is written again after a compaction
+            if head and not self.transcript.call_digests:  # it is written again after a compaction
                 self.transcript.commit = self.transcript.commit or head[1]
 
 

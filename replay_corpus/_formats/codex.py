@@ -210,7 +210,7 @@ class _Reader:
                 script.run(command_text(item.command), folder, output, failed)
             else:
                 arguments = {"command": item.command, "workdir": item.cwd}
-                self.transcript.settle(self._call(item.id, "exec_command", arguments, stamp), output, failed)
+                self.transcript.finish(self._call(item.id, "exec_command", arguments, stamp), output, failed)
 
     def _prompt(self, form: str, texts: list[str], stamp: str | None) -> None:
         text = "\n".join(text for text in texts if not _INJECTED.match(text.lstrip()))
@@ -279,7 +279,7 @@ class _Reader:
                 call.run("\n".join(commands), folder, output, failed)
             if patches and (call.id, "patches") not in self._reported and not failed:
                 call.patch("\n".join(patches), call.folder)
-        self.transcript.settle(call, output, failed)
+        self.transcript.finish(call, output, failed)
 
 
 def _read_script(script: str, folder: str) -> tuple[str, list[str], list[str]]:

@@ -107,7 +107,7 @@ class _Reader:
         step.say(text)
         for block in blocks:
             if block.type == "tool_use":
-                id, name = str(len(self.transcript.marks)), block.name.removesuffix("_ide")
+                id, name = str(len(self.transcript.call_digests)), block.name.removesuffix("_ide")
                 arguments = arguments_of(block.input)
                 if name in ("CallMcpTool", "CallDynamicTool") and "toolName" in arguments:
                     name = f"mcp__{arguments.get('server') or arguments.get('namespace')}__{arguments['toolName']}"

@@ -178,7 +178,7 @@ def _take(transcript: Transcript, message: _Record) -> None:
         )
         for made in message.tool_calls or ():
             call = transcript.call(step, made.id, made.name, made.args or {}, message.timestamp)
-            transcript.settle(call, *_outcome(made))
+            transcript.finish(call, *_outcome(made))
     elif text.startswith("[API Error: "):
         transcript.error(text.removeprefix("[API Error: ").removesuffix("]"), None, message.timestamp)
 

@@ -128,9 +128,12 @@ class _Reader:
         step = self._steps.get(thread)
         if step is None or (step.calls and thread not in self._grouped):
             step = self._new_step(record, thread)
-        id, stamp = record.id or f"{transcript.id}:{len(transcript.marks)}", f"{transcript.id} {record.time}"
+        id, stamp = (
+            record.id or f"{transcript.id}:{len(transcript.call_digests)}",
+            f"{transcript.id} {record.time}",
+        )
         call = transcript.call(step, id, record.name, record.input, stamp, subagent=thread is not None)
-        transcript.settle(call, record.result, record.failed)
+        transcript.finish(call, record.result, record.failed)
         _state_effects(call, record)
 
 

@@ -17,7 +17,7 @@ Stamp = str | float | None
 
 MAX_PROMPT_CHARS = 200_000
 MAX_ERROR_CHARS = 4000
-MARK_BYTES = 8
+DIGEST_BYTES = 8
 SOON = timedelta(minutes=10)
 """A success later than this says nothing of the error before it: a quota may have been reset."""
 
@@ -149,7 +149,7 @@ class Transcript:
         """The first commit that the session made."""
         self.folder = ""
         self.folders: dict[str, str] = {}
-        self.marks: list[bytes] = []
+        self.call_digests: list[bytes] = []
         """A digest of each call of the main thread, which is the same in a fork's copy of that call."""
         self.cost: float | None = None
         """The log's own total, for a host that gives none by step."""
@@ -215,7 +215,7 @@ class Transcript:
         if not subagent:
             context = "" if is_unique(id) else f"{name} {input} {self._turns[-1].prompt[:200]}"
             identity = f"{id} {stamp} {context}"
-            self.marks.append(blake2b(identity.encode(), digest_size=MARK_BYTES).digest())
+            self.call_digests.append(blake2b(identity.encode(), digest_size=DIGEST_BYTES).digest())
         return call
 
     def waiting(self, id: str) -> PendingCall | None:
@@ -225,15 +225,15 @@ class Transcript:
 
     def result(self, id: str, output: str | None, failed: bool) -> PendingCall | None:
         if call := self.waiting(id):
-            self.settle(call, output, failed)
+            self.finish(call, output, failed)
         return call
 
-    def settle(self, call: PendingCall, output: str | None, failed: bool) -> None:
+    def finish(self, call: PendingCall, output: str | None, failed: bool) -> None:
         if output and not self.committed:
             command = call.input.get("command") or call.input.get("cmd")
             if isinstance(command, str) and "commit" in command and (made := _COMMITTED.search(output)):
                 self.committed = made[1]
-        call.settle(output, failed)
+        call.finish(output, failed)
 
     def reply(self, text: str) -> None:
         if text and not text.isspace():
@@ -244,7 +244,7 @@ class Transcript:
             status = int(found[1])
         status = status if status and 100 <= status < 600 else None
         errors = self._turns[-1].errors
-        # What came before a different error was not cured by the compaction after it.
+        # A compaction that was followed by another error did not fix the errors before it.
         self._failures = [failure for failure in self._failures if not failure.compacted][-100:]
         self._failures.append(_Failure(errors, len(errors), parse_time(stamp)))
         errors.append(ModelError(message=clip(message, MAX_ERROR_CHARS), status=status))
@@ -264,21 +264,23 @@ class Transcript:
             failure.interrupted = True
 
     def answered(self, stamp: Stamp) -> None:
-        """The model answered, which may settle the errors before it."""
+        """The model answered, which shows what followed the errors before it."""
         if not self._failures:
             return
         now = parse_time(stamp)
         for failure in self._failures:
             if now and failure.time and timedelta() <= now - failure.time <= SOON:
                 error = failure.errors[failure.position]
-                failure.errors[failure.position] = structs.replace(error, followed=_cure(failure, error))
+                failure.errors[failure.position] = structs.replace(
+                    error, followed=_what_followed(failure, error)
+                )
         self._failures = []
 
-    def guessed_edits(self) -> list[str]:
+    def shell_only_edits(self) -> list[str]:
         """The files that only shell commands wrote."""
         calls = [call for call in self._calls if call.edits]
-        sure = {path for call in calls for path in call.edits if path not in call.guessed}
-        return sorted({path for call in calls for path in call.guessed} - sure)
+        sure = {path for call in calls for path in call.edits if path not in call.shell_edits}
+        return sorted({path for call in calls for path in call.shell_edits} - sure)
 
     def turns(self) -> tuple[Turn, ...]:
         """The turns, with each call only in its step, so that the cache holds it once."""
@@ -298,7 +300,9 @@ class Transcript:
         )
 
 
-def _cure(failure: _Failure, error: ModelError) -> Literal["retry_worked", "shrink_worked", "unknown"]:
+def _what_followed(
+    failure: _Failure, error: ModelError
+) -> Literal["retry_worked", "shrink_worked", "unknown"]:
     if failure.compacted:
         # Users also compact while they wait out an outage or a quota, which proves nothing.
         by_chance = failure.interrupted and error.status not in (None, 400, 413)

@@ -1,4 +1,4 @@
-"""From drafts to a repository's sessions: placed once, and put together on demand."""
+"""From drafts to a repository's sessions. Roots and base commits are found once, and turns are loaded on demand."""
 
 import heapq
 from collections.abc import Sequence
@@ -83,7 +83,7 @@ def _evidence(found: LoggedSession, layout: Layout, bases: Bases, repository: Re
 def _entry(found: LoggedSession, layout: Layout, roots: list[str], base: str | None) -> SessionRef:
     draft = found.draft
     family = [found, *sorted(found.subagents, key=lambda one: (str(one.draft.started), one.draft.id))]
-    scratch = [path for one in family for path in one.draft.guessed if not layout.tracks(path, roots)]
+    scratch = [path for one in family for path in one.draft.shell_edits if not layout.tracks(path, roots)]
     digests = [one.draft.digest for one in family]
     content = (draft.id, draft.host, draft.started, base, roots, scratch, found.copied, digests)
     summary = Summary(

@@ -23,25 +23,27 @@ class LoggedSession(Struct):
 def distinct(found: Sequence[LoggedSession], problems: Problems) -> list[LoggedSession]:
     """The fullest copy of each session, with its subagents under it and what it copied marked."""
     fullest: dict[tuple[str, str, str], LoggedSession] = {}
-    for one in sorted(found, key=lambda one: (-len(one.draft.marks), -one.source.size, one.source.label)):
+    for one in sorted(
+        found, key=lambda one: (-len(one.draft.call_digests), -one.source.size, one.source.label)
+    ):
         fullest.setdefault((one.draft.host, one.draft.parent, one.draft.id), one)
-    sessions = _adopt(list(fullest.values()))
+    sessions = _nest_subagents(list(fullest.values()))
     kept = _without_contained(sessions)
     problems.add("duplicate", count=len(found) - len(fullest) + len(sessions) - len(kept))
     seen: set[int] = set()
     for one in sorted(kept, key=lambda one: one.draft.started.timestamp() if one.draft.started else 0):
-        marks = _marks(one)
-        if not seen.isdisjoint(marks):
-            one.copied = next((position for position, mark in enumerate(marks) if mark not in seen), 0)
-        seen.update(marks)
+        digests = _digests(one)
+        if not seen.isdisjoint(digests):
+            one.copied = next((position for position, digest in enumerate(digests) if digest not in seen), 0)
+        seen.update(digests)
     return kept
 
 
-def _marks(one: LoggedSession) -> list[int]:
-    return memoryview(one.draft.marks).cast("Q").tolist()
+def _digests(one: LoggedSession) -> list[int]:
+    return memoryview(one.draft.call_digests).cast("Q").tolist()
 
 
-def _adopt(found: list[LoggedSession]) -> list[LoggedSession]:
+def _nest_subagents(found: list[LoggedSession]) -> list[LoggedSession]:
     """Put each subagent under the session at the top of its chain. One with no parent here stands alone."""
     by_id = {(one.draft.host, one.draft.id): one for one in found}
     sessions: list[LoggedSession] = []
@@ -61,12 +63,12 @@ def _without_contained(longest_first: list[LoggedSession]) -> list[LoggedSession
     holders: dict[int, LoggedSession] = {}
     kept = []
     for one in longest_first:
-        marks = _marks(one)
-        if marks and all(mark in holders for mark in marks):
-            holders[marks[-1]].subagents += one.subagents
+        digests = _digests(one)
+        if digests and all(digest in holders for digest in digests):
+            holders[digests[-1]].subagents += one.subagents
         else:
             kept.append(one)
-            holders.update(dict.fromkeys(marks, one))
+            holders.update(dict.fromkeys(digests, one))
     return kept
 
 

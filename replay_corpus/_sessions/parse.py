@@ -1,4 +1,4 @@
-"""Reading one log into drafts: sessions that know nothing yet of a repository, and so can be cached."""
+"""Parsing one log into drafts: sessions that do not depend on a repository, and so can be cached."""
 
 import io
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ UNREADABLE = ("unreadable file", "unreadable database")
 
 
 class Draft(Struct, kw_only=True):
-    """All that is needed to place a session, without its turns."""
+    """What is needed to find a session's root, base commit and duplicates, without its turns."""
 
     id: str
     host: str
@@ -37,9 +37,9 @@ class Draft(Struct, kw_only=True):
     folders: list[str]
     opened: list[str]
     """The files read or edited."""
-    guessed: list[str]
+    shell_edits: list[str]
     """The files that only shell commands wrote."""
-    marks: bytes
+    call_digests: bytes
     counts: dict[str, int]
     cost: float | None
     digest: str
@@ -153,8 +153,8 @@ def _draft(source: LogSource, transcript: Transcript, turns: tuple[Turn, ...], e
         committed=transcript.committed,
         folders=[folder for folder in dict.fromkeys(transcript.folders.values()) if folder.startswith("/")],
         opened=sorted(paths),
-        guessed=transcript.guessed_edits(),
-        marks=b"".join(transcript.marks),
+        shell_edits=transcript.shell_only_edits(),
+        call_digests=b"".join(transcript.call_digests),
         counts=count(turns),
         cost=transcript.cost,
         digest=digest,

@@ -7,7 +7,7 @@ from replay_corpus._effects.tools import PendingCall
 
 def run(command, output="", name="Bash", **input):
     call = PendingCall("id", name, {"command": command, **input}, "/p")
-    call.settle(output)
+    call.finish(output)
     return call
 
 

@@ -229,4 +229,4 @@ def _call(transcript: Transcript, step: OpenStep, part: _Part, state: _State) ->
     printed = metadata.get("output")  # of a shell command, before a plugin added to it
     if printed and isinstance(printed, str) and output.startswith(printed) and not metadata.get("truncated"):
         output = printed
-    transcript.settle(call, output, state.status != "completed" or bool(metadata.get("exit")))
+    transcript.finish(call, output, state.status != "completed" or bool(metadata.get("exit")))
