@@ -8,13 +8,15 @@ The checkout is cloned first, and each program gets new caches.
 
 import argparse
 import json
+import math
 import os
 import resource
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 # Each question, with the word that an agent might have given to ripgrep.
@@ -32,7 +34,13 @@ QUESTIONS = {
     "Why are source maps missing the original content?": "sourcesContent",
     "How does the preview server pick a port that is free?": "strictPort",
 }
-FIRST_QUESTION = "Where is the log level chosen?"
+FIRST_SESSION = (
+    "How is the manifest of a library build written?",
+    "Why is a worker script bundled on its own?",
+    "How does the proxy rewrite the origin header?",
+    "Which conditions are used to resolve a package's exports?",
+)
+OPENING_QUESTION = "Where is the log level chosen?"
 TICKS = os.sysconf("SC_CLK_TCK")
 QUIET_SECONDS, QUIET_CPU_SECONDS = 10, 0.2
 
@@ -62,6 +70,10 @@ class Server:
     def megabytes(self) -> float:
         return sum(int(stat[21]) for stat in self._family()) * resource.getpagesize() / 1e6
 
+    def has_children(self) -> bool:
+        """One of low priority may get no CPU time for a while, on a busy machine."""
+        return len(list(self._family())) > 1
+
     def _family(self) -> Iterator[list[str]]:
         waiting = [str(self.process.pid)]
         for pid in waiting:
@@ -82,18 +94,22 @@ def serving(program: Path, clone: Path, environment: dict[str, str]) -> Iterator
 
 def wait_until_idle(servers: list[Server]) -> float:
     """Their CPU seconds by then."""
-    before = -1.0
-    while (now := sum(server.seconds() for server in servers)) - before > QUIET_CPU_SECONDS * len(servers):
+    before = -math.inf
+    while (now := sum(server.seconds() for server in servers)) - before > QUIET_CPU_SECONDS * len(
+        servers
+    ) or any(server.has_children() for server in servers):
         before = now
         time.sleep(QUIET_SECONDS)
     return now
 
 
-def milliseconds_each(server: Server, call: Callable[[str], None]) -> float:
+def milliseconds_each(
+    server: Server, call: Callable[[str], None], questions: Collection[str] = QUESTIONS
+) -> float:
     start = server.seconds()
-    for question in QUESTIONS:
+    for question in questions:
         call(question)
-    return 1000 * (server.seconds() - start) / len(QUESTIONS)
+    return 1000 * (server.seconds() - start) / len(questions)
 
 
 def measure_calls(server: Server, clone: Path) -> dict[str, float]:
@@ -104,10 +120,11 @@ def measure_calls(server: Server, clone: Path) -> dict[str, float]:
             file.write(f"export function added{time.time_ns()}() {{}}\n")
         server.call("lecter", question)
 
+    warming = wait_until_idle([server])
     for tool in ("lecter", "repo_map"):
-        server.call(tool, FIRST_QUESTION)
-    wait_until_idle([server])
+        server.call(tool, OPENING_QUESTION)
     figures = {
+        "a later session: warming up, s": warming,
         "lecter, a new question, ms": milliseconds_each(server, lambda text: server.call("lecter", text)),
         "lecter, asked again, ms": milliseconds_each(server, lambda text: server.call("lecter", text)),
         "repo_map, ms": milliseconds_each(server, lambda text: server.call("repo_map", text)),
@@ -125,11 +142,16 @@ def measure(program: Path, clone: Path, model: Path | None, sessions: int) -> di
         for arguments in [*setup, *([["models", "pull", "--from", model]] if model else [])]:
             subprocess.run([program, *arguments], cwd=clone, env=environment, check=True, capture_output=True)
         servers = [stack.enter_context(serving(program, clone, environment)) for _ in range(sessions)]
-        return {
+        figures = {
             f"warming up, {sessions} at once, s": wait_until_idle(servers),
             "memory before a call, MB": max(server.megabytes() for server in servers),
-            **measure_calls(servers[0], clone),
         }
+        ask = partial(servers[0].call, "lecter")
+        figures["lecter, the first call, ms"] = milliseconds_each(servers[0], ask, [OPENING_QUESTION])
+        figures["lecter, the next four, ms"] = milliseconds_each(servers[0], ask, FIRST_SESSION)
+        stack.close()
+        with serving(program, clone, environment) as server:
+            return figures | measure_calls(server, clone)
 
 
 def ripgrep_milliseconds(clone: Path) -> float:
@@ -158,8 +180,8 @@ def main() -> None:
         ]
         for name, first in results[0].items():
             cells = [f"{result[name]:8.1f} ({first / result[name]:.1f}x)" for result in results[1:]]
-            print(f"{name:<30}{first:8.1f}", *cells)
-        print(f"{'ripgrep, one word, ms':<30}{ripgrep_milliseconds(clone):8.1f}")
+            print(f"{name:<32}{first:8.1f}", *cells)
+        print(f"{'ripgrep, one word, ms':<32}{ripgrep_milliseconds(clone):8.1f}")
 
 
 if __name__ == "__main__":

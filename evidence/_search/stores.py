@@ -8,6 +8,9 @@ from agent_hooks.plugin import Runtime
 from evidence._search.model import REVISION
 from genome._index.index import index_version
 
+WAS_ASKED = "asked"
+"""A key that is in the vector store once a question with a time limit has had to embed chunks."""
+
 
 def chunk_store(runtime: Runtime) -> Store:
     """Each file's chunks and terms, by its blob and path."""

@@ -11,7 +11,7 @@ from agent_hooks._base.store import Store
 from evidence._search.chunk_index import ChunkIndex
 from evidence._search.file_index import file_stem
 from evidence._search.model import DIMENSIONS, Embedder
-from evidence._search.stores import search_version
+from evidence._search.stores import WAS_ASKED, search_version
 from evidence._search.terms import as_prose, spelled_out
 from genome._files.snapshot import Snapshot
 
@@ -47,6 +47,8 @@ class Vectors:
         }
         known = self._cached(keys.values(), deadline)
         missing = list({keys[n]: n for n in numbers if keys[n] not in known}.values())
+        if missing and deadline.left() is not None:
+            self._store.put_many({WAS_ASKED: b"yes"}, deadline)
         for start in deadline.during(range(0, len(missing), _CHUNKS_PER_WRITE)):
             texts = self._texts(missing[start : start + _CHUNKS_PER_WRITE])
             known |= self._embed({keys[n]: text for n, text in texts}, deadline)
