@@ -1,15 +1,15 @@
 import json
 
 import pytest
-from judge_server import Loopback
 from support import command
 
 from agent_hooks._base.dirs import cache_dir
 from agent_hooks.plugin import Runtime
 from evidence import _live, ask
-from evidence._lecter import NO_TIME_LIMITS, Lecter, TimeLimits
+from evidence._lecter import Lecter
 from evidence._search import discovery
-from evidence._search import model as _model
+from evidence._search.loading import NO_TIME_LIMITS, TimeLimits
+from evidence._search.model import NO_RUNTIME, Embedder, is_pulled, model_folder
 
 PARAPHRASE = "Send an email message to someone"
 
@@ -17,13 +17,13 @@ PARAPHRASE = "Send an email message to someone"
 @pytest.fixture
 def embedded(monkeypatch):
     """The texts that the model has been given."""
-    texts, embed = [], _model.Embedder.embed
+    texts, embed = [], Embedder.embed
 
     def spy(embedder, tokens):
         texts.append(embedder._tokenizer.decode(tokens))
         return embed(embedder, tokens)
 
-    monkeypatch.setattr(_model.Embedder, "embed", spy)
+    monkeypatch.setattr(Embedder, "embed", spy)
     return texts
 
 
@@ -36,7 +36,7 @@ def write_junk(folder):
 def test_a_missing_or_damaged_model_leaves_the_lexical_path_and_doctor_knows(shop):
     runtime = Runtime.open(shop)
     assert "No embedding model" in next(_live.diagnose(runtime))
-    write_junk(_model.model_folder(cache_dir()))
+    write_junk(model_folder(cache_dir()))
     packet = ask("When is a payment declined?", shop)
     assert (packet.search, packet.citations[0].symbol) == ("lexical", "charge_card")
     assert "damaged" in packet.notes[0]
@@ -50,13 +50,19 @@ def test_pull_refuses_other_files(tmp_path):
         "not the expected file"
         in command("agent-hooks", "models", "pull", "--from", tmp_path, status=2).stderr
     )
-    assert not _model.is_pulled(_model.model_folder(cache_dir()))
+    assert not is_pulled(model_folder(cache_dir()))
 
 
-def test_a_hub_that_refuses_gives_one_line():
-    with Loopback() as hub:
-        done = command("agent-hooks", "models", "pull", env={"HF_ENDPOINT": hub.url}, status=2)
-    assert "cannot download" in done.stderr.splitlines()[-1]
+def test_where_there_is_no_onnxruntime_the_search_is_lexical_and_says_so(shop, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['onnxruntime'] = None")
+    absent = {"PYTHONPATH": str(tmp_path)}
+    for pulled in (False, True):
+        if pulled:
+            write_junk(model_folder(cache_dir()))
+        done = command("agent-hooks", "ask", "When is a payment declined?", "--json", cwd=shop, env=absent)
+        packet = json.loads(done.stdout)
+        assert (packet["search"], packet["citations"][0]["symbol"]) == ("lexical", "charge_card")
+        assert packet["notes"] == [NO_RUNTIME]
 
 
 @pytest.mark.model
@@ -76,6 +82,15 @@ def test_only_a_changed_function_is_embedded_again(shop, model, embedded):
     orders.write_text("\n\n" + orders.read_text().replace("declined", "refused"))
     ask(PARAPHRASE, shop, wait=True)
     assert [text.partition(" :")[0] for text in embedded] == ["orders charge card", PARAPHRASE.lower()]
+
+
+@pytest.mark.model
+def test_an_edit_past_what_the_model_reads_embeds_nothing(tmp_path, model, embedded):
+    start = "def total():\n" + "".join(f"    step_{n}()\n" for n in range(100, 200))
+    for last_line in ("    return one\n", "    return two\n"):
+        (tmp_path / "a.py").write_text(start + last_line)
+        assert ask(PARAPHRASE, tmp_path, wait=True).notes == ()
+    assert [text == PARAPHRASE.lower() for text in embedded] == [False, True, True]
 
 
 @pytest.mark.model

@@ -60,7 +60,7 @@ def test_each_call_sees_an_edit_a_new_file_another_branch_and_new_config(repo):
     repo.git("checkout", "-q", "-")
     assert symbols(repo) == ["one", "two"]
     assert symbols(repo, at="other") == ["uno", "three"]
-    repo.write({".agent-hooks.toml": '[genome]\nignore = ["a.py", "*.toml"]\n'})
+    repo.write({"agent-hooks.toml": '[genome]\nignore = ["a.py", "*.toml"]\n'})
     assert symbols(repo) == ["two"]
 
 
