@@ -10,13 +10,10 @@ from agent_hooks._base.deadline import Deadline
 from agent_hooks._base.store import Store
 from evidence._search.chunk_index import ChunkIndex
 from evidence._search.file_index import FileIndex, make_entry
-from evidence._search.scope import Scope, load_scope
+from evidence._search.scope import Scope
 from evidence._search.terms import count_terms
-from genome._files.snapshot import Snapshot
-from genome._index.index import Index
 from genome._parsing.languages import language_of
 
-FORMAT = 2
 _FILES_PER_BATCH = 250
 _SKIM_FROM_FILES = 100
 _SKIM_SHARE = 0.25
@@ -77,10 +74,3 @@ def likeliest_first(scope: Scope, paths: Sequence[str], question: str, deadline:
     for path, data in deadline.during(scope.snapshot.read(by_path if terms else ())):
         found[path] += matches(data)
     return sorted(by_path, key=lambda path: -found[path] * (1 + is_source[path]))
-
-
-def load_corpus(index: Index, store: Store, snapshot: Snapshot, question: str = "") -> tuple[ChunkIndex, int]:
-    """The older form, until its caller uses `load_index`."""
-    scope = load_scope(index, snapshot, {})
-    corpus = load_chunks(scope, store, question, index.deadline)
-    return corpus, len(scope.keys) - len(corpus.entries)

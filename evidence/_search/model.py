@@ -44,9 +44,6 @@ class NoEmbedder(Exception):
     """The model cannot be run. The message is `NO_MODEL`, `DAMAGED_MODEL` or `NO_RUNTIME`."""
 
 
-DamagedModel = NoEmbedder
-
-
 def model_folder(cache_dir: Path) -> Path:
     return cache_dir / MODELS / MODEL.rpartition("/")[2]
 
