@@ -70,11 +70,10 @@ def commands(app: "typer.Typer") -> None:
 
 
 def _tools(runtime: Runtime) -> Sequence[Tool]:
-    prompt = {"type": "string", "description": "The task, in words. Names of files and symbols help."}
+    prompt = {"type": "string", "description": "The task."}
     repo_map = Tool(
         name="repo_map",
-        description="List the files of this repository that a task most likely touches, by folder, with their key "
-        "symbols. Use it to get your bearings before searching. It is a hint, not a full list.",
+        description="List the files that a task most likely touches, with their key symbols.",
         schema={"type": "object", "properties": {"prompt": prompt}, "additionalProperties": False},
         call=partial(lazy("genome._live:repo_map_tool"), runtime),
     )

@@ -1,4 +1,4 @@
-"""Which files the others lean on: PageRank over imports, and over the names that those imports bring into view."""
+"""Which files the others depend on: PageRank over imports, and over the names that those imports bring into view."""
 
 import math
 from collections import Counter, defaultdict
@@ -28,11 +28,11 @@ class Graph(NamedTuple):
 
 
 def build_graph(
-    facts: Mapping[str, Facts], own: Collection[str], packages: Mapping[str, str], deadline: Deadline = NEVER
+    facts: Mapping[str, Facts], own: Collection[str], resolver: Resolver, deadline: Deadline = NEVER
 ) -> Graph:
     """Every file in `facts` may use the project's `own` source. Nothing else can be used, and so be central."""
     paths = sorted(facts)
-    linker = _Linker(facts, [path for path in paths if path in own], packages)
+    linker = _Linker(facts, [path for path in paths if path in own], resolver)
     edges = {path: linker.edges(path) for path in deadline.share(0.6).during(paths)}
     rank = _pagerank(paths, edges, deadline)
     best = max(rank.values(), default=1)
@@ -43,12 +43,12 @@ def build_graph(
 
 
 class _Linker:
-    def __init__(self, facts: Mapping[str, Facts], own: Sequence[str], packages: Mapping[str, str]) -> None:
+    def __init__(self, facts: Mapping[str, Facts], own: Sequence[str], resolver: Resolver) -> None:
         self.uses: dict[str, Counter[str]] = defaultdict(Counter)
         """For each file, how many others use each of its names."""
         self._facts = facts
         self._own = set(own)
-        self._resolver = Resolver(facts, packages)
+        self._resolver = resolver
         self._definers: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for path in own:
             language, known = source_language(path), facts[path]
@@ -60,7 +60,7 @@ class _Linker:
                 self._definers[language.family][name].append(path)
 
     def edges(self, path: str) -> dict[str, float]:
-        """How much the file leans on each other file."""
+        """How much the file depends on each other file."""
         language, known = source_language(path), self._facts[path]
         imported = {self._resolver.resolve(path, language, specifier) or "" for specifier in known.imports}
         weights = dict.fromkeys(sorted(imported & self._own), 1.0)

@@ -10,6 +10,7 @@ from genome._files.snapshot import Snapshot
 from genome._index.facts import read_facts, read_packages
 from genome._index.graph import Graph, build_graph
 from genome._index.index import Index
+from genome._index.resolve import Resolver
 from genome._parsing.languages import language_of
 
 _REMEMBERED_CORE = 100
@@ -83,4 +84,5 @@ def _build(
     packages = read_packages(index, snapshot, list(own), reading)
     facts = read_facts(index, snapshot, code, reading)
     read_all = all(path in facts or not snapshot.files[path].blob for path in code)
-    return build_graph(facts, own, packages, deadline), read_all and not deadline.passed()
+    resolver = index.memo("resolver", (set(facts), packages), lambda: Resolver(facts, packages))
+    return build_graph(facts, own, resolver, deadline), read_all and not deadline.passed()

@@ -41,7 +41,9 @@ def brief_map(
     top = settings["top"] if sized else min(settings["top"], _default_files(ranking))
     order = best_files(ranking, filter(is_listable, _order(ranking, settings["rank"])), top)
     likeliest = list(islice(order, LIKELIEST_FILES))
-    locations = _locations(index, ranking, likeliest, deadline)
+    locations = index.memo(
+        "map.locations", (ranking, likeliest), lambda: _locations(index, ranking, likeliest, deadline)
+    )
     max_chars = max_chars or (settings["max_chars"] if sized else _MAX_CHARS)
     page = write_brief(chain(likeliest, order), locations, max_chars, complete=ranking.complete)
     return RepoMap(page.text, page.shown, ranking)
@@ -77,9 +79,7 @@ def _locations(
     found = {path: named_definitions(definitions.get(path, ()), ranking.rarity, limit) for path in paths}
     unmatched = [path for path in paths if not found[path] and path in ranking.signals.content]
     for path, data in deadline.during(ranking.snapshot.read(unmatched)):
-        found[path] = best_line(
-            read_text(path, data).text.decode(), definitions.get(path, ()), ranking.rarity
-        )
+        found[path] = best_line(read_text(path, data).text, definitions.get(path, ()), ranking.rarity)
     for path in paths:
         by_name = {each.symbol: each for each in reversed(definitions.get(path, ()))}
         found[path] = found[path] or [by_name[name] for name in ranking.symbols(path) if name in by_name][:1]

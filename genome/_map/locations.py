@@ -4,10 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from genome._index.words import Word, words
+from genome._index.words import Word, tokens, words
 
-_MAX_LINES = 5000
-_MAX_LINE_CHARS = 400
+_MAX_BYTES = 200_000
 _LONG_DEFINITION = 100  # in more lines than this, the one that matches says more than the range
 _CLOSE_TO_BEST = 0.6
 
@@ -38,11 +37,17 @@ def named_definitions(
     return list(best.values())
 
 
-def best_line(text: str, definitions: Sequence[Location], rarity: Mapping[Word, float]) -> list[Location]:
+def best_line(text: bytes, definitions: Sequence[Location], rarity: Mapping[Word, float]) -> list[Location]:
     """The smallest definition around the line that best matches the prompt, or that line, or nothing."""
+    text = text[:_MAX_BYTES]
+    matching = {
+        token: found
+        for token in set(tokens(text))
+        if (found := rarity.keys() & words(token.decode(errors="replace")))
+    }
     scores = [
-        math.fsum(rarity[word] for word in rarity.keys() & words(line[:_MAX_LINE_CHARS]))
-        for line in text.split("\n")[:_MAX_LINES]
+        math.fsum(map(rarity.__getitem__, set().union(*map(matching.__getitem__, hits)))) if hits else 0
+        for hits in map(set(matching).intersection, map(tokens, text.split(b"\n")))
     ]
     if not any(scores):
         return []

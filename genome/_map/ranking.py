@@ -20,7 +20,7 @@ _LOCK_FILE = r"(?:\.lock|-lock\.\w+|\bgo\.sum|\brequirements[\w/-]*\.txt)$"
 _BOILERPLATE = re.compile(r"__\w+__|constructor|prototype|tests|[eE]quals|[tT]oString|hashCode|GetHashCode")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Ranking:
     """Every file but the binary ones."""
 
