@@ -21,6 +21,7 @@ _LONG_DOC_BYTES = 120
 _FUNCTIONS = ("function", "method", "macro")
 _HEADING = re.compile(rb"#{1,6} +(\S.{0,80})")
 _WORD = re.compile(rb"[A-Za-z\x80-\xff]{2}")
+_SCRIPT_TAG = re.compile(rb"\s*</?script\b[^>]*>\s*")
 
 
 class Chunk(Struct, array_like=True, gc=False, kw_only=True):
@@ -63,11 +64,11 @@ class SourceFile:
     It takes and gives the file's own lines and bytes. Inside, they are those of the file's text, as in an outline.
     """
 
-    def __init__(self, data: bytes | FileText, definitions: Sequence[Definition], *, markdown: bool) -> None:
+    def __init__(self, file: FileText, definitions: Sequence[Definition], *, markdown: bool) -> None:
         self._markdown = markdown
-        self._file = FileText(data) if isinstance(data, bytes) else data
-        self._data = self._file.text
-        self._lines = [b"", *split_lines(self._data)]  # so that they count from 1
+        self._file = file
+        self._text = self._file.text
+        self._lines = [b"", *split_lines(self._text)]  # so that they count from 1
         self._starts = [*accumulate(map(len, self._lines), initial=0)]
         self._definitions = definitions
         self._children: dict[int | None, list[int]] = {}
@@ -149,7 +150,7 @@ class SourceFile:
         for index, definition in enumerate(self._definitions):
             start, end = definition.start_byte, definition.end_byte
             doc_bytes = definition.doc[1] - definition.doc[0] if definition.doc else 0
-            is_stub = self._data.endswith(b"...", start, end)  # an overload's signature says nothing
+            is_stub = self._text.endswith(b"...", start, end)  # an overload's signature says nothing
             fits = end - start - doc_bytes <= MAX_FUNCTION_BYTES
             if definition.kind in _FUNCTIONS and start >= covered and fits and not is_stub:
                 chunk = self._definition(index)
@@ -166,7 +167,7 @@ class SourceFile:
     def _own_lines(self, start: int, end: int) -> tuple[int, int] | None:
         """The lines of a range, unless it shares one with code."""
         first, last = self._line_at(start), self._line_at(end - 1)
-        around = self._data[self._starts[first] : start] + self._data[end : self._starts[last + 1]]
+        around = self._text[self._starts[first] : start] + self._text[end : self._starts[last + 1]]
         return None if around.strip() else (first, last)
 
     def _symbols(self) -> list[str]:
@@ -196,9 +197,8 @@ class SourceFile:
                 continue
             end = self._block_end(first, last, symbols)
             block = self._span(first, end, symbols[first])
-            if block.size <= MAX_FUNCTION_BYTES and _WORD.search(
-                self._data, block.start_byte, block.end_byte
-            ):
+            text = self._text[block.start_byte : block.end_byte]
+            if block.size <= MAX_FUNCTION_BYTES and _WORD.search(text) and not _SCRIPT_TAG.fullmatch(text):
                 yield block
             first = end + 1
 
@@ -220,8 +220,6 @@ class SourceFile:
 
 
 def read_source(path: str, data: bytes, definitions: Sequence[Definition]) -> SourceFile:
-    return SourceFile(read_text(path, data), definitions, markdown=is_markdown(path))
-
-
-def is_markdown(path: str) -> bool:
-    return path.endswith((".md", ".mdx", ".markdown"))
+    return SourceFile(
+        read_text(path, data), definitions, markdown=path.endswith((".md", ".mdx", ".markdown"))
+    )

@@ -8,15 +8,15 @@ from math import log
 
 from agent_hooks._base.deadline import NEVER, Deadline
 from evidence._search.chunk_index import ChunkIndex
-from evidence._search.file_index import DEFINES
-from evidence._search.scope import Scope
+from evidence._search.file_index import DEFINES, MEMBER_OF
+from evidence._search.scope import OWN_ANSWER, Scope
 from evidence._search.secret_files import holds_key
 from evidence._search.terms import count_terms, named_symbols
 from genome._files.extensions import is_media, is_program
 from genome._files.listing import Disk
-from genome._files.roles import content_kind
+from genome._files.roles import content_kind, is_prose
 from genome._files.text import read_text
-from genome._index.words import checksum, look_up, pack_counts, path_words, words
+from genome._index.words import checksum, look_up, pack_counts, parts, path_words
 
 MAX_NAMED = 3
 _QUESTION_CHARS = 2000
@@ -52,7 +52,7 @@ def not_searched(
     )
     found: list[tuple[str, str]] = []
     for path in likely[: 10 * MAX_NAMED]:
-        if len(found) < MAX_NAMED and (reason := why_not_searched(scope, path)):
+        if len(found) < MAX_NAMED and (reason := why_not_searched(scope, path)) and reason != OWN_ANSWER:
             found.append((path, reason))
     return found
 
@@ -72,14 +72,16 @@ class _Query:
 
     def __init__(self, corpus: ChunkIndex, question: str) -> None:
         rarest = log(len(corpus) + 2)
-        plain = set(words(question))
-        terms = {checksum(term): term for term in count_terms(question)}
-        self._weights = {word: corpus.rarity(term) / rarest for word, term in terms.items() if word in plain}
+        compounds = {
+            "".join(split): name for name in named_symbols(question) if len(split := parts(name)) > 1
+        }
+        rarities = {term: corpus.rarity(term) / rarest for term in count_terms(question)}
+        self._weights = {checksum(term): rarity for term, rarity in rarities.items() if term not in compounds}
         self._enough = min(_ENOUGH_RARE_TERMS, sum(self._weights.values())) or 1
-        undefined = (name for name in named_symbols(question) if not len(corpus.holders(DEFINES + name)))
-        compounds = {checksum(term): term for name in undefined for term in count_terms(name)}
         self._symbols = {
-            word: corpus.rarity(term) / rarest for word, term in compounds.items() if word not in plain
+            checksum(term): rarities.get(term, 0)
+            for term, name in compounds.items()
+            if not any(len(corpus.holders(mark + name)) for mark in (DEFINES, MEMBER_OF))
         }
         self._all = frozenset([*self._weights, *self._symbols])
 
@@ -89,7 +91,7 @@ class _Query:
         shares = {word: min(1, count * _TERMS_PER_HIT / length) for word, count in counts.items()}
         shares |= dict.fromkeys(self._all.intersection(path_words(path)), 1)
         held = sum(self._weights.get(word, 0) * share for word, share in shares.items())
-        symbol = max((self._symbols.get(word, 0) for word in counts), default=0)
+        symbol = max((self._symbols.get(word, 0) for word in counts if not is_prose(path)), default=0)
         return min(1, held / self._enough) + min(1, symbol)
 
 

@@ -6,9 +6,7 @@ from typing import Any
 
 from agent_hooks._base.deadline import NEVER, Deadline
 from evidence._search.chunks import Chunk, read_source
-from evidence._search.chunks import is_markdown as is_markdown
-from evidence._search.secret_files import has_secret_path
-from evidence._search.secret_files import holds_key as holds_key
+from evidence._search.secret_files import has_secret_path, holds_key
 from genome._files.extensions import is_program
 from genome._files.objects import max_bytes
 from genome._files.patterns import Patterns
@@ -20,6 +18,7 @@ from genome._parsing.outline import Definition
 
 SECRET = "it may hold secrets"
 BINARY = "binary, or text in UTF-16"
+OWN_ANSWER = "a saved answer of Lecter's"
 _MAX_DATA_BYTES = 200_000
 # A saved trace or packet quotes its question, and would outrank the source when that is asked again.
 _OWN_JSON = re.compile(rb'\{\s+(?:"format": \d+,\s+)?"question": ".*",\s+"(?:root|judge)": ')
@@ -66,7 +65,7 @@ class Scope:
             return None
         if kind == "minified" or (kind == "generated" and self.roles.get(path) not in COPIED):
             return _CONTENT_REASONS[kind]
-        return "a saved answer of Lecter's" if _OWN_JSON.match(data) else None
+        return OWN_ANSWER if _OWN_JSON.match(data) else None
 
     def chunks(self, path: str, data: bytes, definitions: Sequence[Definition]) -> list[Chunk]:
         """Empty if the file's bytes rule it out."""
@@ -110,7 +109,3 @@ def is_code(path: str) -> bool:
 
 def _has_code(paths: Iterable[str]) -> bool:
     return any(map(is_code, paths))
-
-
-# The older forms, until their callers use `Scope`.
-is_secret = has_secret_path

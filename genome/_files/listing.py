@@ -6,7 +6,7 @@ import re
 import stat
 from collections import deque
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from agent_hooks._base.deadline import Deadline
 from agent_hooks._base.git import GitError
@@ -20,7 +20,7 @@ _MAX_IGNORE_BYTES = 1_000_000
 _QUICK_WALK_FILES = 10_000  # in a larger work tree, the search for new files is not worth overtime
 _RISKY_WALK_SECONDS = 2.0
 _RISKY_IGNORE_BYTES = 100_000
-_MANY_WILDCARDS = re.compile(rb"^(?!#)(?:[^*\n]*+\*++){5}", re.MULTILINE)
+_STARS = re.compile(rb"\*+")
 # With no repository to say what is tracked, these are never a project's own files.
 _NEVER_ENTERED = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".cache", ".ssh", ".gnupg", ".aws"}
 
@@ -80,7 +80,7 @@ def list_work_tree(root: Path, folder: str, deadline: Deadline) -> tuple[dict[st
         walking = deadline.share(0.5)
         is_small = staged.count("\0") <= _QUICK_WALK_FILES
         walking = walking.essential() if is_small else walking
-        if _may_stall_git(root, staged):
+        if _may_stall_git(root, folder, staged):
             left = walking.left()
             walking = Deadline(_RISKY_WALK_SECONDS if left is None else min(left, _RISKY_WALK_SECONDS))
         new, finished = output(root, *others, deadline=walking)
@@ -101,16 +101,21 @@ def list_work_tree(root: Path, folder: str, deadline: Deadline) -> tuple[dict[st
     return paths, complete and finished
 
 
-def _may_stall_git(root: Path, staged: str) -> bool:
+def _may_stall_git(root: Path, folder: str, staged: str) -> bool:
     """Git's own matching can take exponential time on a crafted `.gitignore`, so its search then needs a limit."""
+    tracked = (before.rpartition("\0")[2].partition("\t")[2] for before in staged.split("/.gitignore\0")[:-1])
     disk = Disk(root)
-    folders = {
-        before.rpartition("\0")[2].partition("\t")[2] + "/" for before in staged.split("/.gitignore\0")[:-1]
-    }
-    for path in (f"{folder}.gitignore" for folder in ("", *folders)):
-        lines = disk.read(path, _RISKY_IGNORE_BYTES)
-        if disk.stat(path) if lines is None else _MANY_WILDCARDS.search(lines):
-            return True
+    for each in {*tracked, *map(str, PurePosixPath(folder, ".gitignore").parents)}:
+        path = f"{each}/.gitignore".removeprefix("./")
+        if status := disk.stat(path):
+            lines = (disk.read(path, _RISKY_IGNORE_BYTES) or b"").split(b"\n")
+            wildcards = [len(_STARS.findall(line)) for line in lines if b"*" in line and line[:1] != b"#"]
+            # Each wildcard can multiply git's steps by the length of a name.
+            if (
+                status.st_size > _RISKY_IGNORE_BYTES
+                or sum(10 ** min(count, 9) for count in wildcards) >= 10**5
+            ):
+                return True
     return False
 
 

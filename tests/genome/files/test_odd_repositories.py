@@ -28,7 +28,7 @@ def test_a_snapshot_gives_the_bytes_on_disk(build, tmp_path, index_of):
     read = dict(snapshot.read(snapshot.files))
     assert odd.core in read
     for path, data in read.items():
-        assert snapshot.files[path] == (blob_id(data), len(data))
+        assert snapshot.files[path] == (blob_id(data, like=snapshot.commit), len(data))
         assert not snapshot.live or data == (snapshot.repo.root / path).read_bytes()
 
 

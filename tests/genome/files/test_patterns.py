@@ -74,6 +74,13 @@ def test_a_repository_with_crafted_patterns_is_mapped(repo, tmp_path, map_of, mo
     assert LONG_NAME in map_of(repo.path, ignore=CRAFTED).shown
 
 
+def test_an_ordinary_gitignore_puts_no_limit_on_git(repo, map_of, monkeypatch):
+    monkeypatch.setattr(listing, "_RISKY_WALK_SECONDS", 0)
+    repo.commit({"src/.gitignore": "# * a * b * c * d *\n*.log\n**/cache/*.tmp.*\n"})
+    repo.write({"src/new.py": "a = 1\n"})
+    assert "src/new.py" in map_of(repo.path).shown
+
+
 def test_patterns_that_use_up_their_time_leave_a_note(repo, map_of, monkeypatch):
     repo.commit({"a.py": "def f(): pass\n"})
     monkeypatch.setattr(patterns, "MAX_MATCHING_SECONDS", -1)

@@ -1,0 +1,168 @@
+"""Ordinary source is searched, and what is not is named."""
+
+import json
+
+import pytest
+from support import command
+
+from agent_hooks._base.dirs import config_file
+from evidence import ask
+from evidence._answer.text import as_text
+from evidence._search.secret_files import has_secret_path
+from evidence._search.terms import named_symbols
+from evidence._trace.format import read_trace
+from evidence._trace.replay import replay
+
+NOUNS = ["invoice", "parcel", "coupon", "ticket", "banner", "locale"]
+PROJECT = {f"src/{noun}.py": f"def load_{noun}(key):\n    return store.get(key)\n" for noun in NOUNS}
+PAYOUT = "def calculate_payout(order):\n    return order.total\n"
+QUESTION = "Where is calculate_payout defined?"
+
+
+def cited(packet):
+    return list(dict.fromkeys(each.path for each in packet.citations))
+
+
+def not_searched(packet):
+    return {each.path: each.reason for each in packet.not_searched}
+
+
+@pytest.mark.parametrize(
+    "path",
+    """routes/reset-password/+page.svelte lib/api_key.zig Credentials.hs secrets/rotate.ps1 views/password.html.erb
+    db/add_api_keys.sql infra/secrets.tf id_rsa_parser.py .docker/Dockerfile bin/reset-password
+    password-service/package.json""".split(),  # noqa: SIM905
+)
+def test_source_is_no_secrets_file(path):
+    assert not has_secret_path(path)
+
+
+@pytest.mark.parametrize(
+    "path",
+    """.env.local .env.js secrets.yaml config/credentials.yml.enc api_keys.json passwords.txt secrets/stripe.live
+    secrets.prod .ssh/config .aws/credentials id_rsa bin/server.key wp-config.php""".split(),  # noqa: SIM905
+)
+def test_data_with_a_secret_name_is(path):
+    assert has_secret_path(path)
+
+
+@pytest.mark.parametrize("indent", [1, None], ids=["line by line", "on one line"])
+def test_a_notebook_is_cited_as_its_cells_whatever_its_plots(repo, tmp_path, indent):
+    plot = [{"output_type": "display_data", "data": {"image/png": "iVBORw0K" * 150_000}}]
+    sources = [
+        ["%matplotlib inline\n", "def clip_salaries(frame):\n", '    return frame.clip(upper="1 €")'],
+        ["# the salaries, once more\n", "clip_salaries(staff).plot()"],
+    ]
+    cells = [{"cell_type": "code", "outputs": plot, "source": source} for source in sources]
+    data = json.dumps({"cells": cells}, indent=indent).encode()
+    repo.commit(PROJECT | {"pay.ipynb": data})
+    packet = ask("Where does clip_salaries clip salaries?", repo.path, trace=tmp_path / "trace")
+    assert [each.symbol for each in packet.citations[:2]] == ["clip_salaries", "cell 2"]
+    for each in packet.citations[:2]:
+        assert each.text.encode(each.encoding) == data[each.start_byte : each.end_byte]
+        assert each.start_line == data.count(b"\n", 0, each.start_byte) + 1
+    assert packet.citations[0].cell_source == "".join(sources[0][1:])
+    assert sources[0][2] in as_text(packet)
+    assert "iVBOR" not in as_text(packet)
+    assert replay(read_trace(tmp_path / "trace")) == packet
+    command("agent-hooks", "trace", "verify", str(tmp_path / "trace"), cwd=repo.path)
+
+
+def test_comments_are_found_and_readable_in_any_encoding(repo):
+    comments = {
+        "shift_jis": ("在庫を引き当てる", "在庫の引当はどこで行いますか"),
+        "gbk": ("计算运费", "运费是在哪里计算的"),
+        "utf-8": ("배송비를 계산한다", "배송비는 어디에서 계산하나요"),
+    }
+    template = "class A {{\n  // {}\n  int run(int n) {{\n    return n;\n  }}\n}}\n"
+    files = {f"{name}.java": template.format(comments[name][0]).encode(name) for name in comments}
+    repo.commit(PROJECT | files)
+    for name, (comment, question) in comments.items():
+        packet = ask(question, repo.path)
+        best = packet.citations[0]
+        assert (best.path, best.symbol, packet.weak) == (f"{name}.java", "A.run", False)
+        assert comment in best.text
+        assert best.text.encode(best.encoding) == files[best.path][best.start_byte : best.end_byte]
+
+
+def test_a_name_ends_where_an_unspaced_script_begins():
+    assert named_symbols("请修改TagSerializer让它调用dump()과 load_tag를") == [
+        "TagSerializer",
+        "dump",
+        "load_tag",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        (
+            {"vendor/pad/a.py": PAYOUT, "vendor/pad/LICENSE": "Theirs"},
+            "vendored: it has a licence of its own",
+        ),
+        ({"api/a.py": PAYOUT, "api/.gitattributes": "*.py linguist-generated"}, "generated: .gitattributes"),
+        ({"a.py": f"# @generated\n{PAYOUT}"}, "generated"),
+        ({"a.py": PAYOUT, "agent-hooks.toml": 'genome.ignore = ["a.py"]'}, "genome.ignore"),
+        ({"a.py": PAYOUT + "# filler\n" * 120_000}, "larger than 1 MB"),
+        ({"a.py": PAYOUT.encode("utf-16")}, "UTF-16"),
+    ],
+    ids=["vendored", "declared", "notice", "ignored", "large", "utf-16"],
+)
+def test_a_relevant_file_that_is_left_out_is_named(repo, files, reason):
+    repo.commit(PROJECT | files)
+    packet, path = ask(QUESTION, repo.path), next(iter(files))
+    assert path not in cited(packet)
+    assert reason in not_searched(packet)[path]
+    assert path in as_text(packet)
+    assert not ask("How is an invoice loaded?", repo.path).not_searched
+
+
+def test_a_file_that_the_question_names_is_explained(repo):
+    repo.commit(PROJECT | {".gitignore": "local.py\n", "src/local.py": PAYOUT, "web/yarn.lock": "a\n"})
+    assert not_searched(ask("Why do src/local.py, yarn.lock and parcel.py disagree?", repo.path)) == {
+        "src/local.py": "ignored by git, or in a nested repository",
+        "web/yarn.lock": "generated: its path says so",
+    }
+
+
+def test_only_the_user_can_have_a_secrets_file_searched(repo):
+    theirs = 'genome = { include = ["*"], include_secrets = ["*"] }'
+    secrets = {"stripe_secrets.yml": "payout_token: abc\n", ".gitattributes": "* -linguist-generated"}
+    repo.commit(PROJECT | secrets | {"agent-hooks.toml": theirs})
+    packet = ask("What is the payout_token?", repo.path)
+    assert "stripe_secrets.yml" not in [*cited(packet), *not_searched(packet)], (
+        "its content is not even matched"
+    )
+    assert not_searched(ask("Which Stripe secrets?", repo.path)) == {
+        "stripe_secrets.yml": "it may hold secrets"
+    }
+    config_file().parent.mkdir(parents=True)
+    config_file().write_text('genome.include_secrets = ["*.yml"]')
+    assert cited(ask("What is the payout_token?", repo.path))[0] == "stripe_secrets.yml"
+
+
+def test_the_user_can_ask_why_and_override(repo):
+    repo.commit(
+        PROJECT | {"src/api.py": f"# @generated\n{PAYOUT}", ".gitignore": "local.py\n", "src/local.py": ""}
+    )
+    said = command(
+        "agent-hooks", "files", "api.py", "parcel.py", "local.py", "gone.py", cwd=repo.path / "src"
+    )
+    assert said.stdout.splitlines() == [
+        "src/api.py: not searched (generated: its content says so)",
+        "  To override this, add a pattern to genome.include.",
+        "src/parcel.py: searched, as source",
+        "src/local.py: not searched (ignored by git, or in a nested repository)",
+        "gone.py: not searched (there is no such file)",
+    ]
+    assert "7 of 8 files are searched" in command("agent-hooks", "files", cwd=repo.path).stdout
+    assert "src/api.py" not in cited(ask(QUESTION, repo.path))
+    repo.write({"agent-hooks.toml": 'genome.include = ["api.py"]'})
+    assert cited(ask(QUESTION, repo.path))[0] == "src/api.py"
+
+
+def test_a_saved_answer_is_neither_cited_nor_named(repo):
+    repo.commit(PROJECT | {"pay.py": PAYOUT})
+    ask(QUESTION, repo.path, trace=repo.path / "trace.json")
+    again = ask(QUESTION, repo.path)
+    assert ("trace.json" in cited(again), again.not_searched) == (False, ())
