@@ -99,11 +99,6 @@ def is_usually_copied(folder: str) -> bool:
     return bool(_USUALLY_COPIED.fullmatch(folder.rpartition("/")[2]))
 
 
-def is_copied(path: str) -> bool:
-    """Whether the path alone shows that it is vendored or generated."""
-    return role(path) in COPIED
-
-
 def is_prose(path: str) -> bool:
     return path.endswith((".md", ".mdx", ".txt", ".rst"))
 

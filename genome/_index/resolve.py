@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import takewhile
 from operator import eq
 
@@ -39,6 +40,7 @@ class Resolver:
         self._endings: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._ending_with: dict[tuple[str, str], list[str]] = {}
         self._answers: dict[tuple[str, str, str], str | None] = {}
+        self._crate_roots: dict[str, str] = {}
         for path in sorted(paths, key=lambda path: (path.endswith(_SECOND_CHOICES), path)):
             if (language := language_of(path)) and not is_notebook(path):
                 self._add(language, path)
@@ -114,15 +116,21 @@ class Resolver:
     def _rust_base(self, folder: str, parts: list[str]) -> tuple[str, list[str]]:
         """The folder that a `use` starts from, and the rest of it."""
         if parts[0] == "crate":
-            while folder and not (self._at("rust", folder, "lib.rs") or self._at("rust", folder, "main.rs")):
-                folder = posixpath.dirname(folder)
-            return folder, parts[1:]
+            return self._crate_root(folder), parts[1:]
         if parts[0] in self._packages:
             return posixpath.join(self._packages[parts[0]], "src"), parts[1:]
         if parts[0] not in ("self", "super"):  # a child module, or else another crate
             return (folder, parts) if self._at("rust", folder, parts[0]) else ("..", [])
         rest = [part for part in parts if part not in ("self", "super")]
         return posixpath.join(folder, *[".."] * parts.count("super")), rest
+
+    def _crate_root(self, folder: str) -> str:
+        if folder not in self._crate_roots:
+            root = folder
+            while root and not (self._at("rust", root, "lib.rs") or self._at("rust", root, "main.rs")):
+                root = root.rpartition("/")[0]
+            self._crate_roots[folder] = root
+        return self._crate_roots[folder]
 
     def _in_package(self, family: str, root: str, rest: str) -> str | None:
         folders = ("",) if family == "go" else _ENTRY_FOLDERS
@@ -140,7 +148,7 @@ class Resolver:
         )
 
     def _at(self, family: str, folder: str, relative: str) -> str | None:
-        module = posixpath.normpath(posixpath.join(folder, relative))
+        module = _joined(folder, relative)
         modules = self._modules[family]
         found = modules.get("" if module == "." else module)
         # TypeScript imports a source file by the name of its output.
@@ -173,6 +181,11 @@ def is_package_manifest(path: str) -> bool:
 def package_folders(manifests: Mapping[str, str]) -> dict[str, str]:
     """Each package's folder, by its name."""
     return {name: posixpath.dirname(path) for path, name in manifests.items() if is_package_manifest(path)}
+
+
+@lru_cache(maxsize=100_000)
+def _joined(folder: str, relative: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, relative))
 
 
 def _shared_depth(one: str, other: str) -> int:
