@@ -6,6 +6,7 @@ The statistics are the snapshot's own, so a score never depends on what else the
 import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from msgspec import msgpack
@@ -34,6 +35,8 @@ class ChunkIndex:
         self.file_of: Numbers = np.repeat(np.arange(len(ordered)), counts)
         self.file_starts: Numbers = np.cumsum(counts) - counts
         self._postings: Postings = Postings(ordered, earlier._postings if earlier else None)
+        self.memory: dict[str, Any] = {}
+        """What callers have worked out from these chunks, and keep for the next question."""
         self._decoded: dict[str, list[Chunk]] = {}
         if earlier:
             known = earlier._decoded.copy()  # another thread may be adding to it

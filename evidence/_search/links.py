@@ -25,7 +25,10 @@ class Links:
     def __init__(self, corpus: ChunkIndex, scores: Scores) -> None:
         self._corpus = corpus
         self._scores = scores
-        self._holders = cache(lambda term: frozenset(corpus.holders(term).tolist()))
+        # These do not depend on the scores, so every question about the corpus shares them.
+        self._known_holders: dict[str, frozenset[int]] = corpus.memory.setdefault("holders", {})
+        self._known_targets: dict[tuple[int, str], dict[int, float]] = corpus.memory.setdefault("targets", {})
+        self._known_callees: dict[int, list[tuple[int, float]]] = corpus.memory.setdefault("callees", {})
         self._ancestors = cache(self._find_ancestors)
         self.around = cache(self._find_neighbours)
 
@@ -43,6 +46,11 @@ class Links:
         users = ((user, name) for name in names for user in self._corpus.holders(USES + name).tolist())
         return [user for user, name in islice(users, _MAX_USERS) if number in self._targets(user, name)]
 
+    def _holders(self, term: str) -> frozenset[int]:
+        if (found := self._known_holders.get(term)) is None:
+            found = self._known_holders[term] = frozenset(self._corpus.holders(term).tolist())
+        return found
+
     def _runs(self, number: int, called: str) -> bool:
         return self._corpus.chunk(number).name in (called, *_RUN_BY_USE)
 
@@ -53,10 +61,14 @@ class Links:
                 links[other] = max(weight, links.get(other, 0))
         return dict(sorted(links.items()))
 
-    def _callees(self, number: int) -> Iterator[tuple[int, float]]:
-        chunk = self._corpus.chunk(number)
-        for name in (*chunk.calls, *chunk.mentions):
-            yield from self._targets(number, name).items()
+    def _callees(self, number: int) -> list[tuple[int, float]]:
+        if number not in self._known_callees:
+            chunk = self._corpus.chunk(number)
+            names = (*chunk.calls, *chunk.mentions)
+            self._known_callees[number] = [
+                link for name in names for link in self._targets(number, name).items()
+            ]
+        return self._known_callees[number]
 
     def _callers(self, number: int) -> Iterator[tuple[int, float]]:
         chunk = self._corpus.chunk(number)
@@ -83,6 +95,13 @@ class Links:
 
     def _targets(self, user: int, name: str) -> dict[int, float]:
         """What a name in a chunk may stand for: a function, or the members of a class."""
+        if not (self._holders(DEFINES + name) or self._holders(MEMBER_OF + name)):
+            return {}
+        if (user, name) not in self._known_targets:
+            self._known_targets[user, name] = self._find_targets(user, name)
+        return self._known_targets[user, name]
+
+    def _find_targets(self, user: int, name: str) -> dict[int, float]:
         chunk = self._corpus.chunk(user)
         weight = _CALL if name in chunk.calls else _MENTION
         targets: dict[int, float] = {}

@@ -57,10 +57,6 @@ class SearchIndex(NamedTuple):
     loading_notes: Sequence[str]
     stores: Sequence[Store]
 
-    @property
-    def search(self) -> str:
-        return "embeddings" if self.vectors else "lexical"
-
     def notes(self, unembedded: int) -> list[str]:
         """What the user should know of a search that had no time to embed `unembedded` chunks."""
         notes = list(self.loading_notes)
@@ -118,7 +114,7 @@ def load_index(
 
 
 def _gaps(snapshot: Snapshot, scope: Scope, corpus: ChunkIndex) -> list[str]:
-    if not snapshot.complete:
+    if not (snapshot.complete and scope.policy.complete):
         return [_PARTLY_LISTED]
     if unread := len(scope.keys) - len(corpus.entries):
         return [f"{unread:,} files are not indexed yet, so the answer may miss them. {_CURE}"]

@@ -1,5 +1,6 @@
 """Looking up which chunks hold a term, in an index that a few changed files do not have to sort again."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,6 +11,7 @@ from evidence._search.file_index import COUNT_BITS, MAX_COUNT, TERM_SHIFT, FileI
 Numbers = NDArray[np.intp]
 
 _BELOW_TERM = 2**TERM_SHIFT - 1
+_NONE: Numbers = np.empty(0, np.intp)
 _MAX_CHANGED_SHARE = 0.125
 
 
@@ -39,15 +41,15 @@ class Postings:
     def look_up(self, term: str) -> tuple[Numbers, Numbers]:
         """The chunks that hold the term, in order, and how often each does."""
         bits = term_bits(term)
-        bounds = np.array([bits, bits | _BELOW_TERM], np.uint64)
-        found = self._base.between(bounds)
+        found = self._base.of_term(bits)
         if self._changes:
             numbers_now, changed = self._changes
-            found = numbers_now[found >> COUNT_BITS] << COUNT_BITS | found & MAX_COUNT
-            found = found[found >= 0]
-            if len(added := changed.between(bounds)):
+            if len(found):
+                found = numbers_now[found >> COUNT_BITS] << COUNT_BITS | found & MAX_COUNT
+                found = found[found >= 0]
+            if len(added := changed.of_term(bits)):
                 found = np.sort(np.concatenate([found, added]), kind="stable")
-        return found >> COUNT_BITS, found & MAX_COUNT
+        return (found >> COUNT_BITS, found & MAX_COUNT) if len(found) else (_NONE, _NONE)
 
 
 class _Sorted:
@@ -62,10 +64,14 @@ class _Sorted:
             np.add(own, np.uint64(starts[path] << COUNT_BITS), out=self.postings[filled : filled + len(own)])
             filled += len(own)
         self.postings.sort()
+        self._as_ints = self.postings.data
 
-    def between(self, bounds: NDArray[np.uint64]) -> Numbers:
-        """The postings in a range, without their term."""
-        start, end = self.postings.searchsorted(bounds).tolist()
+    def of_term(self, bits: int) -> Numbers:
+        """A term's postings, without the term. Most look-ups find none, and `bisect` says so sooner than numpy."""
+        start = bisect_left(self._as_ints, bits)
+        if start == len(self._as_ints) or self._as_ints[start] > bits | _BELOW_TERM:
+            return _NONE
+        end = bisect_right(self._as_ints, bits | _BELOW_TERM, start)
         return (self.postings[start:end] & np.uint64(_BELOW_TERM)).astype(np.intp)
 
     def numbers_now(self, entries: Mapping[str, FileIndex], starts: Mapping[str, int]) -> Numbers:

@@ -1,12 +1,14 @@
 """The files that work is likely to touch, by the map's signals: a task's words often match no code at all."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from evidence._search.chunk_index import ChunkIndex, Scores, best_first
+from genome._index.bm25 import bm25_of_words
 from genome._index.history import Commit
-from genome._index.words import words
+from genome._index.words import path_words, words
 from genome._map import signals
 from genome._map.prompt import naming_text
 
@@ -18,6 +20,7 @@ _PATH, _CONTENT, _MESSAGES, _NAMED = 1.6, 3.0, 1.2, 1.5
 _PLACES_FOR_TASK, _PLACES_FOR_QUESTION = (2, 3, 4, 5, 6), (3, 4, 5)
 _BYTES_PER_POINT = 600
 _MASS_FLOOR = 1e-4
+_path_words = lru_cache(maxsize=100_000)(path_words)
 
 
 class RecentWork:
@@ -53,15 +56,23 @@ class RecentWork:
         just_changed = {path: commit.size**-0.5 for commit in newest for path in commit.paths}
         content = np.maximum.reduceat(bm25, self._corpus.file_starts)
         scores: Scores = (
-            _CHURN * np.log(self._column(signals.churn(self._commits, self._files)) + _CHURN_FLOOR)
+            _CHURN * np.log(self._churn() + _CHURN_FLOOR)
             + _UNCOMMITTED * self._column(self._uncommitted)
             + _JUST_CHANGED * self._column(just_changed)
-            + _PATH * self._column(signals.path_match(self._files, query))
+            + _PATH * self._column(bm25_of_words({path: _path_words(path) for path in self._files}, query))
             + _CONTENT * content / (content.max() or 1)
             + _MESSAGES * np.sqrt(self._column(signals.messages(self._commits, self._files, query)))
             + _NAMED * self._column(signals.named(self._files, naming_text(question, self._files)))
         )
         return scores
+
+    def _churn(self) -> Scores:
+        """Kept with the corpus for as long as the history is the same."""
+        kept: tuple[Sequence[Commit], Scores] | None = self._corpus.memory.get("churn")
+        if kept is None or kept[0] != self._commits:
+            churn = self._column(signals.churn(self._commits, self._files))
+            kept = self._corpus.memory["churn"] = (self._commits, churn)
+        return kept[1]
 
     def _column(self, signal: Mapping[str, float]) -> Scores:
         return np.array([signal.get(path, 0) for path in self._files], np.float64)
