@@ -25,10 +25,7 @@ class Links:
     def __init__(self, corpus: ChunkIndex, scores: Scores) -> None:
         self._corpus = corpus
         self._scores = scores
-        # These do not depend on the scores, so every question about the corpus shares them.
         self._known_holders: dict[str, frozenset[int]] = corpus.memory.setdefault("holders", {})
-        self._known_targets: dict[tuple[int, str], dict[int, float]] = corpus.memory.setdefault("targets", {})
-        self._known_callees: dict[int, list[tuple[int, float]]] = corpus.memory.setdefault("callees", {})
         self._ancestors = cache(self._find_ancestors)
         self.around = cache(self._find_neighbours)
 
@@ -61,14 +58,10 @@ class Links:
                 links[other] = max(weight, links.get(other, 0))
         return dict(sorted(links.items()))
 
-    def _callees(self, number: int) -> list[tuple[int, float]]:
-        if number not in self._known_callees:
-            chunk = self._corpus.chunk(number)
-            names = (*chunk.calls, *chunk.mentions)
-            self._known_callees[number] = [
-                link for name in names for link in self._targets(number, name).items()
-            ]
-        return self._known_callees[number]
+    def _callees(self, number: int) -> Iterator[tuple[int, float]]:
+        chunk = self._corpus.chunk(number)
+        for name in (*chunk.calls, *chunk.mentions):
+            yield from self._targets(number, name).items()
 
     def _callers(self, number: int) -> Iterator[tuple[int, float]]:
         chunk = self._corpus.chunk(number)
@@ -97,11 +90,6 @@ class Links:
         """What a name in a chunk may stand for: a function, or the members of a class."""
         if not (self._holders(DEFINES + name) or self._holders(MEMBER_OF + name)):
             return {}
-        if (user, name) not in self._known_targets:
-            self._known_targets[user, name] = self._find_targets(user, name)
-        return self._known_targets[user, name]
-
-    def _find_targets(self, user: int, name: str) -> dict[int, float]:
         chunk = self._corpus.chunk(user)
         weight = _CALL if name in chunk.calls else _MENTION
         targets: dict[int, float] = {}
