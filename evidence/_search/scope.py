@@ -97,7 +97,7 @@ def load_scope(
 ) -> Scope:
     """`settings` are those of `[genome]`. The same object comes back while the files and settings are unchanged."""
     policy = load_policy(index, snapshot, settings, deadline)
-    allowed = [str(line) for line in settings.get("include_secrets", ())]
+    allowed = [str(line) for line in settings["include_secrets"]]
     key = (snapshot.digest, snapshot.commit, snapshot.live, policy.digest, allowed)
     return index.memo("evidence.scope", key, lambda: Scope(index, snapshot, policy, Patterns(allowed)))
 

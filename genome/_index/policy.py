@@ -41,7 +41,7 @@ def load_policy(
     index: Index, snapshot: Snapshot, settings: Mapping[str, Any], deadline: Deadline = NEVER
 ) -> FilePolicy:
     """`settings` are those of `[genome]`. The result is kept in memory."""
-    ignore, include = ([str(line) for line in settings.get(name, ())] for name in ("ignore", "include"))
+    ignore, include = ([str(line) for line in settings[name]] for name in ("ignore", "include"))
     rules = read_rules(index, snapshot, deadline)
     key = (snapshot.digest, snapshot.commit, ignore, include, rules)
     last_key, policy = index.memory.get("policy", (None, None))

@@ -6,6 +6,7 @@ import pytest
 
 from genome._index.facts import facts_of
 from genome._index.graph import build_graph
+from genome._index.resolve import Resolver
 from genome._parsing.languages import LANGUAGES, language_of
 from genome._parsing.parse import outline
 
@@ -207,6 +208,6 @@ def test_the_used_file_is_central_and_a_stranger_is_not(language):
     }
     facts = {path: facts_of(outline(path, text.encode()), language_of(path)) for path, text in files.items()}
     manifests = {"go": {"go.mod": "example.com/x"}, "dart": {"pubspec.yaml": "x"}}
-    graph = build_graph(facts, files, manifests.get(language, {}))
+    graph = build_graph(facts, files, Resolver(facts, manifests.get(language, {})))
     assert graph.linked == [sample.library]
     assert "save" in graph.symbols[sample.library].split()
