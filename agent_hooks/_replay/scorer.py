@@ -136,6 +136,9 @@ class Scorer:
         if not self._past.is_known or (hook.trial.text_at and not self._past.commit):
             outcome.skip("sessions left out of the account, as their starting commit is not known")
             return
+        if session.calls and not any(call.result_size or call.named for call in session.calls):
+            outcome.skip("sessions left out of the account, as their log holds no tool's result")
+            return
         try:
             account = account_for(session, self._offer(outcome, hook, text_for), self._prices)
         except GitError:

@@ -18,6 +18,7 @@ ACCOUNT_TERMS = (
 )
 LIMITS = "A score is not proof that an agent works better."
 UPPER_BOUND = '"At most" is an upper bound, not a saving.'
+_REASONS_SHOWN = 3
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -50,7 +51,11 @@ def opening_lines(report: Report) -> Iterator[str]:
     if not steps.total or corpus.source == "commits":
         yield corpus_line(report)
     if corpus.skipped:
-        yield f"Skipped in the logs: {sum(corpus.skipped.values()):,} (`agent-hooks sessions` says why)."
+        commonest = sorted(corpus.skipped.items(), key=lambda each: -each[1])[:_REASONS_SHOWN]
+        more = ", and more" if len(corpus.skipped) > _REASONS_SHOWN else ""
+        yield f"Skipped: {', '.join(f'{reason} ({number:,})' for reason, number in commonest)}{more}."
+    if not corpus.sessions_found:
+        yield from corpus.problems[:_REASONS_SHOWN]
     if report.judge:
         yield f"The judge: {usage_line(report.judge)}"
 
