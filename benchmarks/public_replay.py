@@ -35,7 +35,7 @@ def main() -> None:
     ]
     gates = [Gate(repo) for repo in map(find_repo, filter(Path.is_dir, folders)) if repo.git_dir]
     names = options.score or [entry.name for entry in gates[0].hooks]
-    request = Request(names=names, named=True, leaves_receipts=False)
+    request = Request(names=names, named=True, leaves_receipts=False, by_size=bool(options.html))
     report = run_replay(gates, request, pooled=True, jobs=options.jobs)
     print_scorecard(report, details=True)
     if options.json:

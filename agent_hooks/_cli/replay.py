@@ -131,6 +131,7 @@ def _replay_eval(
         names=named or [entry.name for entry in gates[0].hooks],
         named=bool(named),
         outside=outside,
+        by_size=bool(html),
         logs=logs or [],
         since=_date(since) if since else None,
         commits=commits,

@@ -47,6 +47,8 @@ class Request:
     named: bool = False
     """The user chose the names, so none is passed over as optional."""
     leaves_receipts: bool = True
+    by_size: bool = False
+    """Also work out the account at other sizes of text, which takes longer."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class Harness:
         return replace(self, request=replace(self.request, names=names, leaves_receipts=False), judges=judges)
 
     def _subjects(self, runtime: Runtime) -> Subjects:
-        return Subjects(runtime._gate, self.scratch, self.request.outside)
+        return Subjects(runtime._gate, self.scratch, self.request.outside, self.request.by_size)
 
     def _score_sessions(
         self, runtime: Runtime, *, only_own: bool

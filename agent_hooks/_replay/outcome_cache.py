@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
@@ -28,10 +28,11 @@ _SAVE_EVERY = 200
 class OutcomeCache:
     """Results by name and session. Each starts with a digest of the settings, judge and code that gave it.
 
-    `judges` has the judge's label for each hook or experiment whose outcomes may be kept.
+    `judges` has the judge's label for each hook or experiment whose outcomes may be kept. The outcomes of those
+    in `by_size` hold more, and are kept beside the usual ones.
     """
 
-    def __init__(self, gate: Gate, judges: Mapping[str, str]) -> None:
+    def __init__(self, gate: Gate, judges: Mapping[str, str], by_size: Collection[str]) -> None:
         shared = [
             dict(gate.config.table("prices")),
             gate.repo.folder,
@@ -44,6 +45,7 @@ class OutcomeCache:
             for name, own in terms.items()
         }
         self._store = Store(cache_dir() / "outcomes" / f"{gate.repo.key}.sqlite")
+        self._by_size = by_size
         self._unsaved: dict[str, bytes] = {}
 
     def steps(self, fingerprints: Sequence[str]) -> dict[str, Steps]:
@@ -60,7 +62,9 @@ class OutcomeCache:
             with contextlib.suppress(
                 TypeError, ValueError, OverflowError
             ):  # such as a path that is not UTF-8
-                self._unsaved[f"{name} {fingerprint}"] = self._digests[name] + msgspec.msgpack.encode(value)
+                self._unsaved[self._key(name, fingerprint)] = self._digests[name] + msgspec.msgpack.encode(
+                    value
+                )
         if len(self._unsaved) >= _SAVE_EVERY:
             self.save()
 
@@ -68,9 +72,12 @@ class OutcomeCache:
         self._store.put_many(self._unsaved)
         self._unsaved = {}
 
+    def _key(self, name: str, fingerprint: str) -> str:
+        return f"{name}{'/sizes' if name in self._by_size else ''} {fingerprint}"
+
     def _read(self, name: str, fingerprints: Sequence[str], kind: type[T]) -> dict[str, T]:
         digest, found = self._digests[name], {}
-        for key, value in self._store.get_many(f"{name} {each}" for each in fingerprints).items():
+        for key, value in self._store.get_many(self._key(name, each) for each in fingerprints).items():
             if value.startswith(digest):
                 with contextlib.suppress(msgspec.DecodeError):
                     found[key.partition(" ")[2]] = msgspec.msgpack.decode(value[len(digest) :], type=kind)

@@ -35,6 +35,7 @@ class Subjects:
     scratch: Path
     """A folder that lasts as long as the run."""
     outside: Outside | None = None
+    by_size: bool = False
 
     def load(self, name: str) -> Hook | Experiment:
         if self.outside and name == NAME:
@@ -43,6 +44,9 @@ class Subjects:
 
     def is_outside(self, name: str) -> bool:
         return self.outside is not None and name == NAME
+
+    def has_sizes(self, name: str) -> bool:
+        return self.by_size and self.load(name).trial.text_within is not None
 
     def judge(self, name: str) -> str:
         return "local" if self.is_outside(name) else self.gate.judge(name)
@@ -154,7 +158,8 @@ class Scorer:
                 outcome.skip("sessions left out of the account, as they start from an agent's plan")
 
     def _offer(self, outcome: Outcome, hook: Hook, text_for: TextFor | None) -> Offer:
-        runtime, within, commit = self._runtime(hook.name), hook.trial.text_within, self._past.commit
+        runtime, commit = self._runtime(hook.name), self._past.commit
+        within = hook.trial.text_within if self.subjects.by_size else None
         return Offer(
             text_for=text_for or (lambda event: ""),
             text_within=(lambda event, size: within(runtime, event, commit, size)) if within else None,

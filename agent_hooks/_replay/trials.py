@@ -69,7 +69,7 @@ class Runner:
         # A hosted judge caches its own answers, and what a command does can change unseen.
         kept = [name for name in names if subjects.judge(name) == "local" and not subjects.is_outside(name)]
         labels = {name: judge_label(runtime, name, subjects.load(name).trial) for name in kept}
-        cache = OutcomeCache(subjects.gate, labels)
+        cache = OutcomeCache(subjects.gate, labels, set(filter(subjects.has_sizes, kept)))
         fingerprints = [each.fingerprint for each in sessions]
         steps = cache.steps(fingerprints)
         known = {name: cache.outcomes(name, fingerprints) for name in names}

@@ -110,6 +110,22 @@ print(json.dumps({{"hookSpecificOutput": {{"additionalContext": "{WANTED[0]}\\n{
     assert (repo.git("status", "--porcelain"), list(scratch.iterdir())) == ("", [])
 
 
+def test_a_search_command_gets_lecters_questions(logs, replay):
+    search = f'grep -n -A1 -e "$SEARCH_PATTERNS" -e return {" ".join(WANTED)}'
+    hooks = replay("--search-command", search, "--hook", "evidence")["hooks"]
+    assert hooks["outside"]["cases"] == hooks["evidence"]["cases"] > 0
+    assert hooks["outside"]["score"] == 100
+    assert hooks["outside"]["worth"]["ceiling"] > 0
+
+
+def test_the_page_draws_the_steps_and_the_maps_account_by_size(logs, replay, tmp_path):
+    assert replay("--hook", "genome")["hooks"]["genome"]["worth"]["sizes"] == {}
+    sizes = replay("--hook", "genome", "--html", tmp_path / "page.html")["hooks"]["genome"]["worth"]["sizes"]
+    assert sizes["9500"]["ceiling"] == 30 and sizes["9500"]["cost"] > 0
+    page = (tmp_path / "page.html").read_text()
+    assert 'aria-label="Ceiling and cost by size' in page and "searching 31%" in page
+
+
 def test_a_command_that_never_works_stops_the_run_with_its_complaint(logs):
     done = command("replay-eval", "--context-command", "./no-such-script", status=2)
     assert "exited with 127" in done.stderr and done.stderr.count("\n") == 1
