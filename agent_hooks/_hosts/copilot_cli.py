@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from agent_hooks._base.repo import Repo
+from agent_hooks._hosts import claude_code
 from agent_hooks._hosts.host import Host, Launch, NoRoute, Route, folder_from
 from agent_hooks._install.agent_files import read_settings
 from agent_hooks._install.edits import Edit
@@ -29,12 +30,16 @@ def _edits(root: Path | None, program: Program) -> list[Edit]:
         "timeoutSec": HOOK_SECONDS,
     }
     command, *args = program.mcp_command()
-    server = {"type": "stdio", "command": command, "args": args, "tools": ["*"]}
+    server = {"type": "stdio", "command": command, "args": args}
     folder = root / ".github" if root else _folder()
-    return [
+    edits: list[Edit] = [
         FlatHooks(folder / "hooks" / f"{NAME}.json", _EVENTS, handler),
         McpServer(folder / ("mcp.json" if root else "mcp-config.json"), "mcpServers", server),
     ]
+    # A .mcp.json hides .github/mcp.json. If Claude Code's shared install is here, the entry in it is that one's.
+    if root and (root / ".mcp.json").exists() and not claude_code.HOST.hook_files(root):
+        edits.append(McpServer(root / ".mcp.json", "mcpServers", server))
+    return edits
 
 
 def _route(args: list[str]) -> Route:
@@ -56,13 +61,6 @@ def _advice(shared: bool) -> Iterator[str]:
         yield "Copilot CLI reads a repository's hooks and MCP servers only in a folder that you trust."
 
 
-def _tool_advice(project: Path) -> str:
-    return (
-        "Copilot CLI asks before it calls the suite's tools, and denies them when headless: "
-        f"pass --allow-tool {NAME}."
-    )
-
-
 def _diagnose(repo: Repo, version: str) -> Iterator[str]:
     for file in (_folder() / "settings.json", repo.root / ".github/copilot/settings.json"):
         if read_settings(file).get("disableAllHooks"):
@@ -78,6 +76,5 @@ HOST = Host(
     cap=50_000,
     route=_route,
     advice=_advice,
-    tool_advice=_tool_advice,
     diagnose=_diagnose,
 )

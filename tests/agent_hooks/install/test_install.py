@@ -442,3 +442,17 @@ def test_a_host_is_present_if_its_program_or_its_folder_is(home, tmp_path, monke
     (home / ".cursor").mkdir()
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}.")  # the working directory does not count
     assert [host.name for host in setup.present_hosts()] == ["codex", "cursor"]
+
+
+def test_copilot_cli_uses_a_repository_s_mcp_json_and_spares_claude_code_s_entry_in_it(repo, monkeypatch):
+    monkeypatch.chdir(repo.path)
+    file, original = repo.path / ".mcp.json", '{"mcpServers": {"other": {"command": "x"}}}'
+    file.write_text(original)
+    cli("install", "copilot-cli", "--shared")
+    assert "agent-hooks" in json.loads(file.read_text())["mcpServers"]
+    cli("uninstall", "copilot-cli", "--shared")
+    assert file.read_text() == original
+    cli("install", "copilot-cli", "--shared")
+    cli("install", "claude-code", "--shared")
+    cli("uninstall", "copilot-cli", "--shared")
+    assert json.loads(file.read_text())["mcpServers"]["agent-hooks"]["alwaysLoad"]
