@@ -119,10 +119,23 @@ def copilot_cli(url):
         "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
         "COPILOT_PROVIDER_API_KEY": "dummy",
         "COPILOT_MODEL": "m",
-        "COPILOT_ALLOW_ALL": "true",  # it also trusts the folder
     }
     args = ["--no-auto-update", "-p"]
-    return Driver("copilot", args, ["--continue"], env=env)
+    files = {".copilot/config.json": json.dumps({"trustedFolders": ["PROJECT"]})}
+    return Driver("copilot", args, ["--continue"], files, env)
+
+
+def subagent_call(name, brief):
+    """The tool and arguments that start a subagent in this driver's agent, or None if it has no subagents."""
+    task = {"description": "Look", "prompt": brief}
+    return {
+        "claude-code": ("Agent", task | {"subagent_type": "Explore", "run_in_background": False}),
+        "codex": ("spawn_agent", {"message": brief}),
+        "opencode": ("task", task | {"subagent_type": "explore"}),
+        "opencode-2": ("subagent", task | {"agent": "explore"}),
+        "gemini-cli": ("invoke_agent", {"agent_name": "generalist", "prompt": brief}),
+        "copilot-cli": ("task", task | {"agent_type": "explore", "name": "look"}),
+    }.get(name)
 
 
 DRIVERS = {

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SUMMARY = "<summary><state_snapshot>\n## Objective\n- The story so far.\n</state_snapshot></summary>"
+_UNLISTED_TOOLS = {"spawn_agent": "multi_agent_v1"}
+"""Codex lists these only after a search for tools. The values are their namespaces."""
 
 
 @dataclass
@@ -22,6 +24,15 @@ class Use:
     arguments: dict = field(default_factory=dict)
     tokens: int = 10
     """The prompt's size, as reported to Gemini CLI, which compacts by that alone."""
+
+
+@dataclass
+class Delegate(Use):
+    """Start a subagent. Its requests are those that hold `brief` and not the user's `prompt`."""
+
+    brief: str = ""
+    prompt: str = ""
+    started: threading.Event = field(default_factory=threading.Event)
 
 
 @dataclass
@@ -66,7 +77,7 @@ class Request:
 
 
 class MockModel(ThreadingHTTPServer):
-    """`turns` holds the requests that the script answered, and `requests` the side requests too."""
+    """`turns` holds the requests that the script answered, `subagent_turns` a subagent's, and `requests` all."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -76,6 +87,7 @@ class MockModel(ThreadingHTTPServer):
 
     def play(self, *script):
         self.script, self.requests, self.turns, self.compactions = list(script), [], [], 0
+        self.delegated, self.subagent_turns = None, []
 
     def step_for(self, request):
         self.requests.append(request)
@@ -86,8 +98,19 @@ class MockModel(ThreadingHTTPServer):
             return Say(SUMMARY)
         if not request.tools:
             return Say("A title")
+        if task := self.delegated:
+            if task.brief in request.text and task.prompt not in request.text:
+                self.subagent_turns.append(request)
+                task.started.set()
+                return (
+                    Use("complete_task", {"result": "Found."})
+                    if "complete_task" in request.tools
+                    else Say("Found.")
+                )
+            task.started.wait(60)  # some agents go on without waiting for their subagent
         self.turns.append(request)
         step = self.script[0] if self.script else Say("The script has ended.")
+        self.delegated = step if isinstance(step, Delegate) else None
         if not isinstance(step, Fail) or step.times == 1:
             self.script[:1] = []
         elif step.times:
@@ -165,7 +188,8 @@ def _responses(step, name, call, request):
             "name": name,
             "arguments": json.dumps(step.arguments),
         }
-        item |= {"namespace": request.tools[name]} if request.tools.get(name) else {}
+        namespace = request.tools.get(name, _UNLISTED_TOOLS.get(name))
+        item |= {"namespace": namespace} if namespace else {}
     else:
         item = {
             "type": "message",
