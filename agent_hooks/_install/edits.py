@@ -84,9 +84,6 @@ class Absent(Edit):
     def is_in(self, text: str) -> bool:
         return not self.programs(text)
 
-    def works_in(self, text: str) -> bool:
-        return True
-
     def add(self, text: str) -> str:
         return self.remove(text, [])
 

@@ -82,6 +82,8 @@ def _check_files(host: Host, root: Path | None) -> Iterator[Finding]:
         except (InputError, OSError) as error:
             yield Finding("problem", host.name, str(error))
             continue
+        # Hooks that an earlier release put into Codex's other file still run.
+        works = works or (edit.holds_hooks and edit.path not in host.hook_files(root))
         if not root and (missing := [program for program in programs if not shutil.which(program)]):
             yield Finding(
                 "problem",

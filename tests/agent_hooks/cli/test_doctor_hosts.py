@@ -140,3 +140,11 @@ def test_install_and_doctor_say_how_to_allow_the_tools_until_that_is_done(
     assert flag in doctor(has_tools=True)
     repo.write({file: json.dumps(allowing)})
     assert flag not in doctor(has_tools=True)
+
+
+def test_codex_s_hooks_in_the_file_that_the_user_does_not_use_are_only_out_of_date(doctor, home):
+    install("codex")
+    with (home / ".codex/config.toml").open("a") as config:
+        config.write('[[hooks.Stop]]\nhooks = [{ type = "command", command = "say hi" }]\n')
+    assert "hooks.json are out of date" in doctor()
+    assert "missing" not in doctor()
