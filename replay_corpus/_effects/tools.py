@@ -112,7 +112,9 @@ class PendingCall(Struct, gc=False):
         if reads and output and "No such file" in output:
             reads = [path for path in reads if f"{path.rpartition('/')[2]}: No such file" not in output]
         self.reads += tuple(reads)
-        self.ranges += tuple([lines for lines in effects.ranges if lines.path in reads])
+        self.ranges += tuple(
+            [r for r in effects.ranges if r.path in reads and 0 < r.start <= (r.end or r.start)]
+        )
         if effects.listings and output:
             self.listed += listed_paths(effects.listings, output)
         if not failed:

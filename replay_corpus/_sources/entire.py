@@ -171,7 +171,7 @@ class Checkpoints:
                 saved = parse_time(found.created_at)
                 copy.session, copy.saved = (
                     _DATE_PREFIX.sub("", found.session_id),
-                    saved.timestamp() if saved else 0,
+                    max(saved.timestamp(), 0) if saved else 0,
                 )
             sessions[copy.session if copy.session and "REDACTED" not in copy.session else copy.log].append(
                 copy

@@ -109,6 +109,7 @@ def test_deep_commands_stop_at_the_limit(command):
         ("tail -n +10 a | head -5", "read", [(10, 14)]),
         ("head a; tail -5 a; cat a | grep x", "read", [(1, 10)]),
         ("rtk read a --level minimal", "read", []),
+        ("head -5 a | sed -n 10,20p", "read", []),
         ("rtk read a", "read", [(1, None)]),
         ("mise exec node@22 -- head -n 3 a", "read", [(1, 3)]),
         ("cat a && make", "other", [(1, None)]),
