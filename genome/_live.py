@@ -17,22 +17,13 @@ _LEAST_SECONDS = 1.0
 
 
 def on_event(runtime: Runtime, event: Event) -> str | None:
-    """The brief map. None asks for the next prompt: this one is no task, or time ran out before any file was listed."""
-    if not _is_project(runtime):
-        return ""
-    if not is_task(event.prompt):
-        return None
-    deadline = _hook_deadline(runtime)
-    ranking = _rank_within(runtime, event.prompt, deadline)
-    text = brief_map(runtime, ranking, deadline).text
-    if not text and not ranking.complete:
-        log_fault("genome", "the deadline came before any file was listed, so this prompt got no map")
-        return None
-    return text
+    """None asks for the next prompt: this one is no task, or time ran out before any file was listed."""
+    return _brief_text(runtime, event.prompt) if is_task(event.prompt) else None
 
 
 def context(runtime: Runtime, prompt: str) -> str:
-    return on_event(runtime, Event("prompt", prompt=prompt)) or ""
+    """The caller may never ask again, so any prompt gets the map."""
+    return _brief_text(runtime, prompt) or ""
 
 
 def repo_map_tool(runtime: Runtime, /, prompt: object = "", **unknown: object) -> str:
@@ -47,6 +38,18 @@ def repo_map_tool(runtime: Runtime, /, prompt: object = "", **unknown: object) -
 def warm(runtime: Runtime) -> None:
     if _is_project(runtime):
         rank_repository(open_index(runtime.repo, runtime.cache_dir), runtime.settings("genome"))
+
+
+def _brief_text(runtime: Runtime, prompt: str) -> str | None:
+    if not _is_project(runtime):
+        return ""
+    deadline = _hook_deadline(runtime)
+    ranking = _rank_within(runtime, prompt, deadline)
+    text = brief_map(runtime, ranking, deadline).text
+    if not text and not ranking.complete:
+        log_fault("genome", "the deadline came before any file was listed, so this prompt got no map")
+        return None
+    return text
 
 
 def _hook_deadline(runtime: Runtime) -> Deadline:

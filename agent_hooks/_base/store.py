@@ -140,9 +140,6 @@ class Store:
                 os.unlink(f"{self.path}{suffix}")
 
 
-Database = Store
-
-
 def code_version(*sources: Path, extra: str = "") -> str:
     """Eight hex digits for a cache's name, which change with these files or folders of code, or with Python."""
     checksum = zlib.crc32(f"{sys.version_info[:2]} {extra}".encode())

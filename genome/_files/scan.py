@@ -14,7 +14,7 @@ from agent_hooks._base.git import GitError
 from agent_hooks._base.repo import Repo
 from agent_hooks._base.store import Store
 from genome._files.listing import Disk, list_folder, list_work_tree
-from genome._files.objects import File, blob_id, max_bytes, output
+from genome._files.objects import blob_id, max_bytes, output
 
 # A file written this recently could change again and keep its times, so its stamp is not trusted.
 _FINE_CLOCK_NS = 20_000_000
@@ -28,11 +28,9 @@ Narrow = Callable[[str | None, Sequence[str], Deadline], Sequence[str]]
 
 
 class Scan(NamedTuple):
-    files: dict[str, File]
-    """Sorted by path."""
+    seen: dict[str, Seen]
     uncommitted: list[str]
     complete: bool
-    seen: dict[str, Seen]
 
 
 def scan_disk(repo: Repo, head: str | None, store: Store, deadline: Deadline, narrow: Narrow | None) -> Scan:
@@ -55,8 +53,7 @@ def scan_disk(repo: Repo, head: str | None, store: Store, deadline: Deadline, na
         id = staged.get(path)
         if id == "" or (id and id not in (blob, unix) and blob):
             differing.add(path)
-    files = {path: File(blob, size) for path, (_, blob, size, _) in sorted(seen.items())}
-    return Scan(files, sorted(differing & files.keys()), complete, seen)
+    return Scan(seen, sorted(filter(seen.__contains__, differing)), complete)
 
 
 def read_unchanged(disk: Disk, path: str, seen: Seen) -> bytes | None:

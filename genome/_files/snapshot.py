@@ -69,9 +69,14 @@ class Snapshot:
 
 
 def take_snapshot(
-    repo: Repo, store: Store, at: str | None, deadline: Deadline, narrow: Narrow | None
+    repo: Repo, store: Store, at: str | None, deadline: Deadline, narrow: Narrow | None, last: Snapshot | None
 ) -> Snapshot:
-    """The revision `at`, or else what is on disk now. A bare repository stands for its head."""
+    """The revision `at`, or else what is on disk now. A bare repository stands for its head.
+
+    If nothing has changed since the snapshot `last`, that one is returned.
+    """
+    if last and at and not last.live and last.commit == at and last.complete:
+        return last
     commit = git.find_commit(repo.root, "HEAD" if at is None else at) if repo.git_dir else None
     # Asking raises git's own reason, if it refuses the repository.
     is_repository = commit or (repo.git_dir and git.is_repository(repo.root))
@@ -79,15 +84,23 @@ def take_snapshot(
         where = repo.root if is_repository else f"{repo.root}, which is not a git repository"
         raise InputError(f"there is no commit {at!r} in {where}")
     if not (at or repo.bare):
-        files, uncommitted, complete, seen = scan_disk(repo, commit, store, deadline, narrow)
+        seen, uncommitted, complete = scan = scan_disk(repo, commit, store, deadline, narrow)
+        if (
+            last
+            and last.live
+            and last.commit == commit
+            and scan == (last._seen, last.uncommitted, last.complete)
+        ):
+            return last
+        files = {path: File(seen[path][1], seen[path][2]) for path in sorted(seen)}
         return Snapshot(
             repo=repo,
             commit=commit,
             live=True,
             files=files,
-            _seen=seen,
             uncommitted=uncommitted,
             complete=complete,
+            _seen=seen,
         )
     snapshot = Snapshot(repo=repo, commit=commit, live=False)
     complete = _add_commit(snapshot, "", commit, deadline) if commit else True

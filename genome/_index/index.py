@@ -1,7 +1,6 @@
 """A repository's source index. It is keyed by blob, so a file is parsed once for every commit and worktree."""
 
 import contextlib
-import copy
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -40,34 +39,22 @@ class Index:
     Under a deadline each call returns in time, with what it has.
     """
 
-    def __init__(self, repo: Repo, cache_dir: Path, deadline: Deadline = NEVER) -> None:
+    def __init__(self, repo: Repo, cache_dir: Path) -> None:
         self.repo = repo
-        self.deadline = deadline
         self.store = Store(cache_dir / "genome" / f"{repo.key}-{index_version()}.sqlite")
         self.memory: dict[str, Any] = {}
         """What callers keep between requests. Threads share the values, so replace one rather than change it."""
         self._blob_values = _BlobValues()
         self._lock: BaseFileLock | None = None
 
-    def within(self, share: float) -> "Index":
-        return self.until(self.deadline.share(share))
-
-    def until(self, deadline: Deadline) -> "Index":
-        hurried = copy.copy(self)
-        hurried.deadline = deadline
-        return hurried
-
     def snapshot(
         self, at: str | None = None, narrow: Narrow | None = None, deadline: Deadline = NEVER
     ) -> Snapshot:
         """The revision `at`, or else what is on disk now. Raises `InputError` if there is no such commit."""
-        deadline = self.deadline if deadline is NEVER else deadline
-        last: Snapshot | None = self.memory.get("commit")
-        if at and last and last.commit == at:
-            return last
-        snapshot = take_snapshot(self.repo, self.store, at, deadline, narrow)
-        if at and snapshot.complete:
-            self.memory["commit"] = snapshot
+        name = "commit snapshot" if at else "disk snapshot"
+        snapshot = self.memory[name] = take_snapshot(
+            self.repo, self.store, at, deadline, narrow, self.memory.get(name)
+        )
         return snapshot
 
     def memo(self, name: str, key: object, make: Callable[[], T]) -> T:
@@ -86,10 +73,8 @@ class Index:
         from genome._parsing.outline import Outline
         from genome._parsing.worker import parse_all
 
-        deadline = self.deadline if deadline is NEVER else deadline
-
         def parse(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-            for path, _, encoded in parse_all(snapshot.read(missing), deadline):
+            for path, encoded in parse_all(snapshot.read(missing), deadline):
                 yield path, encoded or msgpack.encode(Outline())
 
         source = [path for path in (snapshot.files if paths is None else paths) if language_of(path)]
@@ -107,7 +92,6 @@ class Index:
         deadline: Deadline = NEVER,
     ) -> dict[str, bytes]:
         """A value for each readable path that depends on its bytes and extension alone. `make` gives the new ones."""
-        deadline = self.deadline if deadline is NEVER else deadline
         keys = _blob_keys(kind, snapshot, paths)
         known = self._blob_values.values
         fetched = self._fetch(

@@ -26,29 +26,29 @@ _idle: dict[int, list["subprocess.Popen[bytes]"]] = defaultdict(list)
 
 def parse_all(
     files: Iterable[tuple[str, bytes]], deadline: Deadline
-) -> Generator[tuple[str, bytes, bytes | None], None, None]:
-    """Each file with its encoded outline, or with None if the parser died of it. Stops at the deadline."""
+) -> Generator[tuple[str, bytes | None], None, None]:
+    """Each path with its encoded outline, or with None if the file crashed the parser. Stops at the deadline."""
     waiting = iter(files)
     file = next(waiting, None)
     suspect = None
     while file and not deadline.passed():
-        worker = _hire()
+        worker = _idle_or_new_worker()
         with deadline.killing(worker):
             try:
                 while file and (answer := _ask(worker, *file)) is not None:
-                    yield *file, answer
+                    yield file[0], answer
                     file = next(waiting, None)
             except BaseException:
-                _dismiss(worker)
+                _stop(worker)
                 raise
         if file is None:
             _idle[os.getpid()].append(worker)
             return
-        _dismiss(worker)
-        # The verdict is cached, so it takes two deaths: one may be no fault of the file's.
+        _stop(worker)
+        # The empty outline is cached, so the file gets a second try: one crash may have had another cause.
         if file is suspect and not deadline.passed():
             _check_that_workers_start(deadline)
-            yield *file, None
+            yield file[0], None
             file = next(waiting, None)
         else:
             suspect = file
@@ -77,7 +77,7 @@ def main() -> None:
 
 
 def _check_that_workers_start(deadline: Deadline) -> None:
-    worker = _hire()
+    worker = _idle_or_new_worker()
     with deadline.killing(worker):
         answer = _ask(worker, "", b"")
     _idle[os.getpid()].append(worker)
@@ -97,24 +97,24 @@ def _ask(worker: "subprocess.Popen[bytes]", path: str, data: bytes) -> bytes | N
     return answer
 
 
-def _hire() -> "subprocess.Popen[bytes]":
+def _idle_or_new_worker() -> "subprocess.Popen[bytes]":
     with contextlib.suppress(IndexError):
         while (worker := _idle[os.getpid()].pop()).poll() is not None:
-            _dismiss(worker)
+            _stop(worker)
         return worker
     return start_python(__name__, str(MAX_PARSE_SECONDS), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
-def _dismiss(worker: "subprocess.Popen[bytes]") -> None:
+def _stop(worker: "subprocess.Popen[bytes]") -> None:
     with contextlib.suppress(OSError), worker:
         worker.kill()
     worker.wait()
 
 
 @atexit.register
-def dismiss_idle() -> None:
+def stop_idle_workers() -> None:
     for worker in _idle.pop(os.getpid(), ()):
-        _dismiss(worker)
+        _stop(worker)
 
 
 def _send(pipe: IO[bytes], *messages: bytes) -> None:

@@ -134,10 +134,10 @@ def broken_module(tmp_path, monkeypatch):
         (tmp_path / "modules").mkdir()
         (tmp_path / f"modules/{name}.py").write_text(code)
         monkeypatch.setenv("PYTHONPATH", str(tmp_path / "modules"))
-        _worker.dismiss_idle()
+        _worker.stop_idle_workers()
 
     yield install
-    _worker.dismiss_idle()
+    _worker.stop_idle_workers()
 
 
 HANG = "import re\ndef language(): re.match('(a+)+b', 'a' * 99)"  # in C, holding the interpreter's lock

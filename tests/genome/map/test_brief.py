@@ -80,6 +80,7 @@ def test_the_command_prints_what_the_hook_sends(shop):
 )
 def test_it_waits_for_a_task(prompt, shop):
     assert brief(shop, prompt) is None
+    assert HOOK.context(Runtime.open(shop), prompt), "a Python loop may never ask again"
 
 
 @pytest.mark.parametrize(
