@@ -197,7 +197,7 @@ class Tally:
     """All that a trial yielded."""
 
     cases: Sequence[Case]
-    """Those that count."""
+    """The cases that count toward the verdict."""
     apart: Sequence[Case]
     skipped: Counter[str]
     hosts: Counter[str] = field(default_factory=Counter)
@@ -217,13 +217,15 @@ class Table:
 
 
 Scored = Iterable[Case | Skip | Use]
+"""What a trial yields for a session."""
 FilesFor = Callable[[Event], Sequence[str]]
+"""Gives the files that the text for an event names, in its order."""
 Search = Callable[[Question], Answer]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
-    """Turns sessions into cases, by calling the very code that runs live. The harness does the counting."""
+    """Turns sessions into cases, by calling the same code that runs live. The harness does the counting."""
 
     case: str
     """A sentence that says what one case is and when it is right."""
@@ -248,8 +250,7 @@ class Trial:
     advice: Callable[[Runtime], str] | None = None
     """A sentence on what the user could do that might change a verdict other than a pass, or ""."""
     score_context: Callable[[Runtime, "Session", FilesFor], Scored] | None = None
-    """The same cases for any text, for `--context-file` and `--context-command`. Its last argument gives the files
-    that the text for an event names, in order."""
+    """The same cases for any text, for `--context-file` and `--context-command`."""
     score_search: Callable[[Runtime, "Session", Search], Scored] | None = None
     """The same cases for any search, for `--search-command`."""
 
@@ -263,23 +264,23 @@ class Hook:
     trial: Trial
     settings: Sequence[Setting] = ()
     acts: str = ""
-    """For `status`: where it really acts."""
+    """For `status`: in which agents, and when, the hook runs."""
     user_wide: bool = False
     """One receipt serves every repository."""
     uses: Sequence[str] = ()
     """Other hooks whose settings are part of its receipt."""
     switch: str = ""
-    """A short name for `enabled`: `AGENT_HOOKS_<SWITCH>`, or `load(<switch>=...)`. Off there always wins."""
+    """A short name for `enabled`: `AGENT_HOOKS_<SWITCH>`, or `load(<switch>=...)`. Off there overrides any on."""
     context: Callable[[Runtime, str], str] | None = None
     """Text for the model, given the prompt, within `runtime.seconds_left()`."""
     decide: Callable[[Runtime, Failure], Decision | None] | None = None
     follow_up: Callable[[Runtime, Failure, Decision, bool], None] | None = None
-    """Is told whether the call succeeded after a decision was acted on."""
+    """Called after a decision was acted on, with whether the call then succeeded."""
     tools: Callable[[Runtime], Sequence[Tool]] | None = None
     warm: Callable[[Runtime], None] | None = None
-    """Fills its caches. Called in the background by long-lived servers."""
+    """Fills the hook's caches. Called in the background by long-lived servers."""
     diagnose: Callable[[Runtime], Iterable[str]] | None = None
-    """For `doctor`: each thing that is silently wrong, with its cure."""
+    """For `doctor`: each problem that the user would not otherwise see, with its fix."""
     question_trial: Callable[[Path], Trial] | None = None
     """A trial on the labelled questions of `replay-eval --questions FILE`."""
     on_event: Callable[[Runtime, Event], str | None] | None = None

@@ -14,6 +14,7 @@ from agent_hooks._judge import Judges
 from agent_hooks._replay.outcomes import Outcome, collect
 from agent_hooks._replay.outside import Outside
 from agent_hooks._replay.preview import DEFAULT_COMMITS, commit_sessions
+from agent_hooks._replay.receipt import record_result
 from agent_hooks._replay.report import (
     CorpusReport,
     HookReport,
@@ -23,7 +24,6 @@ from agent_hooks._replay.report import (
     hook_report,
     pooled_corpus,
 )
-from agent_hooks._replay.ruling import rule
 from agent_hooks._replay.scorer import Subjects
 from agent_hooks._replay.scoring import MIN_CASES
 from agent_hooks._replay.trials import Pending, Runner, judge_label, pending_commits, pending_in
@@ -178,7 +178,7 @@ class Harness:
             hooks[name].outside = self._subjects(runtime).is_outside(name)
             hooks[name].optional = self._is_unasked(runtime, run, hooks[name])
             if self.request.leaves_receipts and (not pool or _is_user_wide(run)):
-                rule(runtime._gate, name, hooks[name])
+                record_result(runtime._gate, name, hooks[name])
         return Report(repository=str(runtime.repo.root), corpus=corpus, hooks=hooks)
 
     def _is_unasked(self, runtime: Runtime, run: TrialRun, result: HookReport) -> bool:

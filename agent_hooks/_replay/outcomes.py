@@ -80,7 +80,7 @@ def collect(score: Callable[[], Scored], *, session: str = "", prompt: str = "")
         return Outcome(faults=[describe_fault(where, error)], other_lost=not session)
 
 
-def describe_fault(where: str, error: Exception | str) -> str:
+def describe_fault(where: str, error: BaseException | str) -> str:
     cause = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
     return mask_secrets(f"{where}: {cause}")
 

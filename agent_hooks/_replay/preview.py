@@ -1,4 +1,4 @@
-"""Commits standing in for sessions, for a repository with too few of those."""
+"""Commits standing in for sessions, for a repository with too few sessions."""
 
 import os
 import re

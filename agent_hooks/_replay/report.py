@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 
 class TrialRun(NamedTuple):
-    """A trial, whose it is, and all that it yielded."""
+    """A trial, its hook or experiment, and all that it yielded."""
 
     item: Hook | Experiment
     trial: Trial
@@ -32,7 +32,7 @@ class TrialRun(NamedTuple):
 
 
 class Searches(Struct):
-    """An audit of the agent's own searches."""
+    """Counts of the agent's own searches."""
 
     total: int = 0
     capped: int = 0
@@ -88,9 +88,9 @@ class HookReport(Comparison, kw_only=True):
     doubt: str = ""
     """Why the score cannot be trusted, if it cannot."""
     receipt: bool = False
-    """Whether this run left one."""
+    """Whether this run left a receipt."""
     gate: str = ""
-    """What the result means for the gate, and the next command."""
+    """Whether the hook can now run, and the next command."""
     changes: list[Case] = []
     """The fixes and breaks. They quote prompts, so only the page shows them."""
     logs: dict[str, str] = {}
@@ -134,13 +134,13 @@ def hook_report(runtime: Runtime, run: TrialRun, judge: str, finds: int) -> Hook
     )
     result = _compare(tally.cases, trial, measured)
     account = worth(outcome.accounts, finds)
-    ruling = "fail" if account and account.fails else verdict(result, trial.bar)
+    final = "fail" if account and account.fails else verdict(result, trial.bar)
     bundled = sum(case.bundled for case in tally.cases)
     kinds = sorted({case.kind for case in tally.cases} - {""})
     reasons = sorted({case.apart for case in tally.apart})
     return HookReport(
         **structs.asdict(result),
-        verdict=ruling,
+        verdict=final,
         bar=trial.bar,
         summary=item.summary,
         case=trial.case,
@@ -156,7 +156,7 @@ def hook_report(runtime: Runtime, run: TrialRun, judge: str, finds: int) -> Hook
         },
         worth=account,
         tables=detail("its tables", lambda: list(tables(tally)), []) if tables and outcome.cases else [],
-        advice=detail("its advice", lambda: advice(runtime), "") if advice and ruling != "pass" else "",
+        advice=detail("its advice", lambda: advice(runtime), "") if advice and final != "pass" else "",
         faults=faults,
         doubt=outcome.doubt,
         changes=[case for case in tally.cases if case.hook != case.baseline],

@@ -147,7 +147,7 @@ class Scorer:
             account = account_for(session, self._offer(outcome, hook, text_for), self._prices)
         except GitError:
             outcome.skip("sessions left out of the account, as this clone lacks their files")
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if isinstance(error, Refusal) or (is_outside and isinstance(error, InputError)):
                 raise
             outcome.faults.append(describe_fault(f"session {session.id}, its account", error))

@@ -38,6 +38,7 @@ CACHE, CORE_UTIL, WEB_UTIL = "src/core/cache.py", "src/core/util.py", "src/web/u
         ("./src/web:\nutil.py\n\n./docs:\nMy Guide.md\nREADME.md", [WEB_UTIL, FILES[3], FILES[2]]),
         ("## `src/web/`\n\n- **util.py**: helpers", [WEB_UTIL]),
         ('["src/app/[id]/page.tsx", "docs/My Guide.md"]', [FILES[4], FILES[3]]),
+        ('src/app/[id]/: page.tsx\n./: README.md\ndocs/: "My Guide.md"', [FILES[4], FILES[0], FILES[3]]),
         ("The cache is in cache.py.", [CACHE]),
         ("Edit util.py, or src/gone.py, in src/core or src/web.", []),
     ],

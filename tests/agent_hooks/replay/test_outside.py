@@ -14,6 +14,7 @@ from support import SCRIPTS, claude_folder, command, install_plugin, write_claud
 from agent_hooks._base.repo import find_repo
 from agent_hooks._replay.checkout import Checkout
 from agent_hooks._replay.command import MAX_OUTPUT_BYTES, CommandError, run_command
+from agent_hooks._replay.mentions import FileNames
 
 FILES = [f"src/part{number:02}.py" for number in range(40)]
 WANTED = FILES[-5:]
@@ -124,6 +125,24 @@ def test_the_page_draws_the_steps_and_the_maps_account_by_size(logs, replay, tmp
     assert sizes["9500"]["ceiling"] == 30 and sizes["9500"]["cost"] > 0
     page = (tmp_path / "page.html").read_text()
     assert 'aria-label="Ceiling and cost by size' in page and "searching 31%" in page
+
+
+def test_the_account_reads_from_the_brief_map_the_files_that_it_lists(repo):
+    odd = [
+        "README.md",
+        "app/(shop)/[id]/page.tsx",
+        "docs/README.md",
+        "lib/my file.py",
+        "lib/größe.py",
+        "a/util.py",
+    ]
+    repo.commit(dict.fromkeys([*odd, "b/util.py", *FILES[:9]], SOURCE))
+    brief = json.loads(
+        command("agent-hooks", "map", "--brief", "--json", "--prompt", "work", cwd=repo.path).stdout
+    )
+    listed = {each["path"] for each in brief["files"]}
+    assert len(listed) > 12
+    assert set(FileNames([*odd, "b/util.py", *FILES]).named_in(brief["text"])) == listed
 
 
 def test_a_command_that_never_works_stops_the_run_with_its_complaint(logs):

@@ -204,9 +204,26 @@ def test_bad_usage_is_one_line_and_exit_2(project, args, complaint):
 
 def test_the_scorecard_of_the_built_in_hooks_fits_one_screen(record):
     record(7)
-    lines = command("replay-eval", env={"PYTHONPATH": ""}).stdout.splitlines()
+    terminal = {"PYTHONPATH": "", "FORCE_COLOR": "1", "COLUMNS": "80"}
+    lines = command("replay-eval", env=terminal).stdout.splitlines()
     assert len(lines) <= 24
     assert sum("bundled cases" in line for line in lines) == 1
+
+
+def test_an_optional_hook_is_one_line_and_fails_no_check_until_it_is_asked_for(record, toy_plugin):
+    source = toy_plugin.read_text().replace('summary="No use.",', 'summary="No use.", optional=True,')
+    toy_plugin.write_text(source)
+    record(6)
+    done = command("replay-eval", "--check", status=1)
+    assert "useless" not in done.stderr and done.stdout.count("useless") == 1
+    assert "useless" in command("replay-eval", "--check", "--hook", "useless", status=1).stderr
+
+
+def test_the_scorecard_says_when_a_shallow_clone_costs_cases(project, tmp_path):
+    add_commits(project, 3)
+    project.git("clone", "-q", "--depth", "2", project.path.as_uri(), str(tmp_path / "clone"))
+    assert "shallow" in command("replay-eval", "--hook", "toy", "--repo", tmp_path / "clone").stdout
+    assert "shallow" not in command("replay-eval", "--hook", "toy").stdout
 
 
 def test_a_partial_clone_is_scored_anew_once_it_has_fetched_more(project, record, replay, home, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_hooks._replay.scoring import score, verdict
+from agent_hooks._replay.scoring import Control, best_control, control_scores, score, verdict
 from agent_hooks.plugin import Bar, Case
 
 
@@ -63,3 +63,11 @@ def test_a_score_does_not_depend_on_order_and_its_interval_holds_the_gain(rows):
     result = score(ordered)
     assert result == score(random.Random(1).sample(ordered, len(ordered)))
     assert result.interval[0] <= result.gain <= result.interval[1]
+
+
+def test_the_best_control_was_tried_on_every_case_and_may_be_the_baseline():
+    tried = [{"churn": True, "size": False, "grep": True}, {"churn": False, "size": False}]
+    controls = control_scores([Case(label="", baseline=True, hook=True, controls=each) for each in tried])
+    assert controls == {"churn": 50, "size": 0}
+    assert best_control(controls, Control("centrality", 40)) == Control("churn", 50)
+    assert best_control(controls, Control("centrality", 60)) == Control("centrality", 60)

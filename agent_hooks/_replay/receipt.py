@@ -9,8 +9,8 @@ from agent_hooks._replay.report import HookReport
 from agent_hooks._replay.scoring import MIN_CASES
 
 
-def rule(gate: Gate, name: str, result: HookReport) -> None:
-    """Leave a receipt if the run is of a kind that may open the gate, and note on the result what follows."""
+def record_result(gate: Gate, name: str, result: HookReport) -> None:
+    """Leave a receipt if this kind of run may open the gate, and put the user's next step in `result.gate`."""
     if result.outside:
         result.gate = "This measures only pointing at code, not what else a text may teach."
     elif result.doubt:
