@@ -9,6 +9,7 @@ with no network. Each result is appended to RESULTS as it comes, so a run that w
 import argparse
 import ast
 import contextlib
+import csv
 import hashlib
 import itertools
 import json
@@ -20,9 +21,11 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from triage._trial.agents import REACTIONS_FILE, Reaction, rates
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))
@@ -35,15 +38,34 @@ ARMS = ("alone", "triage")
 PROMPT = "Fix the invoice total"
 TIMEOUT = 400
 """Seconds. An agent may wait for two minutes before it retries."""
-ACP_ARGS = {
-    "gemini-cli": ["--acp", "-m", "gemini-2.5-pro"],
-    "opencode": ["acp"],
-    "opencode-2": ["acp"],
-    "copilot-cli": ["--acp", "--allow-all-tools", "--no-auto-update"],
+
+
+class Host(NamedTuple):
+    name: str
+    package: str
+    server_args: Sequence[str] = ()
+    """These start an agent that is slow to start as a server, which gives each error a new session."""
+
+
+HOSTS = {
+    "claude-code": Host("Claude Code", "@anthropic-ai/claude-code"),
+    "codex": Host("Codex", "@openai/codex"),
+    "pi": Host(
+        "pi", "@earendil-works/pi-coding-agent", ["--mode", "rpc", "--provider", "mock", "--model", "m"]
+    ),
+    "opencode": Host("opencode", "opencode-ai", ["acp"]),
+    "opencode-2": Host("opencode", "@opencode/cli", ["acp"]),
+    "gemini-cli": Host("Gemini CLI", "@google/gemini-cli", ["--acp", "-m", "gemini-2.5-pro"]),
+    "copilot-cli": Host("Copilot CLI", "@github/copilot", ["--acp", "--no-auto-update"]),
 }
-"""These agents are slow to start, so one process serves every error, each in a new session."""
+WITH_SHIMS = ("pi", "opencode", "opencode-2")
+"""These get triage from `install`. The others get it from a gateway."""
 
 Row = dict[str, Any]
+
+
+def modules() -> Path:
+    return Path(os.environ["TEST_AGENTS_DIR"], "node_modules")
 
 
 def sample() -> list[Row]:
@@ -113,39 +135,49 @@ def _length(request: Any) -> int:
     return len(request.body.get("messages") or request.body.get("input") or request.body["contents"])
 
 
-class Agent:
+class Agent(contextlib.ExitStack):
     """One agent in a home folder of its own."""
 
     def __init__(self, host: str, arm: str, model: Model, folder: Path) -> None:
-        self.host, self.model, self.driver = host, model, DRIVERS[host](model.url)
-        self.project, home = folder / "project", folder / "home"
-        modules = Path(os.environ["TEST_AGENTS_DIR"], "node_modules")
-        ripgrep = modules.glob("@openai/codex-*/vendor/*/codex-path")
-        program = modules / (self.driver.program or f".bin/{self.driver.executable}")
-        (folder / "bin").mkdir()
-        (folder / "bin" / self.driver.executable).symlink_to(program.resolve(strict=True))
-        path = [folder / "bin", modules / "node/bin", *ripgrep, Path(sys.executable).parent, os.defpath]
+        super().__init__()
+        self.host, self.model, self.project, home = host, model, folder / "project", folder / "home"
+        ripgrep = modules().glob("@openai/codex-*/vendor/*/codex-path")
+        path = [home / "bin", modules() / "node/bin", *ripgrep, Path(sys.executable).parent, os.defpath]
         self.env = {"HOME": str(home), "LANG": "C.UTF-8", "PATH": os.pathsep.join(map(str, path))}
+        subprocess.run(["git", "init", "-q", self.project], env=self.env, check=True)
+        behind_gateway = arm == "triage" and host not in WITH_SHIMS
+        self.driver = DRIVERS[host](self._start_gateway() if behind_gateway else model.url)
         self.env |= self.driver.env | {"NODE_COMPILE_CACHE": str(folder / "node-cache")}
-        home.mkdir()
+        program = modules() / (self.driver.program or f".bin/{self.driver.executable}")
+        (home / "bin").mkdir(parents=True)
+        (home / "bin" / self.driver.executable).symlink_to(program.resolve(strict=True))
         for name, text in self.driver.files.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_text(text.replace("PROJECT", str(self.project)))
-        subprocess.run(["git", "init", "-q", self.project], env=self.env, check=True)
-        self.command = [self.driver.executable]
         if arm == "triage":
-            host = host.removesuffix("-2")
-            self.command = ["agent-hooks", "run", host, "--"]
-            for args in (["install", host], ["enable", "triage", "--force"]):
-                subprocess.run(
-                    ["agent-hooks", *args], cwd=self.project, env=self.env, check=True, capture_output=True
-                )
+            self._suite("enable", "triage", "--force").communicate()
+            if not behind_gateway:
+                self._suite("install", host.removesuffix("-2")).communicate()
+
+    def _suite(self, *args: str) -> "subprocess.Popen[str]":
+        options = {
+            "cwd": self.project,
+            "env": self.env,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.DEVNULL,
+        }
+        return subprocess.Popen(["agent-hooks", *args], text=True, **options)
+
+    def _start_gateway(self) -> str:
+        gateway = self.enter_context(self._suite("gateway", "--upstream", self.model.url))
+        self.callback(gateway.kill)
+        return gateway.stdout.readline().strip()
 
     @contextlib.contextmanager
-    def started(self, args: list[str], stdin: int) -> Iterator["subprocess.Popen[str]"]:
+    def started(self, args: Sequence[str], stdin: int) -> Iterator["subprocess.Popen[str]"]:
         with (self.project.parent / "stderr").open("w") as stderr:
             process = subprocess.Popen(
-                [*self.command, *args],
+                [self.driver.executable, *args],
                 cwd=self.project,
                 env=self.env,
                 stdin=stdin,
@@ -170,15 +202,11 @@ class Agent:
             yield reaction
 
     def each_in_a_session(self, rows: list[Row]) -> Iterator[str]:
-        with self.started(ACP_ARGS[self.host], subprocess.PIPE) as process:
-            client = AcpClient(process)
-            client.call("initialize", protocolVersion=1, clientCapabilities={})
+        with self.started(HOSTS[self.host].server_args, subprocess.PIPE) as process:
+            client = PiClient(process) if self.host == "pi" else AcpClient(process, self.project)
             for row in rows:
-                session = client.call("session/new", cwd=str(self.project), mcpServers=[])["result"][
-                    "sessionId"
-                ]
                 reactions = self.model.begin(row)
-                client.call("session/prompt", sessionId=session, prompt=[{"type": "text", "text": PROMPT}])
+                client.take_a_turn()
                 reactions.put("end")
                 yield self._first(reactions)
 
@@ -205,23 +233,48 @@ def _end_on_exit(process: "subprocess.Popen[str]", reactions: "queue.SimpleQueue
     reactions.put("end")
 
 
+def exchange(process: "subprocess.Popen[str]", request: Row, is_reply: Callable[[Row], bool]) -> Row:
+    """Send a line of JSON, and read lines up to the reply."""
+    print(json.dumps(request), file=process.stdin, flush=True)
+    watchdog = threading.Timer(TIMEOUT, os.killpg, (process.pid, signal.SIGKILL))
+    watchdog.daemon = True
+    watchdog.start()
+    reply = next(
+        filter(is_reply, (json.loads(line) for line in process.stdout if line.startswith("{"))), None
+    )
+    watchdog.cancel()
+    return reply or sys.exit(f"the agent did not answer {request}")
+
+
 class AcpClient:
-    """Enough of the Agent Client Protocol to send a prompt and wait for its turn to end."""
+    """Enough of the Agent Client Protocol to take a turn in a new session."""
+
+    def __init__(self, process: "subprocess.Popen[str]", project: Path) -> None:
+        self._process, self._project, self._ids = process, project, itertools.count(1)
+        self._call("initialize", protocolVersion=1, clientCapabilities={})
+
+    def take_a_turn(self) -> None:
+        session = self._call("session/new", cwd=str(self._project), mcpServers=[])["result"]["sessionId"]
+        self._call("session/prompt", sessionId=session, prompt=[{"type": "text", "text": PROMPT}])
+
+    def _call(self, method: str, **params: object) -> Row:
+        request = {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}
+        return exchange(
+            self._process, request, lambda each: each.get("id") == request["id"] and "method" not in each
+        )
+
+
+class PiClient:
+    """The same for pi's own protocol."""
 
     def __init__(self, process: "subprocess.Popen[str]") -> None:
-        self._process, self._ids = process, itertools.count(1)
+        self._process = process
 
-    def call(self, method: str, **params: object) -> Row:
-        number = next(self._ids)
-        request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
-        print(json.dumps(request), file=self._process.stdin, flush=True)
-        watchdog = threading.Timer(TIMEOUT, os.killpg, (self._process.pid, signal.SIGKILL))
-        watchdog.daemon = True
-        watchdog.start()
-        messages = (json.loads(line) for line in self._process.stdout or () if line.startswith("{"))
-        reply = next((each for each in messages if each.get("id") == number and "method" not in each), None)
-        watchdog.cancel()
-        return reply or sys.exit(f"the agent did not answer {method}")
+    def take_a_turn(self) -> None:
+        exchange(self._process, {"type": "new_session"}, lambda each: each.get("command") == "new_session")
+        exchange(
+            self._process, {"type": "prompt", "message": PROMPT}, lambda each: each["type"] == "agent_settled"
+        )
 
 
 def load(results: Path) -> dict[tuple[str, str, str], str]:
@@ -233,9 +286,12 @@ def play(host: str, arm: str, rows: list[Row], results: Path, *, reuse: bool) ->
     done = load(results)
     if not (rows := [row for row in rows if (host, arm, row["id"]) not in done]):
         return
-    with Model() as model, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        agent = Agent(host, arm, model, Path(folder))
-        each = agent.each_in_a_session if reuse and host in ACP_ARGS else agent.each_in_a_process
+    with (
+        Model() as model,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        Agent(host, arm, model, Path(folder)) as agent,
+    ):
+        each = agent.each_in_a_session if reuse and HOSTS[host].server_args else agent.each_in_a_process
         for row, reaction in zip(rows, each(rows), strict=True):
             if arm == "triage" and not agent.triage_decided():
                 print(f"{host}: triage did not decide on {row['id']} in time, so play again", file=sys.stderr)
@@ -252,16 +308,48 @@ def play(host: str, arm: str, rows: list[Row], results: Path, *, reuse: bool) ->
     )
 
 
+def reactions(results: Path) -> Iterator[Reaction]:
+    """The results of each agent that has been played every error in both arms."""
+    done, rows = load(results), sample()
+    for key, host in HOSTS.items():
+        if all((key, arm, row["id"]) in done for arm in ARMS for row in rows):
+            version = json.loads((modules() / host.package / "package.json").read_bytes())["version"]
+            for row in rows:
+                played = (done[key, arm, row["id"]] for arm in ARMS)
+                yield Reaction(
+                    key.removesuffix("-2"), f"{host.name} {version}", row["id"], row["action"], *played
+                )
+
+
+def report(found: list[Reaction]) -> None:
+    print(
+        f"{'':22} {'right %':>17} {'harmful %':>17}\n{'':22}" + f" {'alone':>8} {'triage':>8}" * 2,
+        " fixes breaks",
+    )
+    for agent, _, *percents in rates(found):
+        changes = [
+            (row.alone == row.right, row.with_triage == row.right) for row in found if row.agent == agent
+        ]
+        counts = f"{changes.count((False, True)):6} {changes.count((True, False)):6}"
+        print(f"{agent:22}", *(f"{percent:8.1f}" for percent in percents), counts)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("results", type=Path)
     parser.add_argument("--play", action="append", choices=ARMS, default=[])
-    parser.add_argument("--host", action="append", choices=list(DRIVERS))
+    parser.add_argument("--host", action="append", choices=list(HOSTS))
     parser.add_argument("--first", type=int, default=SAMPLE_SIZE, help="play only this many errors")
     parser.add_argument("--no-reuse", action="store_true", help="start a new process for every error")
+    parser.add_argument("--write", action="store_true", help="replace the results that ship in the package")
     args = parser.parse_args()
-    for arm, host in itertools.product(args.play, args.host or DRIVERS):
+    for arm, host in itertools.product(args.play, args.host or HOSTS):
         play(host, arm, sample()[: args.first], args.results, reuse=not args.no_reuse)
+    found = list(reactions(args.results))
+    report(found)
+    if args.write:
+        with REACTIONS_FILE.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows([Reaction._fields, *found])
 
 
 if __name__ == "__main__":

@@ -33,9 +33,7 @@ def mask_secrets(text: str) -> str:
     lowered = text.lower()
     for rule in rules.load()["rule"]:
         if any(word in lowered for word in rule["words"]):
-            text = _masked(
-                text, (match.span("secret") for match in rules.compiled(rule["match"]).finditer(text))
-            )
+            text = _masked(text, rules.secret_spans(rule["match"], text))
     text = _masked(text, named_values(text))
     return _LONG_WORD.sub(lambda word: MASK if _looks_random(word[0][:200]) else word[0], text)
 

@@ -34,7 +34,7 @@ _REFERENCE = re.compile(
 )
 _CONSTANT = re.compile(r"[A-Z]++(?:_[A-Z]++)++$")
 _KEYWORD = re.compile(
-    r"(?:none|null|nil|undefined|true|false|self|this|await|new|not|lambda|function|async|typeof|yield|return|if"
+    r"(?:none|null|nil|undefined|void|value|true|false|self|this|await|new|not|lambda|function|async|typeof|yield|return|if"
     r"|match|try|str|string|bytes|int|integer|number|bool|boolean|float|any|unknown|object|dict|list|text|char"
     r"|usize|[iu](?:8|16|32|64)|optional|required|secretstr)[?!:.]?$",
     re.IGNORECASE,
@@ -42,7 +42,7 @@ _KEYWORD = re.compile(
 _EXPRESSION = re.compile(
     r"[\W_]++$|[(\[]|/[\^\\(\[]|[&*!@:]?[A-Za-z_][\w.:?!>-]{0,80}?(?:[(\[](?!\d\w++$)|<\w|::|->|\?\.)"
 )
-_VARIABLE = re.compile(r"[&*!@:]?[A-Za-z_]\w*+(?:\.\w++)*+[?!:]?$")
+_VARIABLE = re.compile(r"[&*!@:]?[A-Za-z_]\w*+(?:\.#?\w++)*+[?!:]?$")
 _NAMES_A_SECRET = re.compile(
     r"(?:(?<![a-z])(?i:pass(?:word|wd|phrase)?|pwd?|secret|tok(?:en)?|key|cred(?:ential)?|auth)"
     r"|Pass(?:word)?|Secret|Token|Key|Credential)s?(?![a-z\d])"
@@ -83,16 +83,13 @@ def is_secret_name(name: str) -> bool:
 
 def named_values(text: str) -> Iterator[tuple[int, int]]:
     """The start and the end of each secret value, in order."""
-    position = 0
-    while match := _name_and_sign().search(text, position):
-        span = (
-            _quoted_value(text, match)
-            if _QUOTED.match(text, match.end(), match.end() + 5)
-            else _bare_value(text, match)
-        )
-        position = span[1] if span else match.end()
-        if span:
-            yield span
+    for position, end in rules.parts_with_names(text):
+        while name := _name_and_sign().search(text, position, end):
+            is_quoted = _QUOTED.match(text, name.end(), name.end() + 5)
+            span = _quoted_value(text, name) if is_quoted else _bare_value(text, name)
+            position = span[1] if span else name.end()
+            if span:
+                yield span
 
 
 @cache
@@ -112,6 +109,8 @@ def _quoted_value(text: str, name: re.Match[str]) -> tuple[int, int] | None:
     value = quoted[part]
     # In `input("Password: ")` the quote closes a string.
     if not value or re.match(r"[),;\]}]++(?:\s|$)|\s|[,+.] ?\w+[(), ]", value) or _is_reference(value):
+        return None
+    if value.lower() in ("none", "null", "true", "false"):
         return None
     if group == "token" and (len(value) <= 3 or (" " in value and not re.search(r"\d", value))):
         return None
@@ -155,7 +154,7 @@ def _is_code(found: _Assignment) -> bool:
         return True
     if not _VARIABLE.match(value) or re.search(r"\d.*\d|^[A-Za-z]{5,}\d", value):
         return False
-    if sign in (":=", "=>") or _DECLARATION.search(found.before):
+    if sign in (":=", "=>") or "]" in sign or _DECLARATION.search(found.before):
         return True
     about_a_secret = _NAMES_A_SECRET.search(value) is not None
     if _OPERATOR.match(found.after) and (about_a_secret or found.sign == " = " or "." in value):
@@ -170,7 +169,11 @@ def _is_code(found: _Assignment) -> bool:
 
 
 def _is_prose(found: _Assignment) -> bool:
-    if not found.sign.rstrip().endswith((":", "*")) or re.search(r"\d", found.value):
+    if (
+        not found.sign.endswith(("= ", ": ", ":", "* "))
+        or found.sign == " = "
+        or re.search(r"\d", found.value)
+    ):
         return False
     if found.group in ("token", "constant") and not (found.starts_line and found.ends_line):
         return True

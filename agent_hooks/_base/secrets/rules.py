@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -25,6 +26,31 @@ def load() -> dict[str, Any]:
 def names(*groups: str) -> str:
     """An expression for the names in these groups. `password` includes `password-in-other-languages`."""
     return "|".join(row["match"] for name, row in load()["names"].items() if name.startswith(groups))
+
+
+def secret_spans(expression: str, text: str) -> Iterator[tuple[int, int]]:
+    """The start and the end of each secret that a rule's expression finds."""
+    for start, end in parts_with_names(text) if "{password}" in expression else [(0, len(text))]:
+        yield from (match.span("secret") for match in compiled(expression).finditer(text, start, end))
+
+
+def parts_with_names(text: str) -> Iterator[tuple[int, int]]:
+    """The start and the end of each run of lines that may hold a name, with the line that follows it."""
+    lowered = text.replace("\u0130", "i").lower()  # the one letter whose lower case is longer
+    end = 0
+    while hint := _name_hints().search(lowered, end):
+        start = max(end, lowered.rfind("\n", end, hint.start()) + 1)
+        while hint:
+            line_end = lowered.find("\n", hint.end()) + 1 or len(text)
+            end = lowered.find("\n", line_end) + 1 or len(text)
+            hint = _name_hints().search(lowered, line_end, end)
+        yield start, end
+
+
+@cache
+def _name_hints() -> re.Pattern[str]:
+    groups = load()["names"].values()
+    return re.compile("|".join(word for group in groups for word in group.get("words", [group["match"]])))
 
 
 @cache

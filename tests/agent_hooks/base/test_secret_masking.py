@@ -164,6 +164,7 @@ def test_a_private_key_is_masked_and_its_lines_are_kept(ending, spell):
         "password: SecretStr\ntoken: Token\nsecret: Optional[str] = None",
         "interface Login {\n  password: string;\n  token?: AuthToken;\n}",
         "const user = { password: req.body.password, token: await sign(id) };",
+        'saved["access_token"] = renewed\nconst clientSecret = this.#auth.clientSecret || "";',
         "password := os.Getenv(name)",
         "let password = input;",
         'if password == other or token != "":',
