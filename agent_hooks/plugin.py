@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 __all__ = [
     "JUDGE",
-    "Answer",
     "Bar",
     "Case",
     "Decision",
@@ -35,8 +34,9 @@ __all__ = [
     "Failure",
     "Hook",
     "Lines",
-    "Question",
     "Runtime",
+    "SearchQuery",
+    "SearchResult",
     "Setting",
     "Skip",
     "Table",
@@ -164,7 +164,7 @@ class Use:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Question:
+class SearchQuery:
     """What a trial asks of a search."""
 
     text: str
@@ -184,7 +184,7 @@ class Lines:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answer:
+class SearchResult:
     """What a search pointed at, in its order."""
 
     lines: Sequence[Lines]
@@ -220,7 +220,7 @@ Scored = Iterable[Case | Skip | Use]
 """What a trial yields for a session."""
 FilesFor = Callable[[Event], Sequence[str]]
 """Gives the files that the text for an event names, in its order."""
-Search = Callable[[Question], Answer]
+Search = Callable[[SearchQuery], SearchResult]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from agent_hooks._base.repo import find_repo
 from agent_hooks._gate.gate import Gate
-from agent_hooks._replay.harness import Request
+from agent_hooks._replay.harness import ReplayOptions
 from agent_hooks._replay.report import as_json
 from agent_hooks._replay.run import run_replay
 from agent_hooks._report.page import render_page
@@ -35,7 +35,7 @@ def main() -> None:
     ]
     gates = [Gate(repo) for repo in map(find_repo, filter(Path.is_dir, folders)) if repo.git_dir]
     names = options.score or [entry.name for entry in gates[0].hooks]
-    request = Request(names=names, named=True, leaves_receipts=False, by_size=bool(options.html))
+    request = ReplayOptions(names=names, named=True, leaves_receipts=False, by_size=bool(options.html))
     report = run_replay(gates, request, pooled=True, jobs=options.jobs)
     print_scorecard(report, details=True)
     if options.json:

@@ -32,7 +32,7 @@ MIN_SPREAD_BATCHES = 8
 Progress = Callable[[int, int], None]
 
 
-class _Index(msgspec.Struct):
+class _SessionList(msgspec.Struct):
     entries: list[SessionRef]
     problems: Problems
     recognized: bool
@@ -91,9 +91,9 @@ def read_corpus(
         os.fsencode(os.path.abspath(path)) for path in [repository.path, *logs]
     )
     revision = _revision(repository, sources, with_entire=bool(checkpoints) and not logs)
-    index = store.read(name, revision, 0, _Index)
+    index = store.read(name, revision, 0, _SessionList)
     if index is None:
-        index = _Index([], Problems(), recognized=False)
+        index = _SessionList([], Problems(), recognized=False)
         sources += [] if logs else checkpoints.sources(index.problems)
         found = _find(sources, index, _parse(sources, store, executor, progress))
         pooled = index.problems if logs and not only_own else None
@@ -163,7 +163,7 @@ def _batches(sources: list[LogSource]) -> Iterator[list[LogSource]]:
         yield batch
 
 
-def _find(sources: list[LogSource], index: _Index, results: list[Parsed]) -> list[LoggedSession]:
+def _find(sources: list[LogSource], index: _SessionList, results: list[Parsed]) -> list[LoggedSession]:
     found = []
     for source, parsed in zip(sources, results, strict=True):
         index.problems.merge(parsed.problems, source.label)

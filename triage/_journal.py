@@ -29,7 +29,7 @@ class JournalLine(NamedTuple):
     """Whether the next call worked. None on the line that is written when the decision is made."""
 
     @property
-    def cure(self) -> Action | None:
+    def action_that_worked(self) -> Action | None:
         """The action that worked, if one did."""
         if self.succeeded is not True:
             return None

@@ -12,8 +12,8 @@ from agent_hooks._runtime import Runtime
 
 
 def problems(gate: Gate, name: str) -> Iterator[str]:
-    """What is wrong with an enabled hook, each with its cure."""
-    status = gate.standing(name)
+    """What is wrong with an enabled hook, each with its fix."""
+    status = gate.status(name)
     if status.enabled and not status.active:
         yield f"{status.reason}, so it does not run. {next_step(gate, name)}"
     if status.active and (text := worse(gate, name)):
@@ -29,7 +29,7 @@ def worse(gate: Gate, name: str) -> str:
 
 
 def next_step(gate: Gate, name: str) -> str:
-    status, rerun = gate.standing(name), f"`replay-eval --hook {name}`"
+    status, rerun = gate.status(name), f"`replay-eval --hook {name}`"
     if acceptable_result(gate, name):
         return "Your team shared a passing result: `agent-hooks setup` shows it, and lets you accept it."
     if status.receipt is None or (status.receipt.accepted and not status.enabled):
@@ -49,7 +49,7 @@ def outdated(gate: Gate, name: str) -> str:
     """Why a new trial might not agree with the hook's receipt, or "". The receipt still holds."""
     from agent_hooks._replay.trials import judge_label
 
-    hook, receipt = gate.catalog[name], gate.standing(name).receipt
+    hook, receipt = gate.catalog[name], gate.status(name).receipt
     if receipt is None or receipt.accepted:
         return ""
     if receipt.version != hook.version:
@@ -64,7 +64,7 @@ def outdated(gate: Gate, name: str) -> str:
 
 def acceptable_result(gate: Gate, name: str) -> Receipt | None:
     """The team's result, if it is for the present settings and the user's own sessions have given no verdict."""
-    own, result = gate.standing(name).receipt, shared_result(gate, name)
+    own, result = gate.status(name).receipt, shared_result(gate, name)
     if result and result.covers(*gate.terms(name)) and (own is None or own.verdict == "insufficient"):
         return result
     return None

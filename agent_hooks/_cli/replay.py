@@ -96,7 +96,7 @@ def _replay_eval(
 
     Example: replay-eval --since 2026-06-01 --html report.html
     """
-    from agent_hooks._replay.harness import Request
+    from agent_hooks._replay.harness import ReplayOptions
     from agent_hooks._replay.outside import NAME
     from agent_hooks._replay.run import run_replay
 
@@ -127,7 +127,7 @@ def _replay_eval(
             f"{outside.option} needs a git repository, since it runs in a checkout of a past commit"
         )
     named = _names(gates[0], hook or [], experiment or []) + ([NAME] if outside else [])
-    request = Request(
+    request = ReplayOptions(
         names=named or [entry.name for entry in gates[0].hooks],
         named=bool(named),
         outside=outside,

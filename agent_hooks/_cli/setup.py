@@ -27,7 +27,7 @@ def setup(
     """
     from agent_hooks._cli.setup_plan import hooks_to_score, make_plan
     from agent_hooks._hosts.setup import present_hosts
-    from agent_hooks._replay.harness import Request
+    from agent_hooks._replay.harness import ReplayOptions
     from agent_hooks._replay.run import run_replay
     from agent_hooks._report.scorecard import print_scorecard
 
@@ -38,7 +38,7 @@ def setup(
     names = hooks_to_score(gate)
     _offer_downloads(gate, names, agreed=download and not dry_run, may_ask=not (yes or dry_run))
     print(flush=True)
-    report = run_replay([gate], Request(names=names, leaves_receipts=not dry_run))
+    report = run_replay([gate], ReplayOptions(names=names, leaves_receipts=not dry_run))
     for result in report.hooks.values():
         result.gate = ""  # the plan says what comes next
     print_scorecard(report)

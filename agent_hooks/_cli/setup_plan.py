@@ -75,7 +75,7 @@ class SetupPlan:
 def hooks_to_score(gate: Gate) -> list[str]:
     """Every hook but the optional ones that the user has not asked for."""
     return [
-        hook.name for hook in gate.hooks if gate.standing(hook.name).enabled or not load_hook(hook).optional
+        hook.name for hook in gate.hooks if gate.status(hook.name).enabled or not load_hook(hook).optional
     ]
 
 
@@ -93,7 +93,7 @@ def make_plan(gate: Gate, report: Report, hosts: Sequence[Host]) -> SetupPlan:
 
 def _plan_hook(plan: SetupPlan, name: str, result: HookReport) -> None:
     gate = plan.gate
-    status = gate.standing(name)
+    status = gate.status(name)
     # A dry run saves no receipt, so this run's verdict is looked at first.
     failed = result.verdict == "fail" and result.source == "sessions"
     passed = result.opens_gate or (status.passed and not failed)
@@ -116,7 +116,7 @@ def _plan_hook(plan: SetupPlan, name: str, result: HookReport) -> None:
 def _kept_off(gate: Gate, name: str) -> str:
     """Why a hook that passed should not be enabled unasked, or "". After a full undo, the user starts afresh."""
     origin = gate.config.origins.get((name, ENABLED.name))
-    if origin is None or gate.standing(name).enabled:
+    if origin is None or gate.status(name).enabled:
         return ""
     if not origin.startswith(str(config_file())):
         return f"{origin} switches it off."

@@ -54,7 +54,7 @@ def status(repo: RepoOption = None, as_json: JsonOption = False) -> None:
 def _describe(gate: Gate, entry: HookInfo, lines: list[Line]) -> dict[str, Any]:
     from agent_hooks._cli.advice import next_step, worse
 
-    status = gate.standing(entry.name)
+    status = gate.status(entry.name)
     receipt = status.receipt
     return {
         "enabled": status.enabled,

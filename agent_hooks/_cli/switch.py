@@ -79,25 +79,25 @@ def disable(name: _Name, shared: _Shared = False, repo: RepoOption = None) -> No
 def _require_pass(gate: Gate, name: str) -> None:
     from agent_hooks._cli.advice import acceptable_result, next_step, outdated
 
-    receipt = gate.standing(name).receipt
+    receipt = gate.status(name).receipt
     again = f"`replay-eval --hook {name}` scores it again, and "
     if (
         receipt is None
         or receipt.verdict == "insufficient"
         or (receipt.verdict == "fail" and outdated(gate, name))
     ):
-        from agent_hooks._replay.harness import Request
+        from agent_hooks._replay.harness import ReplayOptions
         from agent_hooks._replay.run import run_replay
         from agent_hooks._report.scorecard import print_scorecard
 
-        report = run_replay([gate], Request(names=[name]))
+        report = run_replay([gate], ReplayOptions(names=[name]))
         result = report.hooks[name]
         step, result.gate = result.gate, ""  # the next step is the one being taken
         with contextlib.suppress(BrokenPipeError):
             print_scorecard(report)
         if result.source == "sessions" and result.verdict != "insufficient" and not result.receipt:
             raise Refusal(f"{name} was not enabled. {step} `--force` enables it anyway.")
-        receipt, again = gate.standing(name).receipt, ""
+        receipt, again = gate.status(name).receipt, ""
     if receipt is None or receipt.verdict != "pass":
         if acceptable_result(gate, name):
             again = f"{next_step(gate, name)} "
@@ -133,13 +133,13 @@ def _explain_holdout(gate: Gate, name: str) -> None:
 
 def _confirm(before: Gate, name: str, file: Path, *, on: bool, shared: bool) -> None:
     gate = Gate(before.repo, catalog=before.catalog)
-    standing = gate.standing(name)
+    status = gate.status(name)
     everywhere = "in every repository that has no setting of its own"
     scope = everywhere if gate.catalog[name].user_wide and not shared else f"in {gate.repo.home}"
-    if standing.enabled != on:
+    if status.enabled != on:
         origin = gate.config.origins[name, ENABLED.name]
         print(one_line(f"Wrote {file}, but {origin} overrides it: {name} is still {'off' if on else 'on'}."))
     elif on:
-        print(one_line(f"{name} is on {scope} ({standing.reason}). Wrote {file}."))
+        print(one_line(f"{name} is on {scope} ({status.reason}). Wrote {file}."))
     else:
         print(one_line(f"{name} is off {scope}. Wrote {file}."))

@@ -1,12 +1,12 @@
 """Config: the user's file, the repository's, the user's section for it, variables and flags, in that order."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from agent_hooks._base.dirs import config_file
-from agent_hooks._base.errors import InputError
+from agent_hooks._base.errors import InputError, nearest
 from agent_hooks._base.files import read_text
 from agent_hooks._base.formats import check_format
 from agent_hooks._base.repo import Repo
@@ -142,14 +142,6 @@ def sections_for(repo: Repo, sections: Any) -> list[str]:
         raise InputError(f'{config_file()}: repo must hold tables, as in [repo."/path/to/project".NAME]')
     paths = {name: os.path.expanduser(name) for name in sections if "\0" not in name}
     return [name for name, path in paths.items() if os.path.isabs(path) and Path(path).resolve() == repo.home]
-
-
-def nearest(word: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name."""
-    from difflib import get_close_matches
-
-    close = get_close_matches(word[:200], list(known), n=1, cutoff=0)
-    return f"; the nearest is {close[0]!r}" if close else ""
 
 
 def _read_shared(repo: Repo) -> dict[str, Any]:

@@ -8,11 +8,11 @@ import json
 from typing import Any, NamedTuple
 
 from agent_hooks._base.dirs import private_dir
-from agent_hooks._base.errors import InputError
+from agent_hooks._base.errors import InputError, nearest
 from agent_hooks._base.judge_choice import judge_overrides
 from agent_hooks._base.repo import Repo
 from agent_hooks._gate.catalog import Catalog, load_catalog
-from agent_hooks._gate.config import Config, Tables, nearest
+from agent_hooks._gate.config import Config, Tables
 from agent_hooks._gate.hook_info import HookInfo
 from agent_hooks._gate.receipts import Receipt, read_receipts, receipt_dir
 from agent_hooks._gate.settings import ENABLED, FORCE, HOLDOUT_TABLE, JUDGE
@@ -108,7 +108,7 @@ class Gate:
                 chosen += [f"jev.{key}"] if value else []
         return settings, chosen
 
-    def standing(self, name: str) -> HookStatus:
+    def status(self, name: str) -> HookStatus:
         table, terms = self.config.table(name), self.terms(name)
         receipts = read_receipts(name, self.scope(name))
         receipt = next((each for each in receipts if each.covers(*terms)), None)
@@ -116,7 +116,7 @@ class Gate:
         return HookStatus(table[ENABLED.name], table[FORCE.name], receipt, changed)
 
     def is_active(self, name: str) -> bool:
-        return bool(self.config.table(name).get(ENABLED.name)) and self.standing(name).active
+        return bool(self.config.table(name).get(ENABLED.name)) and self.status(name).active
 
     def active(self, offer: str) -> list[HookInfo]:
         """The active hooks that offer `context`, `decide` or `tools`."""
@@ -128,10 +128,10 @@ class Gate:
         for entry in self.hooks:
             if not self.config.table(entry.name)[ENABLED.name]:
                 continue
-            standing = self.standing(entry.name)
-            if standing.changed and not standing.active and self._is_first_notice(entry.name):
+            status = self.status(entry.name)
+            if status.changed and not status.active and self._is_first_notice(entry.name):
                 notices.append(
-                    f"agent-hooks: {entry.name} is off: {standing.reason.removeprefix('enabled, but ')}. "
+                    f"agent-hooks: {entry.name} is off: {status.reason.removeprefix('enabled, but ')}. "
                     f"Run `replay-eval --hook {entry.name}` to score it again."
                 )
         return notices

@@ -28,7 +28,7 @@ def share(gate: Gate, name: str, holdout: int | None) -> bool:
     """Save the hook's receipt if it is a pass, and its holdout if one is given. Returns whether the file changed."""
     before = read_team_file(gate.repo)
     results, holdouts = dict(before["results"]), dict(before["holdout"])
-    status = gate.standing(name)
+    status = gate.status(name)
     if status.receipt and status.passed:
         result = {field: getattr(status.receipt, field) for field in _SHARED_FIELDS}
         private = _user_only(gate) & {*status.receipt.chosen}

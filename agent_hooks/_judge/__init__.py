@@ -7,11 +7,11 @@ from threading import Lock
 from typing import Any
 
 from agent_hooks._base.errors import InputError
-from agent_hooks._judge.ledger import Ledger, Usage
+from agent_hooks._judge.ledger import JudgeUsage, Ledger
 from agent_hooks._judge.recording import RecordedJudge, save_recording
 from agent_hooks.judge import Judge
 
-__all__ = ["Judges", "Usage"]
+__all__ = ["JudgeUsage", "Judges"]
 
 
 class Judges:
@@ -31,7 +31,7 @@ class Judges:
         self._lock = Lock()
 
     @property
-    def usage(self) -> Usage:
+    def usage(self) -> JudgeUsage:
         """The count so far."""
         return self._ledger.usage
 

@@ -11,7 +11,7 @@ from agent_hooks.judge import Answer
 
 
 @dataclass(frozen=True)
-class Usage:
+class JudgeUsage:
     calls: int = 0
     """HTTP requests, retries included."""
     cached: int = 0
@@ -36,10 +36,10 @@ class Ledger:
         self._lock = Lock()
 
     @property
-    def usage(self) -> Usage:
+    def usage(self) -> JudgeUsage:
         with self._lock:
             cost = self._counts["input_tokens"] * self._token_price
-            return Usage(**self._counts, cost=cost, seconds=self._seconds)
+            return JudgeUsage(**self._counts, cost=cost, seconds=self._seconds)
 
     def count(self, *, seconds: float = 0.0, **counts: int) -> None:
         with self._lock:

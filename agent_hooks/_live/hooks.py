@@ -8,12 +8,11 @@ from copy import copy
 from dataclasses import replace
 from typing import TypeVar
 
-from agent_hooks._base.errors import InputError
+from agent_hooks._base.errors import InputError, nearest
 from agent_hooks._base.event import Event
 from agent_hooks._base.faults import log_fault
 from agent_hooks._base.repo import find_repo
 from agent_hooks._gate.catalog import load_catalog
-from agent_hooks._gate.config import nearest
 from agent_hooks._gate.gate import Gate
 from agent_hooks._gate.hook_info import HookInfo
 from agent_hooks._gate.settings import ENABLED

@@ -46,14 +46,14 @@ class Account(Struct, kw_only=True):
     sizes: dict[int, Amount] = {}
 
 
-class _Sent(NamedTuple):
+class _CarriedText(NamedTuple):
     event: Event
     text: str
     during: range
 
 
 @dataclass(frozen=True, kw_only=True)
-class Offer:
+class HookOutput:
     """All that a hook would have put before the model in one session."""
 
     text_for: Callable[[Event], str | None]
@@ -65,7 +65,7 @@ class Offer:
     uses: Sequence[Use]
 
 
-def account_for(session: Session, offer: Offer, prices: Prices) -> Account | None:
+def account_for(session: Session, offer: HookOutput, prices: Prices) -> Account | None:
     """None for a session that starts from an agent's plan, which names the files itself."""
     if session.prompt_kind == "plan":
         return None
@@ -83,7 +83,7 @@ def account_for(session: Session, offer: Offer, prices: Prices) -> Account | Non
     for agent in (agent for turn in session.turns for agent in turn.subagents if agent.steps):
         thread = Thread.of_subagent(agent, prices)
         event = Event("subagent", session.id, agent.brief, agent.id)
-        brief = [_Sent(event, text, thread.kept(0))] if (text := offer.text_for(event)) else []
+        brief = [_CarriedText(event, text, thread.kept(0))] if (text := offer.text_for(event)) else []
         _add_text(parts[SUBAGENTS], thread, brief, _finds(thread, offer), offer)
         _add_tools(parts, thread, offer)
     return Account(
@@ -91,7 +91,7 @@ def account_for(session: Session, offer: Offer, prices: Prices) -> Account | Non
     )
 
 
-def _sent_in_main(session: Session, thread: Thread, offer: Offer) -> Iterator[_Sent]:
+def _sent_in_main(session: Session, thread: Thread, offer: HookOutput) -> Iterator[_CarriedText]:
     """As live: the hook gets each prompt until it answers one, and that prompt again after each compaction."""
     position = 0
     for turn in session.turns:
@@ -104,12 +104,12 @@ def _sent_in_main(session: Session, thread: Thread, offer: Offer) -> Iterator[_S
     while position < len(thread.steps):
         during = thread.kept(position)
         if text:
-            yield _Sent(event, text, during)
+            yield _CarriedText(event, text, during)
         position, event = during.stop, event._replace(kind="compaction")
         text = offer.text_for(event) if position < len(thread.steps) else None
 
 
-def _finds(thread: Thread, offer: Offer) -> list[Find]:
+def _finds(thread: Thread, offer: HookOutput) -> list[Find]:
     """The finds that a text could save: of files that existed, and not already saved by a call to the tool."""
     saved = {
         step
@@ -123,7 +123,7 @@ def _finds(thread: Thread, offer: Offer) -> list[Find]:
 
 
 def _add_text(
-    amount: Amount, thread: Thread, sent: Sequence[_Sent], found: Sequence[Find], offer: Offer
+    amount: Amount, thread: Thread, sent: Sequence[_CarriedText], found: Sequence[Find], offer: HookOutput
 ) -> None:
     amount.chances += len(found)
     for each in sent:
@@ -136,7 +136,9 @@ def _add_text(
         _add_saved(amount, thread, hits)
 
 
-def _by_size(thread: Thread, sent: Sequence[_Sent], found: Sequence[Find], offer: Offer) -> dict[int, Amount]:
+def _by_size(
+    thread: Thread, sent: Sequence[_CarriedText], found: Sequence[Find], offer: HookOutput
+) -> dict[int, Amount]:
     if offer.text_within is None:
         return {}
     sizes = {size: Amount() for size in SIZES}
@@ -146,7 +148,7 @@ def _by_size(thread: Thread, sent: Sequence[_Sent], found: Sequence[Find], offer
     return sizes
 
 
-def _add_tools(parts: dict[str, Amount], thread: Thread, offer: Offer) -> None:
+def _add_tools(parts: dict[str, Amount], thread: Thread, offer: HookOutput) -> None:
     if offer.tools:
         definitions = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.schema}

@@ -34,7 +34,7 @@ from replay_corpus import CorpusError, read_corpus
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class ReplayOptions:
     names: Sequence[str]
     """The hooks and experiments to score."""
     logs: Sequence[Path] = ()
@@ -53,7 +53,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Harness:
-    request: Request
+    request: ReplayOptions
     runner: Runner
     judges: Judges
     scratch: Path

@@ -11,7 +11,7 @@ from agent_hooks._plugins import load_hook
 from agent_hooks._replay.command import MAX_OUTPUT_BYTES, CommandError, run_command
 from agent_hooks._replay.past import Past
 from agent_hooks._runtime import Runtime
-from agent_hooks.plugin import Answer, Event, Hook, Question, Trial
+from agent_hooks.plugin import Event, Hook, SearchQuery, SearchResult, Trial
 
 NAME = "outside"
 # A command that fails this often before it has worked once is broken, and the run stops.
@@ -68,14 +68,14 @@ class OutsideCalls:
         output = self._run(json.dumps(fields | {"cwd": str(self._past.checkout_root)}), {}, statuses=(0,))
         return _context_in(output).strip() or None
 
-    def search(self, question: Question) -> Answer:
+    def search(self, question: SearchQuery) -> SearchResult:
         variables = {
             "SEARCH_QUESTION": question.text,
             "SEARCH_PATTERNS": "\n".join(question.patterns),
             "SEARCH_PATHS": "\n".join(question.paths),
         }
         output = self._run(question.text, variables, statuses=(0, 1))  # grep exits with 1 for no match
-        return Answer(lines=self._past.names.lines_in(output), size=len(output))
+        return SearchResult(lines=self._past.names.lines_in(output), size=len(output))
 
     def _run(self, stdin: str, variables: dict[str, str], statuses: tuple[int, ...]) -> str:
         option, command, seconds = self._outside.option, self._outside.value, self._outside.seconds

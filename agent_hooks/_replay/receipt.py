@@ -19,7 +19,7 @@ def record_result(gate: Gate, name: str, result: HookReport) -> None:
         result.gate = "An experiment cannot be enabled."
     elif result.source == "questions":
         result.gate = "Labelled questions leave no receipt: only sessions do."
-    elif result.source == "commits" and gate.standing(name).passed:
+    elif result.source == "commits" and gate.status(name).passed:
         result.gate = "A preview leaves no receipt, so the last one stands: it is a pass."
     elif result.source == "commits":
         result.gate = (
@@ -61,16 +61,16 @@ def _receipt(gate: Gate, name: str, result: HookReport) -> Receipt:
 
 
 def _next_step(gate: Gate, name: str, result: HookReport) -> str:
-    standing = gate.standing(name)
+    status = gate.status(name)
     if not result.receipt:
         return "The earlier verdict still holds."
     judge = gate.judge(name)
     if judge != Gate(gate.repo, catalog=gate.catalog).judge(name):
-        step = f' Next: set judge = "{judge}" under [{name}], and enable it.' if standing.passed else ""
+        step = f' Next: set judge = "{judge}" under [{name}], and enable it.' if status.passed else ""
         return f"The receipt is for this judge, and not the one in your config.{step}"
-    if standing.passed:
-        return "It is on." if standing.enabled else f"Next: `agent-hooks enable {name}`."
-    if standing.active:
+    if status.passed:
+        return "It is on." if status.enabled else f"Next: `agent-hooks enable {name}`."
+    if status.active:
         return f"It runs only because it was forced. Next: `agent-hooks disable {name}`."
     if result.verdict == "fail":
         return "It stays off."

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct, field, structs, to_builtins
 
-from agent_hooks._judge import Usage
+from agent_hooks._judge import JudgeUsage
 from agent_hooks._replay.outcomes import Outcome, describe_fault
 from agent_hooks._replay.scoring import Control, Score, Verdict, best_control, control_scores, score, verdict
 from agent_hooks._replay.steps import Steps, sum_steps
@@ -54,14 +54,14 @@ class CorpusReport(Struct, kw_only=True):
     """The clone lacks older history."""
 
 
-class Comparison(Score, kw_only=True):
+class ScoreWithControls(Score, kw_only=True):
     """A score, beside those of the cheap alternatives."""
 
     best_control: Control
     controls: dict[str, float]
 
 
-class HookReport(Comparison, kw_only=True):
+class HookReport(ScoreWithControls, kw_only=True):
     verdict: Verdict
     bar: Bar
     summary: str
@@ -75,7 +75,7 @@ class HookReport(Comparison, kw_only=True):
     apart: dict[str, Score]
     tables: list[Table]
     faults: list[str]
-    kinds: dict[str, Comparison] = {}
+    kinds: dict[str, ScoreWithControls] = {}
     """Each kind of case alone, if the trial names kinds."""
     worth: Worth | None = None
     """None for a hook that puts no text before the model, or with no steps to measure by."""
@@ -111,7 +111,7 @@ class Report(Struct, kw_only=True):
     """Empty when several are pooled."""
     corpus: CorpusReport
     hooks: dict[str, HookReport]
-    judge: Usage | None = None
+    judge: JudgeUsage | None = None
     repositories: list["Report"] = []
 
 
@@ -164,11 +164,11 @@ def hook_report(runtime: Runtime, run: TrialRun, judge: str, finds: int) -> Hook
     )
 
 
-def _compare(cases: Sequence[Case], trial: Trial, known_controls: dict[str, float]) -> Comparison:
+def _compare(cases: Sequence[Case], trial: Trial, known_controls: dict[str, float]) -> ScoreWithControls:
     result = score(cases)
     controls = control_scores(cases) | {name: round(float(each), 2) for name, each in known_controls.items()}
     best = best_control(controls, Control(trial.baseline, result.baseline))
-    return Comparison(**structs.asdict(result), best_control=best, controls=controls)
+    return ScoreWithControls(**structs.asdict(result), best_control=best, controls=controls)
 
 
 def pooled_corpus(corpora: Sequence[CorpusReport]) -> CorpusReport:

@@ -9,8 +9,8 @@ from agent_hooks._base.caches import prune_caches
 from agent_hooks._base.errors import InputError, Refusal
 from agent_hooks._base.progress import progress_bar
 from agent_hooks._gate.gate import Gate
-from agent_hooks._judge import Judges, Usage
-from agent_hooks._replay.harness import Harness, Request
+from agent_hooks._judge import Judges, JudgeUsage
+from agent_hooks._replay.harness import Harness, ReplayOptions
 from agent_hooks._replay.report import Report
 from agent_hooks._replay.trials import Runner
 from agent_hooks._replay.workers import worker_pool
@@ -18,7 +18,7 @@ from agent_hooks._replay.workers import worker_pool
 
 def run_replay(
     gates: Sequence[Gate],
-    request: Request,
+    request: ReplayOptions,
     *,
     pooled: bool = False,
     jobs: int | None = None,
@@ -45,7 +45,7 @@ def run_replay(
         report = replay(harness)
     if save_answers:
         judges.save(save_answers)
-    report.judge = judges.usage if judges.usage != Usage() else None
+    report.judge = judges.usage if judges.usage != JudgeUsage() else None
     prune_caches(gates[0].config.table("limits")["cache_mb"])
     return report
 

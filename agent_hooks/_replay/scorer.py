@@ -15,7 +15,7 @@ from agent_hooks._gate.gate import Gate
 from agent_hooks._hosts import NAMES, find_host
 from agent_hooks._judge import Judges
 from agent_hooks._plugins import load_scored
-from agent_hooks._replay.account import Offer, account_for
+from agent_hooks._replay.account import HookOutput, account_for
 from agent_hooks._replay.outcomes import Outcome, collect, describe_fault
 from agent_hooks._replay.outside import NAME, Outside, OutsideCalls
 from agent_hooks._replay.past import Past
@@ -157,10 +157,10 @@ class Scorer:
             else:
                 outcome.skip("sessions left out of the account, as they start from an agent's plan")
 
-    def _offer(self, outcome: Outcome, hook: Hook, text_for: TextFor | None) -> Offer:
+    def _offer(self, outcome: Outcome, hook: Hook, text_for: TextFor | None) -> HookOutput:
         runtime, commit = self._runtime(hook.name), self._past.commit
         within = hook.trial.text_within if self.subjects.by_size else None
-        return Offer(
+        return HookOutput(
             text_for=text_for or (lambda event: ""),
             text_within=(lambda event, size: within(runtime, event, commit, size)) if within else None,
             files_named=cache(self._named_in),

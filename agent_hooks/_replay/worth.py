@@ -20,7 +20,7 @@ class Balance(Struct, kw_only=True):
     """Cost over ceiling, in percent. None if the ceiling is 0."""
 
 
-class Part(Balance, kw_only=True):
+class PartBalance(Balance, kw_only=True):
     times: int
     """How often it was sent or called."""
     chances: int
@@ -42,8 +42,8 @@ class Worth(Balance, kw_only=True):
     """The hook adds text unasked and the logs hold enough finds, so a cost above the ceiling fails it."""
     pays: bool
     """The cost is not above the ceiling."""
-    parts: dict[str, Part]
-    sizes: dict[int, Part]
+    parts: dict[str, PartBalance]
+    sizes: dict[int, PartBalance]
     """The main thread's text at other limits, in characters."""
 
     @property
@@ -89,9 +89,9 @@ def _in_steps(amounts: Iterable[Amount], step_cost: float) -> tuple[float, float
     return ceiling, cost
 
 
-def _part(amounts: Sequence[Amount], step_cost: float) -> Part:
+def _part(amounts: Sequence[Amount], step_cost: float) -> PartBalance:
     ceiling, cost = _in_steps(amounts, step_cost)
-    return Part(
+    return PartBalance(
         ceiling=round(ceiling, 2),
         cost=round(cost, 2),
         break_even=_break_even(ceiling, cost),

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from agent_hooks._replay.report import HookReport, Report
 from agent_hooks._replay.steps import Steps
-from agent_hooks._replay.worth import Balance, Part, Worth
+from agent_hooks._replay.worth import Balance, PartBalance, Worth
 from agent_hooks._report.wording import cell
 from agent_hooks.plugin import Table
 
@@ -128,5 +128,5 @@ def _break_even(balance: Balance | None) -> float | str:
     return "-" if balance is None or balance.break_even is None else balance.break_even
 
 
-def _share(part: Part) -> str:
+def _share(part: PartBalance) -> str:
     return f"{part.hits:,} of {part.chances:,} ({part.hits / part.chances:.0%})" if part.chances else "-"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agent_hooks._judge import Usage
+from agent_hooks._judge import JudgeUsage
 from agent_hooks._replay.account import CALLS
 from agent_hooks._replay.report import CorpusReport, HookReport, Report
 from agent_hooks._replay.scoring import MIN_CASES, Score, shortfalls
@@ -91,7 +91,7 @@ def search_line(corpus: CorpusReport) -> str:
     )
 
 
-def usage_line(usage: Usage) -> str:
+def usage_line(usage: JudgeUsage) -> str:
     latency = f", {1000 * usage.seconds / usage.calls:.0f} ms a call" if usage.calls else ""
     return (
         f"{count(usage.calls, 'call')}, {count(usage.input_tokens, 'input token')}, ${usage.cost:.4f}{latency}; "

@@ -36,7 +36,7 @@ def not_searched(
 ) -> list[tuple[str, str]]:
     """At most `MAX_NAMED` paths with their reasons, the likeliest first. A secrets file is judged by its path alone."""
     question = question[:_QUESTION_CHARS]
-    query = _Query(corpus, question)
+    query = _WeightedTerms(corpus, question)
     indexed = set(corpus.paths)
     candidates = [
         path for path in (*scope.left_out, *corpus.entries) if path not in indexed and not is_media(path)
@@ -67,7 +67,7 @@ def why_not_searched(scope: Scope, path: str) -> str | None:
     return next((scope.content_reason(path, data) for _, data in snapshot.read([path])), None)
 
 
-class _Query:
+class _WeightedTerms:
     """A question's terms, each weighed by how rare it is in what was searched."""
 
     def __init__(self, corpus: ChunkIndex, question: str) -> None:

@@ -28,7 +28,7 @@ WAIT_HINT = " `agent-hooks ask --wait` finishes the index."
 """The end of a note, which a model is not shown."""
 _PARTLY_LISTED = f"There were too many files for the time, so the answer may miss some.{WAIT_HINT}"
 _NO_TEXT = "There is no text here to search: it may be ignored, generated or not checked out."
-_CURE = f"Asking again carries on.{WAIT_HINT}"
+_ADVICE = f"Asking again carries on.{WAIT_HINT}"
 _SCOPE_SHARE, _HISTORY_SHARE = 0.3, 0.3
 
 
@@ -61,7 +61,9 @@ class SearchIndex(NamedTuple):
         """What the user should know of a search that had no time to embed `unembedded` chunks."""
         notes = list(self.loading_notes)
         if unembedded:
-            notes.append(f"{unembedded:,} functions are not embedded yet, and were matched by words. {_CURE}")
+            notes.append(
+                f"{unembedded:,} functions are not embedded yet, and were matched by words. {_ADVICE}"
+            )
         if trouble := next((store.trouble for store in self.stores if store.trouble), ""):
             notes.append(f"The cache could not be used ({trouble}), so questions are slow.")
         return notes
@@ -117,5 +119,5 @@ def _gaps(snapshot: Snapshot, scope: Scope, corpus: ChunkIndex) -> list[str]:
     if not (snapshot.complete and scope.policy.complete):
         return [_PARTLY_LISTED]
     if unread := len(scope.keys) - len(corpus.entries):
-        return [f"{unread:,} files are not indexed yet, so the answer may miss them. {_CURE}"]
+        return [f"{unread:,} files are not indexed yet, so the answer may miss them. {_ADVICE}"]
     return [] if len(corpus) else [_NO_TEXT]

@@ -79,7 +79,7 @@ def _placed(question: Question, snapshot: Snapshot) -> Question | None:
     return structs.replace(question, required=tuple(required))
 
 
-class Item:
+class RequiredLines:
     """A required function's non-blank lines, less its docstring's."""
 
     def __init__(self, required: Required, data: bytes) -> None:

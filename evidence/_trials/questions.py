@@ -15,7 +15,7 @@ from evidence._search.discovery import Findings
 from evidence._search.loading import NO_TIME_LIMITS
 from evidence._trace.format import Trace
 from evidence._trials.baseline import bm25_lines
-from evidence._trials.labelled import Item, Question, Span, belonging, read_questions
+from evidence._trials.labelled import Question, RequiredLines, Span, belonging, read_questions
 from evidence._trials.variants import PriorJudge, Varied
 from evidence._values import Budgets, Citation, Judge, Request
 
@@ -47,7 +47,7 @@ def score_questions(file: Path, runtime: Runtime) -> Iterator[Case | Skip]:
 
 def _score(lecter: Lecter, judge: Judge | None, question: Question) -> Case | Skip:
     files = dict(lecter.snapshot.read({item.path for item in question.required}))
-    items = [Item(item, files.get(item.path, b"")) for item in question.required]
+    items = [RequiredLines(item, files.get(item.path, b"")) for item in question.required]
     if not all(item.lines for item in items):
         return Skip("questions whose required lines are not in their files")
     request = Request(question=question.question)
@@ -92,7 +92,7 @@ def _variants(
     request: Request,
     findings: Findings,
     budgets: Budgets,
-    items: Sequence[Item],
+    items: Sequence[RequiredLines],
 ) -> Iterator[tuple[str, dict[str, int]]]:
     nothing_shown = Varied(judge, ())
     lexical = bm25_lines(lecter.discovery.corpus, request.question, budgets.shortlist, budgets.max_bytes)
@@ -123,7 +123,7 @@ def _by_shortlist_size(trace: Trace) -> Iterator[Sequence[Citation]]:
         yield pack(kept, trace.candidates, bodies, trace.budgets.max_bytes).citations
 
 
-def _loss(trace: Trace, item: Item) -> str:
+def _loss(trace: Trace, item: RequiredLines) -> str:
     if item.is_covered(trace.packet.citations):
         return ""
     for step in trace.steps:
@@ -134,9 +134,9 @@ def _loss(trace: Trace, item: Item) -> str:
     return LOSSES["pack"]
 
 
-def _result(items: Sequence[Item], citations: Sequence[Span], varied: Varied) -> dict[str, int]:
+def _result(items: Sequence[RequiredLines], citations: Sequence[Span], varied: Varied) -> dict[str, int]:
     return {"covered": _covered(items, citations), **varied.shown}
 
 
-def _covered(items: Sequence[Item], citations: Sequence[Span]) -> int:
+def _covered(items: Sequence[RequiredLines], citations: Sequence[Span]) -> int:
     return sum(item.is_covered(citations) for item in items)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agent_hooks.plugin import Lines, Question
+from agent_hooks.plugin import Lines, SearchQuery
 from replay_corpus import LineRange, Search, Session, Step, ToolCall, search_runs
 
 _BASIC_SYNTAX = re.compile(r"\\.|[|(){}+?]")
@@ -15,7 +15,7 @@ _IGNORES_CASE = re.compile(r"\b(?:rg|e?grep)(?: +-[\w=*.-]+)*? +(?:-[a-zA-Z]*i[a
 class SearchRun(NamedTuple):
     steps: range
     """Its positions among the session's steps."""
-    question: Question
+    question: SearchQuery
     """The agent's words, patterns and paths at the first step."""
     ended_on: Sequence[LineRange]
     """What the last step that reads read, in files that the session had not edited."""
@@ -48,12 +48,12 @@ def _ranges(step: Step) -> list[LineRange]:
     return [lines for call in step.calls if not call.failed for lines in call.ranges]
 
 
-def _question(step: Step) -> Question:
+def _question(step: Step) -> SearchQuery:
     searches = [(call, search) for call in step.calls for search in call.searches if not search.outside]
     patterns = [_pattern(call, search) for call, search in searches if search.query]
     places = [_places(search) for _, search in searches]
     paths = [path for each in places for path in each] if all(places) else []
-    return Question(
+    return SearchQuery(
         text=step.text, patterns=tuple(dict.fromkeys(patterns)), paths=tuple(dict.fromkeys(paths))
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from agent_hooks import InputError
 from agent_hooks._base.cases import plan_reason
 from agent_hooks._base.git import find_commit
-from agent_hooks.plugin import Answer, Case, Lines, Question, Runtime, Search, Skip, Use
+from agent_hooks.plugin import Case, Lines, Runtime, Search, SearchQuery, SearchResult, Skip, Use
 from evidence._judges.choosing import chosen_judge
 from evidence._lecter import Lecter, text_for_model
 from evidence._request import MAX_QUESTION_CHARS, make_request
@@ -53,14 +53,14 @@ def score_search(runtime: Runtime, session: Session, search: Search | None) -> I
         reason = "turns and search runs whose session's starting commit is unknown, or not in this clone"
         yield Skip(reason, len(runs) + len(turns))
         return
-    scorer = _Scorer(runtime, Lecter(runtime, NO_TIME_LIMITS, at=session.base_commit), search)
+    scorer = _SessionTrial(runtime, Lecter(runtime, NO_TIME_LIMITS, at=session.base_commit), search)
     for number in turns:
         yield scorer.score_turn(session.turns[number], session.turns[:number])
     for run in runs:
         yield from scorer.score_run(run)
 
 
-class _Scorer:
+class _SessionTrial:
     """Scores one session's cases."""
 
     def __init__(self, runtime: Runtime, lecter: Lecter, search: Search | None) -> None:
@@ -76,7 +76,7 @@ class _Scorer:
         edited, read = ([path for path in paths if path in files] for paths in _new_files(turn, earlier))
         if not (wanted := edited if any(path in files for path in turn.edited) else read):
             return Skip("turns that opened no existing file for the first time")
-        question = Question(text=turn.prompt[:MAX_QUESTION_CHARS])
+        question = SearchQuery(text=turn.prompt[:MAX_QUESTION_CHARS])
         in_hand, *committed = _work_so_far(earlier)
         commits = [*map(Commit.of, committed), *self._lecter.commits]
         if (answer := self._answer(question, RecentWork(self._corpus, commits, in_hand))) is None:
@@ -114,22 +114,22 @@ class _Scorer:
             prompt=" ".join([question.text, *question.patterns, *question.paths]).strip(),
         )
 
-    def _answer(self, question: Question, recent: RecentWork | None = None) -> Answer | None:
+    def _answer(self, question: SearchQuery, recent: RecentWork | None = None) -> SearchResult | None:
         """None if the judge failed."""
         if self._search:
             answer = self._search(question)
-            return Answer(lines=self._within_budget(answer.lines), size=answer.size)
+            return SearchResult(lines=self._within_budget(answer.lines), size=answer.size)
         try:
             request = self._request(question)
             self._lecter.focus(request)
         except InputError as error:  # as the agent would be told of a bad pattern or path
-            return Answer(lines=[], size=len(str(error)))
+            return SearchResult(lines=[], size=len(str(error)))
         judge = chosen_judge(self._runtime)
         packet = self._lecter.ask(request, judge, recent).packet
         if judge and packet.judge != judge.name:
             return None
         lines = [Lines(each.path, each.start_line, each.end_line) for each in packet.citations]
-        return Answer(lines=lines, size=len(text_for_model(packet)))
+        return SearchResult(lines=lines, size=len(text_for_model(packet)))
 
     def _within_budget(self, pointed_at: Sequence[Lines]) -> list[Lines]:
         """An outside search gets the bytes that Lecter does. Of lines that do not fit, only the file counts."""
@@ -143,15 +143,15 @@ class _Scorer:
             room -= size if size <= room else 0
         return kept
 
-    def _request(self, question: Question) -> Request:
+    def _request(self, question: SearchQuery) -> Request:
         return make_request(question.text[:MAX_QUESTION_CHARS], question.paths, "|".join(question.patterns))
 
-    def _bm25(self, question: Question) -> list[Lines]:
+    def _bm25(self, question: SearchQuery) -> list[Lines]:
         text = " ".join([*map(pattern_words, question.patterns), question.text])
         count = self._lecter.settings["candidates"]
         return bm25_lines(self._corpus, text, count, self._max_bytes)
 
-    def _grep(self, question: Question) -> list[Lines]:
+    def _grep(self, question: SearchQuery) -> list[Lines]:
         try:
             focus = self._lecter.focus(self._request(question))
         except InputError:

@@ -122,7 +122,7 @@ class _OpenTurn(Struct):
         return self.kind != "none" or bool(worked)
 
 
-class _Failure(Struct):
+class _PendingError(Struct):
     """An error that waits for what follows it."""
 
     errors: list[ModelError]
@@ -158,7 +158,7 @@ class Transcript:
         self._subagents: dict[str, OpenSubagent] = {}
         self._compacted = False
         self._waiting: dict[str, list[PendingCall]] = {}
-        self._failures: list[_Failure] = []
+        self._failures: list[_PendingError] = []
 
     @property
     def empty(self) -> bool:
@@ -246,7 +246,7 @@ class Transcript:
         errors = self._turns[-1].errors
         # A compaction that was followed by another error did not fix the errors before it.
         self._failures = [failure for failure in self._failures if not failure.compacted][-100:]
-        self._failures.append(_Failure(errors, len(errors), parse_time(stamp)))
+        self._failures.append(_PendingError(errors, len(errors), parse_time(stamp)))
         errors.append(ModelError(message=clip(message, MAX_ERROR_CHARS), status=status))
 
     def compacted(self, subagent: OpenSubagent | None = None) -> None:
@@ -301,7 +301,7 @@ class Transcript:
 
 
 def _what_followed(
-    failure: _Failure, error: ModelError
+    failure: _PendingError, error: ModelError
 ) -> Literal["retry_worked", "shrink_worked", "unknown"]:
     if failure.compacted:
         # Users also compact while they wait out an outage or a quota, which proves nothing.

@@ -32,7 +32,7 @@ def replayed(repo):
 
 
 def test_a_turn_is_scored_on_its_edits_or_else_its_reads(replayed):
-    prompt = "The lease is never renewed when it should be. Mend that."
+    prompt = "The lease is never renewed when it should be. Fix that."
     outcomes = [
         replayed(turn(prompt, edits=("part10.py",)))[0],
         replayed(turn(prompt, edits=("part40.py",), reads=("part10.py",)))[0],

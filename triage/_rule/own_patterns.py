@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agent_hooks import InputError
-from agent_hooks._gate.config import nearest
+from agent_hooks._base.errors import nearest
 from agent_hooks.plugin import Failure
 from triage._rule.kinds import KINDS
 from triage._rule.parsing import parse

@@ -1,6 +1,6 @@
-"""The user's own errors whose right action is known, because a retry or a shrink cured them.
+"""The user's own errors whose right action is known, because a retry or a shrink resolved them.
 
-A failure that nothing cured has no known right action, since the outage may just have lasted.
+A failure that nothing resolved has no known right action, since the outage may just have lasted.
 """
 
 import re
@@ -14,46 +14,46 @@ from triage._journal import JournalLine
 from triage._rule.kinds import Action
 from triage._rule.parsing import plain_text, without_ids
 
-CuredError = tuple[Failure, Action]
+ResolvedError = tuple[Failure, Action]
 
-_CURES: dict[str, Action] = {"retry_worked": "retry", "shrink_worked": "shrink"}
-_NOT_CURED = "errors that no retry or shrink cured"
+_ACTION_THAT_WORKED: dict[str, Action] = {"retry_worked": "retry", "shrink_worked": "shrink"}
+_UNRESOLVED = "errors that no retry or shrink resolved"
 _REPEATED = "repeats of an error already counted"
 _LONGEST_TURN = timedelta(hours=12)
 # A host logs a body inside words of its own, or only a part of it.
 _SHARED_WORDS = 0.6
 
 
-def from_journal(entries: Sequence[JournalLine | None]) -> Iterator[CuredError | Skip]:
+def from_journal(entries: Sequence[JournalLine | None]) -> Iterator[ResolvedError | Skip]:
     """Each wording once, so that one long outage cannot outweigh all else."""
     seen = set()
-    decisions = cures = 0
+    decisions = resolved = 0
     for entry in entries:
         if entry is None:
             yield Skip("damaged lines in triage's journal")
         elif entry.succeeded is None:
             decisions += 1
-        elif action := entry.cure:
-            cures += 1
+        elif action := entry.action_that_worked:
+            resolved += 1
             key = (_words(entry.failure.message), entry.failure.status, action)
             yield Skip(_REPEATED) if key in seen else (entry.failure, action)
             seen.add(key)
-    if decisions > cures:
-        yield Skip(_NOT_CURED, decisions - cures)
+    if decisions > resolved:
+        yield Skip(_UNRESOLVED, decisions - resolved)
 
 
-def from_session(session: Session, journal: Sequence[JournalLine | None]) -> Iterator[CuredError | Skip]:
+def from_session(session: Session, journal: Sequence[JournalLine | None]) -> Iterator[ResolvedError | Skip]:
     """Each wording once a session, unless the journal has it from the same turn."""
-    cured = [entry for entry in journal if entry and entry.cure]
+    resolved = [entry for entry in journal if entry and entry.action_that_worked]
     seen = set()
     for number, turn in enumerate(session.turns):
         following = next((each.started for each in session.turns[number + 1 :] if each.started), None)
         for error in turn.errors:
-            action, words = _CURES.get(error.followed), _words(error.message)
+            action, words = _ACTION_THAT_WORKED.get(error.followed), _words(error.message)
             key = (words, error.status, action)
             if action is None:
-                yield Skip(_NOT_CURED)
-            elif key in seen or _journalled(words, turn.started or session.started, following, cured):
+                yield Skip(_UNRESOLVED)
+            elif key in seen or _journalled(words, turn.started or session.started, following, resolved):
                 yield Skip(_REPEATED)
             else:
                 yield Failure(message=error.message, status=error.status), action
@@ -61,13 +61,13 @@ def from_session(session: Session, journal: Sequence[JournalLine | None]) -> Ite
 
 
 def _journalled(
-    words: frozenset[str], start: datetime | None, end: datetime | None, cured: Sequence[JournalLine]
+    words: frozenset[str], start: datetime | None, end: datetime | None, resolved: Sequence[JournalLine]
 ) -> bool:
     if start is None:
         return False
     first = start.astimezone(UTC).replace(microsecond=0)
     last = end.astimezone(UTC) if end else first + _LONGEST_TURN
-    others = (_words(entry.failure.message) for entry in cured if first <= entry.time <= last)
+    others = (_words(entry.failure.message) for entry in resolved if first <= entry.time <= last)
     return any(len(words & other) >= _SHARED_WORDS * min(len(words), len(other)) for other in others)
 
 

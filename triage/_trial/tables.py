@@ -24,7 +24,7 @@ def tables(tally: Tally) -> Iterator[Table]:
         ),
         rows=[_summary(source, cases) for source, cases in sources.items()],
         note='Harmful is the share of "end" errors sent to retry or shrink. Yours count only once a retry or a '
-        'shrink has cured them, so none is an "end".',
+        'shrink has resolved them, so none is an "end".',
     )
     for source, cases in sources.items():
         if cases:

@@ -1,4 +1,4 @@
-"""The trials: the bundled check rows, and the user's own errors that a retry or a shrink cured."""
+"""The trials: the bundled check rows, and the user's own errors that a retry or a shrink resolved."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ Decider = Callable[[Runtime, Failure], Action]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class DeciderTrial:
     baseline: Decider
     hook: Decider
 
@@ -64,5 +64,5 @@ def with_classifier(runtime: Runtime, failure: Failure) -> Action:
     return decide(runtime, failure, classifier_for(runtime)).action
 
 
-PATTERNS = Comparison(baseline=by_status, hook=by_patterns)
-CLASSIFIER = Comparison(baseline=by_patterns, hook=with_classifier)
+PATTERNS = DeciderTrial(baseline=by_status, hook=by_patterns)
+CLASSIFIER = DeciderTrial(baseline=by_patterns, hook=with_classifier)

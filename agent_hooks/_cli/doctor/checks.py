@@ -46,11 +46,11 @@ def examine(repo: Repo) -> Iterator[Finding]:
 def _hooks(gate: Gate) -> Iterator[Finding]:
     for warning in gate.config.warnings:
         yield Finding("problem", "config", warning)
-    enabled = [entry for entry in gate.hooks if gate.standing(entry.name).enabled]
+    enabled = [entry for entry in gate.hooks if gate.status(entry.name).enabled]
     if not enabled:
         yield Finding("note", "hooks", f"none is enabled: run `{NAME} setup`")
     for entry in enabled:
-        if (status := gate.standing(entry.name)).active:
+        if (status := gate.status(entry.name)).active:
             yield Finding("ok", entry.name, status.reason)
         yield from (Finding("problem", entry.name, problem) for problem in advice.problems(gate, entry.name))
         try:

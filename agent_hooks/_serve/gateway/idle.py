@@ -16,9 +16,7 @@ def warn_if_idle(repo: Repo) -> None:
     if idle:
         _log.warning("no hook that decides on failed calls is active, so they pass as they are")
     for entry in gate.hooks:
-        standing = gate.standing(entry.name)
-        wanted = standing.enabled and deciders & {entry.name, *entry.uses}
-        if (wanted or (idle and entry.name in deciders)) and not standing.active:
-            _log.warning(
-                "%s is off (%s): run `agent-hooks enable %s`", entry.name, standing.reason, entry.name
-            )
+        status = gate.status(entry.name)
+        wanted = status.enabled and deciders & {entry.name, *entry.uses}
+        if (wanted or (idle and entry.name in deciders)) and not status.active:
+            _log.warning("%s is off (%s): run `agent-hooks enable %s`", entry.name, status.reason, entry.name)

@@ -42,7 +42,7 @@ _LAST_ANSWER_SECONDS = 10
 Json = dict[str, Any]
 
 
-class Request(NamedTuple):
+class RpcRequest(NamedTuple):
     id: RequestId
     method: str
     params: Json
@@ -65,7 +65,7 @@ class Server:
         self._unanswered: set[RequestId] = set()
         self._answered = threading.Condition()
         self._threads = ThreadPoolExecutor(_CALLS_AT_ONCE)
-        self._methods: dict[str, Callable[[Request], Json]] = {
+        self._methods: dict[str, Callable[[RpcRequest], Json]] = {
             "initialize": self._initialize,
             "server/discover": self._discover,
             "ping": lambda request: {},
@@ -84,7 +84,7 @@ class Server:
             case {"method": str(method), "id": str() | int() as request_id}:
                 params = {} if message.get("params") is None else message["params"]
                 if isinstance(params, dict) and isinstance(meta := params.get("_meta") or {}, dict):
-                    self._start(Request(request_id, method, params, meta))
+                    self._start(RpcRequest(request_id, method, params, meta))
                 else:
                     self._wire.send_error(request_id, INVALID_PARAMS, "params and _meta must be objects")
             case {"method": str()} if "id" not in message:
@@ -105,7 +105,7 @@ class Server:
                 self._wire.send_error(request_id, INTERNAL_ERROR, "the input closed before the call ended")
             self._unanswered.clear()
 
-    def _start(self, request: Request) -> None:
+    def _start(self, request: RpcRequest) -> None:
         self._note_client(request.meta.get(_CLIENT_KEY))
         version = request.meta.get(_VERSION_KEY)
         if version is not None and version not in _VERSIONS:
@@ -125,7 +125,7 @@ class Server:
             else:
                 self._answer(request)
 
-    def _answer(self, request: Request) -> None:
+    def _answer(self, request: RpcRequest) -> None:
         if request.id not in self._unanswered:  # cancelled while it waited for a thread
             return
         try:
@@ -153,7 +153,7 @@ class Server:
     def _capabilities(self) -> Json:
         return {"tools": {"listChanged": True}} | ({"prompts": {}} if _NEEDS_PROMPT in self._client else {})
 
-    def _initialize(self, request: Request) -> Json:
+    def _initialize(self, request: RpcRequest) -> Json:
         self._note_client(request.params.get("clientInfo"))
         self._had_handshake = True
         asked = request.params.get("protocolVersion")
@@ -163,16 +163,16 @@ class Server:
             "serverInfo": _SERVER_INFO,
         }
 
-    def _discover(self, request: Request) -> Json:
+    def _discover(self, request: RpcRequest) -> Json:
         return {"supportedVersions": _VERSIONS, "capabilities": self._capabilities()}
 
-    def _list_tools(self, request: Request) -> Json:
+    def _list_tools(self, request: RpcRequest) -> Json:
         tools = self._toolbox.describe()
         self._toolbox.watch(tools)
         self._has_listed = True
         return {"tools": tools}
 
-    def _call_tool(self, request: Request) -> Json:
+    def _call_tool(self, request: RpcRequest) -> Json:
         name, arguments = request.params.get("name"), request.params.get("arguments")
         if not isinstance(name, str) or not isinstance(arguments, dict | None):
             raise BadParams("tools/call takes a tool's name, and its arguments as an object")
@@ -181,7 +181,7 @@ class Server:
             self._list_tools(request)
         return {"content": [{"type": "text", "text": text}], "isError": failed}
 
-    def _subscribe(self, request: Request) -> None:
+    def _subscribe(self, request: RpcRequest) -> None:
         """A subscription gets no answer, and lasts until it is cancelled."""
         match request.params:
             case {"notifications": {"toolsListChanged": True}}:
@@ -200,14 +200,14 @@ class Server:
             self._wire.send(method=_TOOLS_CHANGED, params={"_meta": {_SUBSCRIPTION_KEY: subscription}})
 
 
-def _get_prompt(request: Request) -> Json:
+def _get_prompt(request: RpcRequest) -> Json:
     if request.params.get("name") != _PROMPT["name"]:
         raise BadParams(f"there is no such prompt: the only one is {_PROMPT['name']!r}")
     text = f"Run `{NAME} doctor`, and tell me what it found."
     return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
 
 
-def _for_version(request: Request, result: Json) -> Json:
+def _for_version(request: RpcRequest, result: Json) -> Json:
     """The result, with the fields that the stateless versions require."""
     if request.meta.get(_VERSION_KEY) not in _STATELESS_VERSIONS and request.method != "server/discover":
         return result

@@ -5,10 +5,9 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from agent_hooks._base.errors import InputError
+from agent_hooks._base.errors import InputError, nearest
 from agent_hooks._base.faults import log_fault
 from agent_hooks._base.repo import Repo
-from agent_hooks._gate.config import nearest
 from agent_hooks._live.current import LiveHooks
 from agent_hooks._live.following import Follower
 from agent_hooks._live.holdout import held_out
@@ -22,7 +21,7 @@ _REWARM_SECONDS = 600
 _READ_ONLY = {"readOnlyHint": True, "destructiveHint": False}
 
 
-class _Offer(NamedTuple):
+class _SessionTools(NamedTuple):
     """The tools of some hooks in one session."""
 
     hooks: Hooks | None
@@ -35,7 +34,7 @@ class Toolbox:
         self._live = LiveHooks(repo, lambda entry: "decide" not in entry.offers)
         self._repo = repo
         self._follower = Follower()
-        self._offer = _Offer(None, "", {})
+        self._offer = _SessionTools(None, "", {})
         self._watching = False
         self.on_change: Callable[[], None] = lambda: None
         """Called, from another thread, when `enable` or `disable` has changed the tools."""
@@ -83,7 +82,7 @@ class Toolbox:
         if (hooks, session) != self._offer[:2]:
             record = UsageRecord(self._repo, session)
             tools = hooks._in_session(record, held_out(hooks._gate, record)).tools()
-            self._offer = _Offer(hooks, session, {tool.name: tool for tool in tools})
+            self._offer = _SessionTools(hooks, session, {tool.name: tool for tool in tools})
         return self._offer.tools
 
     def _confirm_session(self) -> None:

@@ -1,4 +1,4 @@
-"""`doctor` finds each silent fault, and names its cure."""
+"""`doctor` finds each silent fault, and names its fix."""
 
 import os
 import shutil

@@ -25,7 +25,7 @@ def impact(*args):
     return json.loads(command("agent-hooks", "impact", "--json", *args).stdout)["hooks"]
 
 
-def live_session(project, name, *, searches, calls=(), prompt="Mend the parser"):
+def live_session(project, name, *, searches, calls=(), prompt="Fix the parser"):
     """A Python loop that asks the hooks, and a log of it. `searches` is given whether the hook's text came."""
     text = agent_hooks.load().for_session(name).context(prompt)
     project.now = datetime.now(UTC)

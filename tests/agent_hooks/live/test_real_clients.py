@@ -91,7 +91,7 @@ def run(request, hooks, vendor):
     return run
 
 
-def test_each_failure_is_cured_in_its_own_way(run, vendor):
+def test_each_failure_is_resolved_in_its_own_way(run, vendor):
     replies = [
         failed(529, BUSY),
         failed(400, TOO_LONG),

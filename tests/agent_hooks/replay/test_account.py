@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent_hooks._replay.account import CALLS, DEFINITIONS, MAIN, SUBAGENTS, Offer, account_for
+from agent_hooks._replay.account import CALLS, DEFINITIONS, MAIN, SUBAGENTS, HookOutput, account_for
 from agent_hooks._replay.steps import Prices, count_steps
 from agent_hooks._replay.worth import worth
 from agent_hooks.plugin import Tool, Use
@@ -31,7 +31,7 @@ def session(*turns):
 
 
 def account(*turns, text_for=lambda event: TEXT, text_within=None, tools=(), uses=()):
-    offer = Offer(
+    offer = HookOutput(
         text_for=text_for,
         text_within=text_within,
         files_named=str.split,

@@ -53,7 +53,7 @@ def test_a_hosted_run_can_be_replayed_from_its_recording(judge, repo, tmp_path):
     assert replay("--judge", f"recorded:{tmp_path / 'answers.json'}") == hosted
 
 
-def test_the_journal_gives_one_case_for_each_wording_that_was_cured(triage_on):
+def test_the_journal_gives_one_case_for_each_wording_that_was_resolved(triage_on):
     hooks = agent_hooks.load()
     for message, succeeded in [(f"{BUSY} (1)", True), (f"{BUSY} (2)", True), ("Timed out", False)]:
         hooks.record_outcome(message, hooks.on_model_error(message), succeeded)
@@ -62,7 +62,7 @@ def test_the_journal_gives_one_case_for_each_wording_that_was_cured(triage_on):
     assert cases == [(f"{BUSY} (1)", "retry")]
     assert skips == [
         Skip("repeats of an error already counted"),
-        Skip("errors that no retry or shrink cured"),
+        Skip("errors that no retry or shrink resolved"),
     ]
 
 

@@ -120,7 +120,7 @@ def test_the_agent_still_starts_when_the_suite_cannot_help(upstream):
     assert "must be a number" in warnings
 
 
-def test_the_user_is_told_what_will_not_act_and_the_cure(upstream):
+def test_the_user_is_told_what_will_not_act_and_the_fix(upstream):
     _, warnings = run("claude-code", AGENT_HOOKS_TOY_DECIDE_ENABLED="0")
     assert "they pass as they are" in warnings
     assert "`agent-hooks enable toy-decide`" in warnings
