@@ -73,9 +73,9 @@ def forecast(sample: Sample, error_rate: float, usual_spread: float) -> tuple[in
 
     `usual_spread` is a session's standard deviation in logarithms. It stands in until the sample has its own.
     """
-    size, baseline, _, error = _estimate(sample)
+    size, baseline, _, _ = _estimate(sample)
     is_known = size >= 2 * MIN_SESSIONS and baseline > 0
-    spread = error * math.sqrt(size) / 2 if is_known else usual_spread
+    spread = observed_spread(sample) if is_known else usual_spread
     share_off = float(sample.holdout.mean()) / 100 if len(sample.off) else 0.5
     for change in _CHANGES_SOUGHT if 0 < share_off < 1 else ():
         left = 1 - change / 100
@@ -86,6 +86,12 @@ def forecast(sample: Sample, error_rate: float, usual_spread: float) -> tuple[in
         if needed > size:
             return change, math.ceil((needed - size) / (4 * share_off * (1 - share_off)))
     return None, None
+
+
+def observed_spread(sample: Sample) -> float:
+    """One session's standard deviation, in logarithms."""
+    size, _, _, error = _estimate(sample)
+    return error * math.sqrt(size) / 2
 
 
 def _estimate(sample: Sample) -> tuple[float, float, float, float]:
