@@ -68,7 +68,9 @@ def conclusion(name: str, hook: HookImpact) -> str:
     if any(result.verdict == "worse" for result in hook.measures.values()):
         return f"It does harm. Next: `agent-hooks disable {name}`."
     if main.verdict == "better":
-        return f"It helps. To have it in every session: `agent-hooks enable {name} --holdout 0`."
+        return (
+            f"It saves exploring steps. To have it in every session: `agent-hooks enable {name} --holdout 0`."
+        )
     if main.more_sessions:
         more = float(f"{main.more_sessions:.2g}")
         return f"It takes about {more:,.0f} more sessions to see a {main.to_see}% change in exploring steps."

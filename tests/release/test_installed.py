@@ -12,7 +12,8 @@ pytestmark = pytest.mark.release
 
 CHECKOUT = Path(__file__).parents[2]
 PACKAGES = ("agent_hooks", "replay_corpus", "genome", "triage", "evidence")
-HOSTS = ("claude-code", "codex", "pi", "opencode", "gemini-cli")
+HOSTS = ("claude-code", "codex", "pi", "opencode", "gemini-cli", "copilot-cli", "cursor")
+NO_DOWNLOAD_THEN_YES = "n\ny\n"
 UPLOADS = (
     'def retry_failed_upload(upload):\n    """Send a failed upload again."""\n    return upload.send({})\n'
 )
@@ -41,8 +42,8 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (CHECKOUT / page).read_text(), re.S | re.M)
 
 
-def run(*args):
-    done = subprocess.run(args, capture_output=True, text=True, timeout=300)
+def run(*args, typed=""):
+    done = subprocess.run(args, input=typed, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -60,8 +61,16 @@ def test_the_installed_copy_has_every_file_of_the_packages():
 
 def test_the_readmes_examples(project):
     examples = [block for block in blocks("README.md", "sh") if "venv" not in block]
-    output = "".join(run("bash", "-ec", block) for block in examples)
-    for expected in ("genome  PASS", "genome: on", "uploads0.py", "def retry_failed_upload", "shrink"):
+    output = "".join(run("bash", "-ec", block, typed=NO_DOWNLOAD_THEN_YES) for block in examples)
+    for expected in (
+        "genome  PASS",
+        "Install into claude-code",
+        "genome: on",
+        "off in 50%",
+        "uploads0.py",
+        "def retry_failed_upload",
+        "shrink",
+    ):
         assert expected in output
     [loop] = blocks("README.md", "python")
     *context, tools, action = run(SCRIPTS / "python", "-P", "-c", loop).splitlines()
