@@ -35,9 +35,8 @@ def next_step(gate: Gate, name: str) -> str:
     if status.receipt is None or (status.receipt.accepted and not status.enabled):
         return f"{rerun} scores it."
     if status.receipt.verdict == "insufficient":
-        return (
-            f"{rerun} scores it after more sessions, and `agent-hooks enable {name} --force` skips the trial."
-        )
+        skip = "" if status.active else f", and `agent-hooks enable {name} --force` skips the trial"
+        return f"{rerun} scores it after more sessions{skip}."
     if reason := outdated(gate, name):
         return f"{reason}: run {rerun} again."
     if status.enabled and not status.active:

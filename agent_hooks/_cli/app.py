@@ -9,7 +9,7 @@ from agent_hooks._cli.impact import impact
 from agent_hooks._cli.install import install, uninstall
 from agent_hooks._cli.run import CommandWithSwitches, gateway, run
 from agent_hooks._cli.serve import hook, mcp
-from agent_hooks._cli.sessions import sessions
+from agent_hooks._cli.sessions import SessionsCommand, sessions
 from agent_hooks._cli.setup import setup
 from agent_hooks._cli.status import status
 from agent_hooks._cli.switch import disable, enable
@@ -20,8 +20,9 @@ from agent_hooks._plugins import add_commands
 def agent_hooks_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)
-    for command in (setup, status, impact, enable, disable, sessions, install, uninstall, doctor):
+    for command in (setup, status, impact, enable, disable, install, uninstall, doctor):
         app.command()(command)
+    app.command(cls=SessionsCommand)(sessions)
     app.command(cls=CommandWithSwitches)(run)
     app.command(cls=CommandWithSwitches)(gateway)
     app.command()(hook)

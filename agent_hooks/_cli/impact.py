@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from agent_hooks._base.errors import InputError
 from agent_hooks._base.files import write_atomic
 from agent_hooks._base.options import JsonOption, RepoOption
 from agent_hooks._runtime import Runtime
@@ -64,13 +65,16 @@ def impact(
 def export_counts(file: Path, logs: list[Path], repo: Path | None) -> None:
     """`sessions --export`."""
     from agent_hooks._base.terminal import one_line
-    from agent_hooks._impact.counts import encode_export
+    from agent_hooks._impact.counts import encode_export, is_export
     from agent_hooks._impact.joining import count_sessions
 
+    if file.is_dir() or (file.is_file() and file.stat().st_size and not is_export(file)):
+        raise InputError(f"--export takes the file to write, and {file} exists and is not an earlier export")
     sessions = count_sessions(Runtime.open(repo)._gate, logs)
     if str(file) == "-":
         print(encode_export(sessions).decode(), end="")
     else:
+        file.parent.mkdir(parents=True, exist_ok=True)
         write_atomic(file, encode_export(sessions), mode=0o644)
         count = sum(session.is_session for session in sessions)
         print(one_line(f"Wrote {file}. Sessions in which a hook was on or held out: {count:,}."))

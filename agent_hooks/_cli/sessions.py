@@ -3,9 +3,10 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from agent_hooks._base.errors import InputError
 from agent_hooks._base.options import JsonOption, LogsArgument, RepoOption
@@ -21,10 +22,21 @@ ExportOption = Annotated[
     Path | None,
     typer.Option(
         "--export",
-        metavar="FILE",
-        help="Write the counts that `impact` needs, with no prompt, source or name. `-` prints them.",
+        metavar="[FILE]",
+        help="Write the counts that `impact` needs, with no prompt, source or name. With no file, print them.",
     ),
 ]
+
+
+class SessionsCommand(TyperCommand):
+    """Lets `--export` stand without a file. Typer has no option whose value is optional."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        following = zip(args, [*args[1:], "--"], strict=False)
+        args = [
+            "--export=-" if arg == "--export" and after.startswith("--") else arg for arg, after in following
+        ]
+        return super().parse_args(ctx, args)
 
 
 def sessions(

@@ -90,7 +90,10 @@ def _details(hook: dict[str, Any]) -> list[tuple[str, str]]:
 
     counts = ", ".join(f"{_USE_LABELS[key]} {count:,}" for key, count in hook["use"].items() if count)
     return [
-        ("basis", describe_receipt(Receipt(**hook["receipt"])) if hook["receipt"] else ""),
+        (
+            "basis",
+            describe_receipt(Receipt(**hook["receipt"])) if any((hook["basis"] or {}).values()) else "",
+        ),
         ("acts", hook["acts"]),
         (
             "holdout",

@@ -109,14 +109,16 @@ def split_exports(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
         if not path.exists():
             raise InputError(f"{path} does not exist")
         files = sorted(path.rglob("*")) if path.is_dir() else [path]
-        found = [file for file in files if _is_export(file)]
+        if not files:
+            raise InputError(f"{path} is empty: it should hold logs, or files from `sessions --export`")
+        found = [file for file in files if is_export(file)]
         exports += found
         if not found or any(file.suffix == ".jsonl" for file in {*files} - {*found}):
             logs.append(path)
     return exports, logs
 
 
-def _is_export(file: Path) -> bool:
+def is_export(file: Path) -> bool:
     if not file.is_file():
         return False
     with file.open("rb") as stream:

@@ -167,9 +167,10 @@ def test_harm_is_found_reported_kept_and_shared_without_names(switch, project, t
     shutil.rmtree(claude_folder(project))  # as agents do with old logs
     assert impact() == own
 
-    (team := tmp_path / "team").mkdir()
+    team = tmp_path / "team"
     command("agent-hooks", "sessions", "--export", team / "a.json")
     exported = (team / "a.json").read_text()
+    assert command("agent-hooks", "sessions", "--export", "--repo", project.path).stdout == exported
     assert not any(word in exported for word in ("session-", "parser", "src", "project", str(home)))
     (team / "again.json").write_text(exported, encoding="utf-16")
     (team / "cut.json").write_text(exported[:300])
@@ -179,3 +180,17 @@ def test_harm_is_found_reported_kept_and_shared_without_names(switch, project, t
     assert "cut.json is damaged" in done.stderr
     (team / "cut.json").write_text(exported.replace('"format":1', '"format":2'))
     assert "upgrade" in command("agent-hooks", "impact", team, status=2).stderr
+
+
+def test_an_export_replaces_only_an_earlier_export(project, tmp_path):
+    write_claude_log(tmp_path / "logs/a.jsonl", project, prompt="Fix the parser", edits=["src/a.py"])
+    log = tmp_path / "logs/a.jsonl"
+    before = log.read_bytes()
+    for target in (log, log.parent):
+        assert (
+            "not an earlier export" in command("agent-hooks", "sessions", "--export", target, status=2).stderr
+        )
+    assert log.read_bytes() == before
+    for _ in range(2):
+        command("agent-hooks", "sessions", "--export", tmp_path / "counts.json")
+    assert command("agent-hooks", "sessions", "--export").stdout == (tmp_path / "counts.json").read_text()
