@@ -1,4 +1,4 @@
-"""The map's trial on public agent sessions, for each repository in a folder of clones.
+"""The map's trial and account on public agent sessions, for each repository in a folder of clones.
 
 python benchmarks/map_sessions.py CLONES [--key KEY] [--logs FOLDER]
 
@@ -8,20 +8,31 @@ With a key, the repositories and logs are the key's. Without one, every clone's 
 
 import argparse
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
 from clones import export_logs, find_clone, read_key
 
+from agent_hooks._base.dirs import cache_dir
 from agent_hooks._replay import scoring
-from agent_hooks.plugin import Bar, Case, Runtime
-from genome._trial import CUT, EDITED, SIZES, coverage, score_session
+from agent_hooks._replay.account import MAIN
+from agent_hooks._replay.outcomes import Outcome
+from agent_hooks._replay.scorer import Scorer, Subjects
+from agent_hooks._replay.worth import worth
+from agent_hooks._report import views, wording
+from agent_hooks.plugin import Bar, Case, Runtime, Table
+from genome._index.index import open_index
+from genome._map.blend import best_first
+from genome._map.map import rank_repository
+from genome._trial import CUT, EDITED, OPENED, SIZES, coverage
 from replay_corpus import read_corpus
 
 LARGE_FILES = 800
-SIGNALS = ("blend", "churn", "raw churn", "size", "centrality")
+NO_PROMPT, NO_CENTRAL_FILES = "no prompt", "no prompt, and no places kept for central files"
+SIGNALS = ("blend", NO_PROMPT, NO_CENTRAL_FILES, "churn", "raw churn", "size", "centrality")
+SCORE_COLUMNS = ("cases", "centrality", "churn", "brief map", "fixes", "breaks", "verdict")
 
 
 def corpora(clones: Path, key: Path | None, logs: Path) -> Iterator[tuple[str, Path, list[Path]]]:
@@ -34,31 +45,90 @@ def corpora(clones: Path, key: Path | None, logs: Path) -> Iterator[tuple[str, P
             yield repo, clone, [export_logs(clone, sessions, logs / repo.replace("/", "+"))]
 
 
-def score(clone: Path, logs: list[Path]) -> list[Case]:
+def replay(clone: Path, logs: list[Path], scratch: Path) -> Outcome:
     runtime = Runtime.open(clone)
+    scorer = Scorer(Subjects(runtime._gate, scratch, by_size=True))
+    total = Outcome()
+    for session in read_corpus(clone, logs, cache=cache_dir() / "corpus"):
+        outcome = scorer.score(session, ["genome"]).outcomes["genome"]
+        if outcome.faults:
+            raise SystemExit(outcome.faults[0])
+        if cases := outcome.tally().cases:
+            total.cases += with_no_prompt(runtime, session.base_commit, cases)
+        total.accounts += outcome.accounts
+    return total
+
+
+def with_no_prompt(runtime: Runtime, commit: str | None, cases: Sequence[Case]) -> list[Case]:
+    """The cases, each with its file's places in the rankings that have no prompt."""
+    index = open_index(runtime.repo, runtime.cache_dir)
+    ranking = rank_repository(index, runtime.settings("genome"), "", commit)
+    orders = {NO_PROMPT: ranking.order, NO_CENTRAL_FILES: best_first(ranking.scores)}
+    places = {name: {path: place for place, path in enumerate(order, 1)} for name, order in orders.items()}
     return [
-        replace(outcome, group=session.id)
-        for session in read_corpus(clone, logs, cache=runtime.cache_dir / "benchmark-logs")
-        for outcome in score_session(runtime, session)
-        if isinstance(outcome, Case) and outcome.kind == EDITED and not outcome.apart
+        replace(case, facts={**case.facts, **{name: places[name].get(case.label) for name in places}})
+        for case in cases
     ]
 
 
-def print_row(name: str, cases: list[Case]) -> None:
-    result = scoring.score(cases)
-    shares = f"{result.baseline:.1f} | {result.score:.1f} | {result.gain:+.1f}"
+def score_cells(cases: Sequence[Case]) -> tuple:
+    result, churn = scoring.score(cases), scoring.control_scores(cases)["churn alone"]
     verdict = scoring.verdict(result, Bar())
-    print(
-        f"| {name} | {result.cases} | {shares} | {result.fixes} | {result.breaks} | {verdict} |", flush=True
+    return result.cases, result.baseline, churn, result.score, result.fixes, result.breaks, verdict
+
+
+def account_cells(outcome: Outcome) -> tuple:
+    account = worth(outcome.accounts, finds=0)
+    main = account.parts[MAIN]
+    return main.chances, 100 * main.hits / max(main.chances, 1), account.break_even or "-"
+
+
+def tables(outcomes: dict[str, Outcome], pooled: Outcome) -> Iterator[Table]:
+    yield Table(
+        title="Repository",
+        columns=("", *SCORE_COLUMNS, "finds", "named", "break-even"),
+        rows=[
+            (name, *score_cells(each.cases), *account_cells(each))
+            for name, each in (outcomes | {"Pooled": pooled}).items()
+        ],
     )
+    edited = [case for case in pooled.cases if case.kind == EDITED]
+    large = [case for case in edited if case.facts["files"] >= LARGE_FILES]
+    groups = {EDITED: edited, f"{EDITED}, from {LARGE_FILES} files up": large}
+    kinds = groups | {OPENED: [case for case in pooled.cases if case.kind == OPENED]}
+    yield Table(
+        title="Kind of case",
+        columns=("", *SCORE_COLUMNS),
+        rows=[(name, *score_cells(cases)) for name, cases in kinds.items() if cases],
+    )
+    account = worth(pooled.accounts, finds=0)
+    yield from filter(None, (views.parts_table(account), views.sizes_table(account)))
+    for name, cases in groups.items():
+        if cases:
+            yield Table(
+                title=f"The full map: {name}",
+                columns=("", "cut", *map(str, SIZES)),
+                rows=[(each, *(coverage(cases, each, size) for size in (None, *SIZES))) for each in SIGNALS],
+            )
 
 
-def print_curves(title: str, cases: list[Case]) -> None:
-    print(f"\n| {title} ({len(cases)} cases) | Cut | {' | '.join(map(str, SIZES))} |\n|---{'|--:' * 5}|")
-    for signal in SIGNALS:
-        print(
-            f"| {signal} | {' | '.join(f'{coverage(cases, signal, size):.1f}' for size in (None, *SIZES))} |"
-        )
+def print_table(table: Table) -> None:
+    print(f"\n| {' | '.join((table.title, *table.columns[1:]))} |\n|---{'|--:' * (len(table.columns) - 1)}|")
+    for row in table.rows:
+        print(f"| {' | '.join(map(wording.cell, row))} |")
+
+
+def print_margins(pooled: Outcome) -> None:
+    account = worth(pooled.accounts, finds=0)
+    print(
+        f"\n{account.sessions} sessions, {account.steps} steps: ceiling {account.ceiling}, cost {account.cost}"
+    )
+    print(f"Break-even: {account.break_even} {account.interval}")
+    if large := [case for case in pooled.cases if case.kind == EDITED and case.facts["files"] >= LARGE_FILES]:
+        margin = scoring.score([replace(case, baseline=case.controls["churn alone"]) for case in large])
+        print(f"From {LARGE_FILES} files up, the brief map against churn alone: {wording.gain_line(margin)}")
+        kept = {case.group: case.facts["core kept"] for case in large}.values()
+        print(f"Most central files in the top {CUT}: mean {mean(kept):.1f}, least {min(kept)}")
 
 
 def main() -> None:
@@ -67,28 +137,17 @@ def main() -> None:
     parser.add_argument("--key", type=Path)
     parser.add_argument("--logs", type=Path, help="where exported logs are kept between runs")
     arguments = parser.parse_args()
-    print(
-        f"| Repository | Cases | Centrality | Brief map | Gain | Fixes | Breaks | Verdict |\n|---{'|--:' * 6}|---|"
-    )
-    pooled: list[Case] = []
+    outcomes, pooled = {}, Outcome()
     with tempfile.TemporaryDirectory() as scratch:
         for name, clone, logs in corpora(arguments.clones, arguments.key, arguments.logs or Path(scratch)):
-            if cases := score(clone, logs):
-                print_row(name, cases)
-                pooled += cases
-    if not pooled:
+            if (outcome := replay(clone, logs, Path(scratch))).cases:
+                outcomes[name] = outcome
+                pooled.add(outcome)
+    if not outcomes:
         parser.error(f"no session in {arguments.clones} gave a case")
-    print_row("Pooled", pooled)
-    print_curves("All", pooled)
-    if large := [case for case in pooled if case.facts["files"] >= LARGE_FILES]:
-        print_curves(f"{LARGE_FILES} files or more", large)
-        margin = 100 * mean(case.hook - case.controls["churn alone"] for case in large)
-        print(f"\nThe brief map's gain over churn alone, with as many files: {margin:+.1f}")
-        kept = {case.group: case.facts["core kept"] for case in large}.values()
-        print(
-            f"\nGain over raw churn at {CUT}: {coverage(large, 'blend') - coverage(large, 'raw churn'):+.1f}"
-        )
-        print(f"Most central files in the top {CUT}: mean {mean(kept):.1f}, least {min(kept)}")
+    for table in tables(outcomes, pooled):
+        print_table(table)
+    print_margins(pooled)
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ from agent_hooks.plugin import Runtime
 from genome._files.roles import is_prose
 from genome._index.index import Index
 from genome._map.blend import CHURN_FLOOR, SIZE_FLOOR, written_bytes
-from genome._map.inputs import load_inputs
-from genome._map.ranking import Ranking, rank_files
+from genome._map.map import rank_repository
+from genome._map.ranking import Ranking
 from genome._map.signals import folder_churn
 from replay_corpus import read_corpus
 
@@ -71,7 +71,7 @@ def examples(clone: Path) -> list[Example]:
     ]
     sample = tasks[:: max(1, round(len(tasks) / MAX_SESSIONS))]
     found = (
-        example(rank_files(load_inputs(index, index.snapshot(base), {}), prompt), edited)
+        example(rank_repository(index, runtime.settings("genome"), prompt, base), edited)
         for base, prompt, edited in sample
     )
     return [each for each in found if each[1]]

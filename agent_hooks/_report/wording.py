@@ -114,7 +114,8 @@ def basis_line(hook: HookReport) -> str:
 
 def score_line(hook: HookReport) -> str:
     best = hook.best_control
-    others = "baseline and" if best.name == hook.baseline_name else f"baseline {hook.baseline:.0f}%;"
+    baseline = f"baseline {hook.baseline:.0f}% ({hook.baseline_name});"
+    others = "baseline and" if best.name == hook.baseline_name else baseline
     return (
         f"{hook.score:.0f}% of {count(hook.cases, 'case')} right; "
         f"{others} best control {best.score:.0f}% ({best.name})."

@@ -21,7 +21,7 @@ def score_session(runtime: Runtime, session: Session) -> Iterator[Case | Skip]:
     if snapshot is None:
         yield Skip(NO_BASE)
         return
-    centrality = rank_files(load_inputs(index, snapshot, {})).scores_by("centrality")
+    centrality = rank_files(load_inputs(index, snapshot, runtime.settings("genome"))).scores_by("centrality")
     edited = [path for path in session.edited if path in centrality]
     if not edited or not session.prompt:
         yield Skip("sessions with no prompt, or that edited no existing file")

@@ -35,8 +35,8 @@ def test_the_scorecard_says_what_was_compared_and_what_to_do_next(record):
     short = command("replay-eval", "--hook", "toy").stdout
     assert short.startswith("Your 7 sessions took 42 steps")
     for expected in (
-        "PASS  80% of 35 cases right",
-        "20% (documents)",
+        "toy  PASS",
+        "80% of 35 cases right; baseline and best control 20% (documents).",
         "estimated",
         "`agent-hooks enable toy`",
     ):
