@@ -7,7 +7,7 @@ from agent_hooks.plugin import Runtime
 from evidence._lecter import ask_once, text_for_model
 from evidence._request import make_request
 from evidence._search.loading import IN_AN_AGENT
-from evidence._search.model import DAMAGED_MODEL, NO_MODEL, is_intact, is_pulled, model_folder
+from evidence._search.model import DAMAGED_MODEL, NO_MODEL, model_folder, why_lexical
 
 _ARGUMENTS = ("question", "path", "grep", "open", "max_bytes")
 
@@ -20,18 +20,21 @@ def lecter_tool(runtime: Runtime, /, **arguments: object) -> str:
 
 
 def diagnose(runtime: Runtime) -> Iterator[str]:
-    folder = model_folder(runtime.cache_dir)
-    if not is_intact(folder):
-        yield DAMAGED_MODEL if is_pulled(folder) else NO_MODEL
+    if reason := _why_lexical(runtime):
+        yield reason
 
 
 def local_judge(runtime: Runtime) -> str:
-    return "local (embeddings)" if is_intact(model_folder(runtime.cache_dir)) else "local (lexical)"
+    return "local (lexical)" if _why_lexical(runtime) else "local (embeddings)"
 
 
 def advice(runtime: Runtime) -> str:
-    if is_intact(model_folder(runtime.cache_dir)):
-        return ""
     return (
-        "The search was lexical. `agent-hooks models pull` adds a search by meaning, which might change this."
+        "`agent-hooks models pull` might change this."
+        if _why_lexical(runtime) in (NO_MODEL, DAMAGED_MODEL)
+        else ""
     )
+
+
+def _why_lexical(runtime: Runtime) -> str | None:
+    return why_lexical(model_folder(runtime.cache_dir))

@@ -37,7 +37,7 @@ _ARGUMENTS = {
     "max_bytes": {"type": "integer"},
 }
 GUIDANCE = (
-    "To find or understand code, call the `lecter` tool before you grep and read.\n"
+    "If you have the `lecter` tool, call it to find or understand code, before you grep and read.\n"
     "Give it a `question`, plus `grep` and `path` if you know them.\n"
     "`open` what is missing from its index. Use plain grep to list every match."
 )
@@ -64,6 +64,7 @@ def hooks() -> Sequence[Hook]:
         acts="as the lecter tool, in agents that it is installed in and in `hooks.tools()`",
         tools=_tools,
         on_event=lambda runtime, event: GUIDANCE,
+        downloads=lazy("evidence._warm:downloads"),
         warm=lazy("evidence._warm:warm"),
         diagnose=lazy("evidence._live:diagnose"),
         question_trial=_question_trial,

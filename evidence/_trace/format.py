@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from agent_hooks import InputError
 from agent_hooks._base.files import read_text, write_atomic
+from agent_hooks._base.formats import check_format
 from evidence._values import (
     Budgets,
     Candidate,
@@ -73,10 +74,8 @@ def read_trace(path: Path) -> Trace:
     try:
         document: Any = json.loads(read_text(path, limit=MAX_TRACE_BYTES))
         version = document.get("format") if isinstance(document, dict) else None
-        if isinstance(version, int) and version > FORMAT:
-            raise InputError(
-                f"{path} is a trace of format {version}, from a newer release: upgrade the suite"
-            )
+        if isinstance(version, int):
+            check_format(path, version, FORMAT)
         trace = msgspec.convert(document, Trace)
         _check(trace)
     except RecursionError:
