@@ -1,79 +1,50 @@
-"""Lecter's trial on public sessions: by repository, and pooled with the tuning repositories apart.
+"""Lecter's trial and its account on public sessions, for each size of a call.
 
-    python benchmarks/evidence_sessions.py KEY CLONES LOGS [--forget-edits]
+    python benchmarks/evidence_sessions.py CLONE... [--max-bytes 3000 6000 12000]
 
-KEY lists the sessions, CLONES holds their repositories, and their logs are exported into LOGS.
-`--forget-edits` scores each turn as if it were its session's first.
+Each clone has an `entire/checkpoints/v1` branch. BM25 and the control get the same bytes as Lecter.
 """
 
 import argparse
-import time
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from clones import export_logs, find_clone, read_key
-from msgspec import structs
-
-from agent_hooks._replay.scoring import score, verdict
-from agent_hooks.plugin import Bar, Case, Runtime
-from evidence._live import local_judge
-from evidence._trials.sessions import score_session
-from replay_corpus import read_corpus
-
-TUNED_ON = ("ClusterCockpit/cc-backend", "entireio/cli", "melagiri/code-insights", "roo-oliv/monodreams")
+from agent_hooks._base.repo import find_repo
+from agent_hooks._gate.gate import Gate
+from agent_hooks._replay.harness import ReplayOptions
+from agent_hooks._replay.report import HookReport
+from agent_hooks._replay.run import run_replay
 
 
-def cases_of(clone: Path, logs: Path, forget_edits: bool) -> Iterator[Case]:
-    runtime = Runtime.open(clone)
-    corpus = read_corpus(clone, [logs], cache=runtime.cache_dir / "sessions")
-    for session in map(corpus.load, corpus.summaries):
-        parts = (
-            [structs.replace(session, turns=(turn,)) for turn in session.turns] if forget_edits else [session]
+def print_rows(name: str, report: HookReport) -> None:
+    for kind, each in {**report.kinds, "both": report}.items():
+        low, high = each.interval
+        print(
+            f"| {name} | {kind} | {each.cases:,} | {each.baseline:.1f} | {each.best_control.score:.1f} "
+            f"| {each.score:.1f} | {each.gain:+.1f} ({low:.0f} to {high:.0f}) |"
         )
-        for part in parts:
-            found = (each for each in score_session(runtime, part) if isinstance(each, Case))
-            yield from (replace(case, group=session.id) for case in found)
-
-
-def report(name: str, cases: list[Case]) -> None:
-    result = score(cases)
-    low, high = result.interval
-    print(
-        f"| {name} | {result.cases:,} | {result.baseline:.1f} | {result.score:.1f} "
-        f"| {result.gain:+.1f} ({low:.0f} to {high:.0f}) | {result.fixes} | {result.breaks} "
-        f"| {verdict(result, Bar())} |",
-        flush=True,
-    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    for name in ("key", "clones", "logs"):
-        parser.add_argument(name, type=Path)
-    parser.add_argument("--forget-edits", action="store_true")
+    parser.add_argument("clones", type=Path, nargs="+")
+    parser.add_argument("--max-bytes", type=int, nargs="+", default=[12_000])
+    parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
-    print("judge:", local_judge(Runtime.open(arguments.clones)))
-    print("| Sessions | Cases | BM25 | Lecter | Gain | Fixes | Breaks | Verdict |")
-    counted: dict[str, list[Case]] = {}
-    plans = []
-    for repo, sessions in read_key(arguments.key).items():
-        if clone := find_clone(arguments.clones, repo):
-            logs = export_logs(clone, sessions, arguments.logs / repo.replace("/", "+"))
-            cases = list(cases_of(clone, logs, arguments.forget_edits))
-            counted[repo] = [case for case in cases if not case.apart]
-            plans += [case for case in cases if case.apart]
-            report(repo, counted[repo])
-    pooled = [case for cases in counted.values() for case in cases]
-    report("pooled", pooled)
-    report("tuned on", [case for repo in counted if repo in TUNED_ON for case in counted[repo]])
-    report("the rest", [case for repo in counted if repo not in TUNED_ON for case in counted[repo]])
-    report("before any edit", [case for case in pooled if not case.facts["after_edits"]])
-    report("after an edit", [case for case in pooled if case.facts["after_edits"]])
-    report("plans, which never count", plans)
-    print(f"{time.process_time():.0f} CPU seconds, git and the parser aside")
+    options = ReplayOptions(names=["evidence"], named=True, leaves_receipts=False)
+    for size in arguments.max_bytes:
+        gates = [Gate(find_repo(clone), {"evidence": {"max_bytes": size}}) for clone in arguments.clones]
+        report = run_replay(gates, options, pooled=True, jobs=arguments.jobs)
+        pooled = report.hooks["evidence"]
+        print(f"\n{size:,} bytes, judge {pooled.judge}: {pooled.verdict}")
+        print("| Repository | Cases of | Cases | BM25 | Best control | Lecter | Gain |")
+        for each in report.repositories:
+            print_rows(each.repository, each.hooks["evidence"])
+        print_rows("pooled", pooled)
+        if worth := pooled.worth:
+            for name, part in {**worth.parts, "in all": worth}.items():
+                print(f"{name}: ceiling {part.ceiling:.0f} steps, cost {part.cost:.0f}", flush=True)
 
 
 if __name__ == "__main__":
