@@ -100,7 +100,10 @@ class Lecter:
         return search_budgets(self.settings, request, findings, supplied=self.discovery.supplied)
 
     def answer(self, request: Request, findings: Findings, judge: Judge | None, budgets: Budgets) -> Trace:
-        """From findings to a packet. With no judge, or one that fails, discovery's own scores decide."""
+        """From findings to a packet. With no judge, or one that fails, discovery's own scores decide.
+
+        With no bytes for the index, the packet names nothing that it does not cite.
+        """
         shown = min(judge.max_shown, MAX_SHOWN_BYTES) if isinstance(judge, HostedRanker) else MAX_SHOWN_BYTES
         storage = SnapshotStorage(self.snapshot, findings.found[: budgets.candidates], shown)
         suggest = Related(self._scope, self.discovery.corpus).further(findings.found)
@@ -124,7 +127,7 @@ class Lecter:
                 *notes,
                 *findings.focus.unshown_matches(self.discovery.corpus, [*packet.citations, *packet.more]),
             ),
-            not_searched=self._not_searched(request),
+            not_searched=self._not_searched(request) if budgets.index_bytes else (),
             missing_words=findings.assessment.missing_words if is_whole else (),
         )
         return self._trace(request, operation, packet, mode=mode, confidence=findings.assessment.confidence)

@@ -132,7 +132,8 @@ class Operation:
         self._record(
             "pack", packed.candidates, (sha256(each.text.encode(each.encoding)) for each in citations)
         )
-        self.suggestions, more = fit_index(self._suggest(citations), self.budgets.index_bytes)
+        room = self.budgets.index_bytes
+        self.suggestions, more = fit_index(self._suggest(citations) if room else (), room)
         return Packet(
             question=self.question,
             judge=str(judge),

@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
 from evidence._values import Budgets, Candidate, Citation, Omission, decode_exactly, split_lines
 from genome._files.notebook import cell_source
 
-_SIZE_OFFSET = 100
-_HEADING_BYTES = 12
-"""What a heading takes in the text besides its path and its symbol."""
+NUMBERED_EVERY = 5
+"""In the text for a model, a line shows its number if that is a multiple of this, or if it starts a citation."""
+_SIZE_OFFSET = 400
+_HEADING_BYTES = 14
+"""What a hit takes in the text besides its lines, its path and its symbol."""
 
 
 class Packed(NamedTuple):
@@ -55,23 +58,26 @@ class _Packer:
 
     def __init__(self, candidates: Sequence[Candidate], bodies: Mapping[int, bytes], max_bytes: int) -> None:
         self._candidates = candidates
-        self._lines = {n: _lines(candidates[n], body) for n, body in bodies.items()}
+        self._bodies = bodies
+        self._lines = cache(lambda n: _lines(candidates[n], bodies[n]))
         self._room = max_bytes
         self._text_size = 0
         self._paths: set[str] = set()
         self._owners: dict[tuple[str, int], int] = {}
 
     def code_size(self, n: int) -> int:
-        return sum(len(line.data) for line in self._lines[n] if not line.is_doc)
+        if self._candidates[n].doc_lines is None:
+            return len(self._bodies[n])
+        return sum(len(line.data) for line in self._lines(n) if not line.is_doc)
 
     def take(self, n: int, *, with_doc: bool = False, text_limit: float = math.inf) -> bool:
         """Take a candidate's lines if they fit. `text_limit` also counts line numbers and headings."""
         candidate = self._candidates[n]
         path = candidate.reference.path
-        wanted = (line for line in self._lines[n] if with_doc or not line.is_doc)
+        wanted = (line for line in self._lines(n) if with_doc or not line.is_doc)
         new = [line for line in wanted if (path, line.start_byte) not in self._owners]
         size = sum(len(line.data) for line in new)
-        text_size = size + sum(len(str(line.number)) + 1 for line in new if line.data.strip(b"\r\n"))
+        text_size = size + sum(map(_prefix_size, new))
         if not with_doc:
             text_size += _HEADING_BYTES + len(candidate.symbol) + (0 if path in self._paths else len(path))
         if size > self._room or self._text_size + text_size > text_limit:
@@ -86,7 +92,7 @@ class _Packer:
         left_out = [self._omission(n, "body") for n in tried if n not in packed]
         for n in packed:
             path = self._candidates[n].reference.path
-            if any((path, line.start_byte) not in self._owners for line in self._lines[n]):
+            if any((path, line.start_byte) not in self._owners for line in self._lines(n)):
                 left_out.append(self._omission(n, "docstring"))
         return Packed(packed, [citation for n in packed for citation in self._citations(n)], left_out)
 
@@ -104,7 +110,7 @@ class _Packer:
         candidate = self._candidates[n]
         path = candidate.reference.path
         for is_cited, group in groupby(
-            self._lines[n], lambda line: self._owners.get((path, line.start_byte)) == n
+            self._lines(n), lambda line: self._owners.get((path, line.start_byte)) == n
         ):
             if is_cited:
                 run = list(group)
@@ -122,6 +128,12 @@ class _Packer:
                     encoding=encoding,
                     cell_source=cell_source(text) if candidate.is_cell else None,
                 )
+
+
+def _prefix_size(line: _Line) -> int:
+    if line.number % NUMBERED_EVERY == 0:
+        return len(str(line.number)) + 1
+    return 1 if line.data.strip(b"\r\n") else 0
 
 
 def _lines(candidate: Candidate, body: bytes) -> list[_Line]:

@@ -9,15 +9,16 @@ from evidence._search.discovery import Findings
 from evidence._values import Budgets, Request
 
 MAX_OPENED = 200
-TEXT_BYTES = 12_000
-"""The citations with their headings and line numbers, unless `max_bytes` is larger."""
+TEXT_BYTES = 11_600
+"""The citations with their headings and line numbers. It grows with a `max_bytes` above the default."""
+_DEFAULT_MAX_BYTES = 12_000
 INDEX_BYTES, _SHORT_INDEX_BYTES = 1500, 700
 _OFF_TOPIC_BYTES, _AFTER_DEFINITION_BYTES = 2000, 1500
-# Chosen on the `dev` and `tune` questions of benchmarks/evidence_questions.py.
+# Chosen on the tuning questions of benchmarks/evidence_questions.py.
 _BEST = 3
-_MIN_VALUE = {"embeddings": 0.0004, "lexical": 0.0001}
+_MIN_VALUE = 0.00005
 # Chosen by the account of steps and cost in benchmarks/evidence_sessions.py.
-_MIN_SHARE = 0.018
+_MIN_SHARE = 0.01
 """With a pattern, the least part of all the candidates' scores for which a candidate is cited."""
 
 
@@ -26,7 +27,7 @@ def search_budgets(
 ) -> Budgets:
     """`supplied` says that the caller chose the candidates, and so wants as many of them as fit."""
     max_bytes = request.max_bytes or settings["max_bytes"]
-    text_bytes = max(max_bytes, TEXT_BYTES)
+    text_bytes = TEXT_BYTES * max(max_bytes, _DEFAULT_MAX_BYTES) // _DEFAULT_MAX_BYTES
     scale = TEXT_BYTES / text_bytes  # a caller who allows more bytes also wants less likely source
     usual = Budgets(
         candidates=settings["candidates"],
@@ -34,7 +35,7 @@ def search_budgets(
         max_bytes=max_bytes,
         best=_BEST,
         text_bytes=text_bytes,
-        min_value=scale * _MIN_VALUE[findings.search],
+        min_value=scale * _MIN_VALUE,
         index_bytes=INDEX_BYTES,
     )
     definitions = findings.focus.definitions
@@ -43,7 +44,7 @@ def search_budgets(
     if findings.assessment.is_off_topic:
         return structs.replace(usual, text_bytes=_OFF_TOPIC_BYTES, index_bytes=_SHORT_INDEX_BYTES)
     if request.grep:
-        least = scale * _MIN_SHARE * sum(each.prior for each in findings.found)
+        least = scale * _MIN_SHARE * sum(each.prior for each in findings.found[: usual.candidates])
         likely = max(_BEST, sum(each.prior >= least for each in findings.found))
         return structs.replace(usual, best=likely, min_value=1.0, index_bytes=_SHORT_INDEX_BYTES)
     if definitions:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from agent_hooks._base.terminal import one_line, printable
+from evidence._answer.packing import NUMBERED_EVERY
 from evidence._answer.suggestions import index_lines
 from evidence._values import Citation, Packet
 
@@ -12,7 +13,7 @@ GAP = "..."
 
 
 def as_text(packet: Packet) -> str:
-    """Every line of source starts with its number, so that none can pass for a heading."""
+    """Every line of source follows a tab, so that none can pass for a heading. A number on each would cost a tenth."""
     parts = []
     for _, in_file in groupby(hits(packet.citations), lambda hit: hit[0].path):
         first, *others = in_file
@@ -76,4 +77,8 @@ def _numbered(hit: Sequence[Citation]) -> Iterator[str]:
     for citation, has_gap in zip(hit, gaps(hit), strict=True):
         if has_gap:
             yield GAP
-        yield from (f"{number}\t{line}" if line else "" for number, line in source_lines(citation))
+        for position, (number, line) in enumerate(source_lines(citation)):
+            if position == 0 or number % NUMBERED_EVERY == 0:
+                yield f"{number}\t{line}"
+            else:
+                yield f"\t{line}" if line else ""

@@ -6,16 +6,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evidence._search.chunk_index import ChunkIndex
-from evidence._search.terms import count_terms, named_symbols
+from evidence._search.file_index import DEFINES
+from evidence._search.terms import count_terms, is_question, named_symbols
 
-# Chosen on the `dev` and `tune` questions of benchmarks/evidence_questions.py.
+# A logistic fit on the tuning questions of benchmarks/evidence_questions.py, each also put to an unrelated package.
 _BEST_CHUNKS = 16
 _ENOUGH_RARE_TERMS = 3
-_STRONG_COVERAGE, _COVERAGE_SLOPE = 0.5, 6.0
-_STRONG_SIMILARITY, _SIMILARITY_SLOPE = 0.42, 25.0
-_MISSING_NAME = 2.0
-_OFF_TOPIC_CONFIDENCE = 0.1
-_MAX_MISSING_WORDS = 6
+_STRONG_COVERAGE, _COVERAGE_SLOPE = 0.16, 5.0
+_STRONG_SIMILARITY, _SIMILARITY_SLOPE = 0.46, 15.0
+_MISSING_NAME, _MISSING_WORD = 21.0, 3.5
+"""What these take from the log odds, divided by the number of terms in the question."""
+_OFF_TOPIC_ODDS = -3.0
+_SHORT_QUESTION_TERMS = 8
+_MAX_MISSING_WORDS = 4
 _WORD = re.compile(r"\b[A-Za-z_][A-Za-z0-9_]{2,40}\b")
 _PROPER_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+")
 
@@ -33,26 +36,27 @@ def assess(corpus: ChunkIndex, question: str, order: Sequence[int], similarity: 
     """`order` is best first. `similarity` is the best cosine of any chunk, if there was a model."""
     words = dict.fromkeys(_WORD.findall(question))
     missing = [word for word in words if not all(len(corpus.holders(term)) for term in count_terms(word))]
-    names = {*_PROPER_NAME.findall(question), *named_symbols(question)}
-    missing_names = [word for word in missing if word in names]
-    odds = _odds(
-        _coverage(corpus, question, order[:_BEST_CHUNKS]),
-        similarity,
-        len(missing_names),
-        len(count_terms(question)),
-    )
-    confidence = round(1 / (1 + math.exp(-odds)), 6)
-    shown = dict.fromkeys([*missing_names, *(missing if odds < 0 else ())])
-    return Assessment(
-        confidence, tuple(shown)[:_MAX_MISSING_WORDS], confidence < _OFF_TOPIC_CONFIDENCE and bool(missing)
-    )
-
-
-def _odds(coverage: float, similarity: float | None, missing_names: int, terms: int) -> float:
+    symbols, proper = named_symbols(question), _PROPER_NAME.findall(question)
+    names = [word for word in missing if word in symbols or word in proper]
+    coverage = _coverage(corpus, question, order[:_BEST_CHUNKS])
     odds = _COVERAGE_SLOPE * (coverage - _STRONG_COVERAGE)
     if similarity is not None:
         odds += _SIMILARITY_SLOPE * (similarity - _STRONG_SIMILARITY)
-    return odds
+    terms = max(1, len(count_terms(question)))
+    odds -= (_MISSING_NAME * bool(names) + _MISSING_WORD * len(missing)) / terms
+    # In a short question a name is the subject, however well the other words match. A task may name what it adds.
+    if names and terms <= _SHORT_QUESTION_TERMS and is_question(question):
+        odds = min(odds, _OFF_TOPIC_ODDS)
+    # A few exact words make a poor sentence for the model, and are good evidence all the same.
+    names_a_function = any(len(corpus.holders(DEFINES + name)) for name in symbols)
+    if names_a_function or (math.isclose(coverage, 1) and not missing):
+        odds = max(odds, 0)
+    others = sorted(missing, key=len, reverse=True) if odds < 0 else []  # long words are the rarer ones
+    return Assessment(
+        confidence=round(1 / (1 + math.exp(-odds)), 6),
+        missing_words=tuple(dict.fromkeys([*names, *others]))[:_MAX_MISSING_WORDS],
+        is_off_topic=odds <= _OFF_TOPIC_ODDS and bool(missing),
+    )
 
 
 def _coverage(corpus: ChunkIndex, question: str, best: Sequence[int]) -> float:

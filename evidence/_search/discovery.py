@@ -9,15 +9,15 @@ from evidence._search.chunk_index import ChunkIndex, Scores, best_first
 from evidence._search.chunks import Chunk
 from evidence._search.confidence import Assessment, assess
 from evidence._search.focus import Focus
-from evidence._search.grep import pattern_words
 from evidence._search.grep_ranking import grep_mass
-from evidence._search.ranking import adjustments, favour, spread, text_scores
+from evidence._search.ranking import adjustments, favour, final_mass, spread, text_scores
 from evidence._search.recent import RecentWork
+from evidence._search.reranking import rerank
 from evidence._search.scope import Scope, is_code
 from evidence._search.terms import count_terms
 from evidence._search.vectors import Progress, Vectors
 
-# Chosen on the `dev` and `tune` questions of benchmarks/evidence_questions.py.
+# Chosen on the tuning questions of benchmarks/evidence_questions.py.
 WHOLE_CHUNKS = 1200
 """Up to this size every chunk is compared by meaning."""
 POOL_CHUNKS = 256
@@ -63,7 +63,7 @@ class Discovery:
         """The definitions of a bare identifier come first. `deadline` limits embedding."""
         question = question[:SEARCHED_CHARS]
         if focus.pattern:
-            findings = self._find_by_pattern(question, focus, count)
+            findings = self._find_by_pattern(question, focus, count, recent)
         else:
             findings = self._find_by_question(question, focus, count, recent, deadline)
         if not focus.definitions:
@@ -98,17 +98,18 @@ class Discovery:
             mass = spread(corpus, favour(text_scores(bm25, asked, vectors) + adjust, focus.inside))
             similarity = max((float(vector @ asked) for vector in vectors.values()), default=None)
             unembedded = len(pool) - len(vectors)
+        reranked = rerank(corpus, question, mass, bm25, adjust, is_lexical=similarity is None)
+        first_mass, mass = mass, final_mass(reranked, focus.inside)
         order = best_first(mass, count).tolist() if self.supplied else _positive(mass, count)
-        assessment = assess(corpus, question, order, similarity)
+        assessment = assess(corpus, question, _positive(first_mass, count), similarity)
         if focus.inside is None and not focus.definitions:
-            order = recent.promote(order, question, bm25, mass)[:count]
+            order = recent.promote(order, question, bm25, first_mass)[:count]
         search = "embeddings" if self._vectors else "lexical"
         return Findings(self._with_priors(order, mass), focus, assessment, search, unembedded)
 
-    def _find_by_pattern(self, question: str, focus: Focus, count: int) -> Findings:
+    def _find_by_pattern(self, question: str, focus: Focus, count: int, recent: RecentWork) -> Findings:
         """By where the matches are. It needs no model, and so never waits for one."""
-        bm25 = self.corpus.bm25(count_terms(f"{pattern_words(focus.pattern)} {question}"))
-        mass = grep_mass(self.corpus, focus, bm25, self._is_not_source | self._is_not_code)
+        mass = grep_mass(self.corpus, question, focus, recent, self._is_not_source | self._is_not_code)
         order = best_first(mass, count).tolist() if self.supplied else _positive(mass, count)
         assessment = Assessment(1.0) if focus.matches else Assessment(0.0, is_off_topic=True)
         return Findings(self._with_priors(order, mass), focus, assessment)

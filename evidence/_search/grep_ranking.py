@@ -7,45 +7,62 @@ from numpy.typing import NDArray
 
 from evidence._search.chunk_index import ChunkIndex, Scores, best_first
 from evidence._search.focus import Focus
+from evidence._search.grep import pattern_words
 from evidence._search.links import Links
+from evidence._search.recent import RecentWork
+from evidence._search.terms import count_terms
 
-# A softmax fit on agents' search runs, rounded: docs/benchmarks.md names the repositories. The fit gave `_MATCH` and
-# `_LINKED` next to nothing. They are set by hand, so that matches come first and a callee elsewhere still gets in.
-_MATCH, _RARE_MATCH = 0.5, 0.5
-_NEAR_MATCH, _NEAR_BYTES = 1.5, 1200
-_WORDS, _FILE_WORDS = 1.2, 0.75
-_IN_PATHS = 3.0
-_NOT_SOURCE = -0.3
-_FILE_SIZE, _FILE_SIZE_OFFSET = -0.65, 500
+# A softmax fit on the search runs of the tuning repositories in benchmarks/evidence_sessions.py, rounded.
+_NEAR_MATCH, _NEAR_RARE_MATCH, _NEAR_BYTES = 0.6, 1.3, 1400
+_PATTERN_WORDS, _QUESTION_WORDS = 0.8, 1.1
+_NOT_SOURCE = -0.5
+_FILE_MATCHES, _FILE_WORDS, _PATH_WORDS = 1.1, 1.2, 0.7
+_FILE_SIZE, _FILE_SIZE_OFFSET = -0.8, 500
+_CHURN = 0.3
+_IN_PATHS, _IN_PATHS_WITH_NO_MATCH = 2.0, 4.0
+# Set by hand, so that matches come first and a function elsewhere that they call still gets in.
+_FIRST_MATCHES = 3
 _LINKED, _LINK_SEEDS = 0.2, 4
 
 
-def grep_mass(corpus: ChunkIndex, focus: Focus, bm25: Scores, is_not_source: NDArray[np.bool_]) -> Scores:
-    """Each chunk's mass. It is 0 for one with no word of the request, in a file with no match."""
+def grep_mass(
+    corpus: ChunkIndex, question: str, focus: Focus, recent: RecentWork, is_not_source: NDArray[np.bool_]
+) -> Scores:
+    """Each chunk's mass. It is 0 in a file with no match and no word of the request, unless a link leads there."""
     if not len(corpus):
         return np.zeros(0)
+    words = pattern_words(focus.pattern)
+    pattern_scores, question_scores = _word_scores(corpus, words), _word_scores(corpus, question)
     rarity = _match_rarity(corpus, focus)
-    near = _nearness(corpus, np.flatnonzero(rarity))
-    words = bm25 / (bm25.max() or 1)
-    file_sizes = np.add.reduceat(corpus.rows["size"], corpus.file_starts)
-    by_file = _FILE_WORDS * np.maximum.reduceat(words, corpus.file_starts)
-    by_file += _FILE_SIZE * np.log(file_sizes + _FILE_SIZE_OFFSET)
+    file_matches, file_words = _best_in_file(corpus, rarity) > 0, _best_in_file(corpus, pattern_scores)
+    by_file = (
+        _FILE_SIZE * np.log(np.add.reduceat(corpus.rows["size"], corpus.file_starts) + _FILE_SIZE_OFFSET)
+        + _CHURN * recent.log_churn()
+        + _PATH_WORDS * recent.path_scores(f"{words} {question}")
+    )
     scores = (
-        _MATCH * (rarity > 0)
-        + _RARE_MATCH * rarity
-        + _NEAR_MATCH * near
-        + _WORDS * words
+        _NEAR_MATCH * _nearness(corpus, np.sign(rarity))
+        + _NEAR_RARE_MATCH * _nearness(corpus, rarity)
+        + _PATTERN_WORDS * pattern_scores
+        + _QUESTION_WORDS * question_scores
         + _NOT_SOURCE * is_not_source
-        + _IN_PATHS * (0 if focus.inside is None else focus.inside)
+        + _FILE_MATCHES * file_matches
+        + _FILE_WORDS * file_words
         + by_file[corpus.file_of]
     )
-    own: Scores = np.exp(scores - scores.max()) * ((bm25 > 0) | (near > 0))
-    mass, links = own.copy(), Links(corpus, own)
-    for seed in best_first(own, _LINK_SEEDS).tolist():
-        if neighbours := links.around(seed):
-            weights = np.array(list(neighbours.values()))
-            mass[list(neighbours)] += _LINKED * own[seed] * weights / (weights.sum() + 1)
-    return mass
+    if focus.inside is not None:
+        scores += (_IN_PATHS if file_matches[focus.inside].any() else _IN_PATHS_WITH_NO_MATCH) * focus.inside
+    is_relevant = file_matches | (file_words > 0) | (_best_in_file(corpus, question_scores) > 0)
+    return _matches_first(_with_links(corpus, np.exp(scores - scores.max()) * is_relevant), rarity > 0)
+
+
+def _word_scores(corpus: ChunkIndex, text: str) -> Scores:
+    bm25 = corpus.bm25(count_terms(text))
+    return bm25 / float(bm25.max() or 1)
+
+
+def _best_in_file(corpus: ChunkIndex, scores: Scores) -> Scores:
+    return np.maximum.reduceat(scores, corpus.file_starts)[corpus.file_of]
 
 
 def _match_rarity(corpus: ChunkIndex, focus: Focus) -> Scores:
@@ -57,18 +74,32 @@ def _match_rarity(corpus: ChunkIndex, focus: Focus) -> Scores:
     return rarity
 
 
-def _nearness(corpus: ChunkIndex, matching: NDArray[np.intp]) -> Scores:
-    """1 for a chunk with a match, falling with the bytes to the nearest such chunk of its file."""
-    near = np.zeros(len(corpus))
-    if len(matching):
-        sizes = corpus.rows["size"].astype(np.int64)
-        ends = np.cumsum(sizes)
-        starts, following = ends - sizes, matching.searchsorted(np.arange(len(corpus)))
-        for side in (following - 1, following):
-            other = matching[side.clip(0, len(matching) - 1)]
-            middle = ends[other] - sizes[other] / 2
-            distance = np.maximum(starts - middle, middle - ends).clip(0)
-            near = np.maximum(
-                near, np.exp(-distance / _NEAR_BYTES) * (corpus.file_of[other] == corpus.file_of)
-            )
+def _nearness(corpus: ChunkIndex, weights: Scores) -> Scores:
+    """A chunk's own weight, or more if a heavier one of its file is near: weights fall with the bytes between."""
+    sizes = corpus.rows["size"].astype(np.float64)
+    # Each file is set far from the one before, so that one running maximum serves for all.
+    ends = np.cumsum(sizes) / _NEAR_BYTES + 1000 * corpus.file_of
+    starts = ends - sizes / _NEAR_BYTES
+    middles = (starts + ends) / 2
+    logs = np.log(weights, out=np.full(len(corpus), -np.inf), where=weights > 0)
+    before = np.r_[-np.inf, np.maximum.accumulate(logs + middles)[:-1]] - starts
+    after = np.r_[np.maximum.accumulate((logs - middles)[::-1])[::-1][1:], -np.inf] + ends
+    near: Scores = np.exp(np.maximum(logs, np.maximum(before, after)))
     return near
+
+
+def _with_links(corpus: ChunkIndex, own: Scores) -> Scores:
+    mass, links = own.copy(), Links(corpus, own)
+    for seed in best_first(own, _LINK_SEEDS).tolist():
+        if neighbours := links.around(seed):
+            weights = np.array(list(neighbours.values()))
+            mass[list(neighbours)] += _LINKED * own[seed] * weights / (weights.sum() + 1)
+    return mass
+
+
+def _matches_first(mass: Scores, has_match: NDArray[np.bool_]) -> Scores:
+    """The best few chunks with a match are raised just above the best without one, and keep their order."""
+    first = best_first(np.where(has_match, mass, -np.inf), _FIRST_MATCHES)
+    raised = mass.copy()
+    raised[first] = np.maximum(mass[first], mass[~has_match].max(initial=0) + mass[first] / 1000)
+    return raised

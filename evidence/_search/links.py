@@ -7,7 +7,7 @@ from itertools import islice
 from evidence._search.chunk_index import ChunkIndex, Scores, best_first
 from evidence._search.file_index import CONSTRUCTORS, DEFINES, MEMBER_OF, USES
 
-# Chosen on the `dev` and `tune` questions of benchmarks/evidence_questions.py.
+# Chosen on the tuning questions of benchmarks/evidence_questions.py.
 _CALL, _MENTION, _SHARED_FIELD, _MEMBER = 1.0, 0.5, 0.5, 0.7
 _MAX_NAMESAKES = 3
 _MAX_FIELD_USERS = 4

@@ -11,12 +11,12 @@ from evidence._search.links import Links
 from evidence._search.terms import named_symbols
 from evidence._search.vectors import Vector
 
-# Chosen on the `dev` and `tune` questions of benchmarks/evidence_questions.py.
+# Chosen on the tuning questions of benchmarks/evidence_questions.py.
 _LEXICAL = 0.7
 _NAMED = 1.5
 _BLOCK, _CONSTRUCTOR = -1.0, -1.2
 _SAME_FILE, _FILE_SEEDS = 0.5, 8
-_OUTSIDE_PATHS = 3.0
+_OUTSIDE_PATHS, _OUTSIDE_PATHS_AT_LAST = 3.0, 1.0
 _SHARPNESS = 0.8
 _LINK_PULL, _LINK_SLACK = 0.7, 3.0
 _LINK_SEEDS, _HOPS = 24, 3
@@ -59,6 +59,17 @@ def favour(scores: Scores, inside: NDArray[np.bool_] | None) -> Scores:
     scores = np.where(inside & ~known, floor, scores)
     lead = scores[~inside].max(initial=-np.inf) - scores[inside].max()
     return scores - ~inside * (_OUTSIDE_PATHS + max(0.0, lead))
+
+
+def final_mass(scores: Scores, inside: NDArray[np.bool_] | None) -> Scores:
+    """The best is 1. Whatever links added, a chunk outside the caller's paths stays below the best inside them."""
+    if not np.isfinite(best := scores.max(initial=-np.inf)):
+        return np.zeros(len(scores))
+    if inside is not None and np.isfinite(best_inside := scores[inside].max()):
+        best = best_inside
+        scores = np.where(inside, scores, np.minimum(scores, best - _OUTSIDE_PATHS_AT_LAST))
+    mass: Scores = np.exp(scores - best)
+    return mass
 
 
 def spread(corpus: ChunkIndex, scores: Scores) -> Scores:

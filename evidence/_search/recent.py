@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from evidence._search.chunk_index import ChunkIndex, Scores, best_first
+from evidence._search.terms import is_question
 from genome._index.bm25 import bm25_of_words
 from genome._index.history import Commit
 from genome._index.words import path_words, words
@@ -38,7 +39,7 @@ class RecentWork:
         corpus, promoted = self._corpus, list(order)
         if not (len(corpus) and self._has_history):
             return promoted
-        places = _PLACES_FOR_QUESTION if question.rstrip().endswith(("?", "\uff1f")) else _PLACES_FOR_TASK
+        places = _PLACES_FOR_QUESTION if is_question(question) else _PLACES_FOR_TASK
         likeliest = best_first(self._file_scores(question, bm25), len(places)).tolist()
         # A short chunk says as much about where to look, and takes less from the answer.
         worth = np.log(mass / (mass.max() or 1) + _MASS_FLOOR) - corpus.rows["size"] / _BYTES_PER_POINT
@@ -50,16 +51,25 @@ class RecentWork:
                 promoted.insert(place, lead)
         return promoted
 
+    def log_churn(self) -> Scores:
+        """For each file, the logarithm of how much it has changed lately."""
+        return np.log(self._churn() + _CHURN_FLOOR)
+
+    def path_scores(self, text: str) -> Scores:
+        """For each file, how well the words of its path match the text."""
+        paths = {path: _path_words(path) for path in self._files}
+        return self._column(bm25_of_words(paths, frozenset(words(text))))
+
     def _file_scores(self, question: str, bm25: Scores) -> Scores:
         query = frozenset(words(question))
         newest = self._commits[:_JUST_CHANGED_COMMITS]
         just_changed = {path: commit.size**-0.5 for commit in newest for path in commit.paths}
         content = np.maximum.reduceat(bm25, self._corpus.file_starts)
         scores: Scores = (
-            _CHURN * np.log(self._churn() + _CHURN_FLOOR)
+            _CHURN * self.log_churn()
             + _UNCOMMITTED * self._column(self._uncommitted)
             + _JUST_CHANGED * self._column(just_changed)
-            + _PATH * self._column(bm25_of_words({path: _path_words(path) for path in self._files}, query))
+            + _PATH * self.path_scores(question)
             + _CONTENT * content / (content.max() or 1)
             + _MESSAGES * np.sqrt(self._column(signals.messages(self._commits, self._files, query)))
             + _NAMED * self._column(signals.named(self._files, naming_text(question, self._files)))

@@ -1,7 +1,6 @@
 """What to suggest after a packet: further candidates, and the callers, callees and tests of what is cited."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
 
 import numpy as np
 
@@ -16,7 +15,8 @@ from evidence._search.terms import count_terms
 from evidence._values import Citation, Suggestion
 
 _MAX_TESTS = 6
-_MAX_LINKED_CHUNKS = 40
+_LINKED_IN_A_SEARCH, _LINKED_WHEN_OPENED = 4, 40
+"""How many of the first cited chunks have their links told. Those of a lesser citation are mostly noise."""
 
 
 class Related:
@@ -26,11 +26,12 @@ class Related:
         self._roles = scope.roles
         self._corpus = corpus
         self._links = Links(corpus, np.zeros(len(corpus)))
-        self._data = cache(lambda path: next((data for _, data in scope.snapshot.read([path])), b""))
+        self._snapshot = scope.snapshot
+        self._files: dict[str, bytes] = {}
 
-    def links_of(self, citations: Sequence[Citation]) -> dict[int, str]:
+    def _links_of(self, citations: Sequence[Citation], limit: int) -> dict[int, str]:
         """The chunks that call, are called by or test these, each with the words for its first such link."""
-        cited = list(dict.fromkeys(n for each in citations for n in self._numbers(each)))[:_MAX_LINKED_CHUNKS]
+        cited = list(dict.fromkeys(n for each in citations for n in self._numbers(each)))[:limit]
         found: dict[int, str] = {}
         for number in cited:
             name = self._corpus.chunk(number).name
@@ -45,7 +46,7 @@ class Related:
 
     def neighbours(self, citations: Sequence[Citation]) -> list[tuple[str, Chunk, str]]:
         """The callers and callees of the citations, and then their tests."""
-        links = self.links_of(citations)
+        links = self._links_of(citations, _LINKED_WHEN_OPENED)
         for name in dict.fromkeys(each.symbol.rpartition(".")[2] for each in citations):
             links = dict.fromkeys(self._tests_naming(name), f"test of {name}") | links
         ordered = sorted(links, key=self._is_test)
@@ -56,7 +57,7 @@ class Related:
         corpus = self._corpus
 
         def suggest(citations: Sequence[Citation]) -> Iterator[Suggestion]:
-            linked = self.links_of(citations).items()
+            linked = self._links_of(citations, _LINKED_IN_A_SEARCH).items()
             links = {(corpus.path(n), corpus.chunk(n).start_byte): link for n, link in linked}
             offered = ((path, chunk, links.get((path, chunk.start_byte), "")) for path, chunk, _ in found)
             return self.suggestions(offered, citations)
@@ -67,14 +68,19 @@ class Related:
         self, found: Iterable[tuple[str, Chunk, str]], citations: Sequence[Citation]
     ) -> Iterator[Suggestion]:
         """Those that are not cited. Of a long function or class that was cut into blocks, only the first block."""
-        seen = set()
+        offered: dict[object, tuple[str, Chunk, str]] = {}
         for path, chunk, link in found:
             key = (path, chunk.start_byte if chunk.is_function or not chunk.symbol else chunk.symbol)
-            if key not in seen and not any(_overlap(each, path, chunk) for each in citations):
-                seen.add(key)
-                yield self.suggestion(path, chunk, link, by_name=chunk.is_function)
+            if not any(_overlap(each, path, chunk) for each in citations):
+                offered.setdefault(key, (path, chunk, link))
+        self._read(path for path, chunk, _ in offered.values() if not chunk.is_function)
+        return (
+            self.suggestion(path, chunk, link, by_name=chunk.is_function)
+            for path, chunk, link in offered.values()
+        )
 
     def suggestion(self, path: str, chunk: Chunk, link: str = "", *, by_name: bool) -> Suggestion:
+        self._read([] if by_name else [path])
         return Suggestion(
             path=path,
             symbol=chunk.symbol,
@@ -82,9 +88,14 @@ class Related:
             end_line=chunk.end_line,
             reference=named_reference(path, chunk)
             if by_name
-            else hashed_reference(path, chunk, self._data(path)),
+            else hashed_reference(path, chunk, self._files.get(path, b"")),
             link=link,
         )
+
+    def _read(self, paths: Iterable[str]) -> None:
+        """Many at once, since in a commit each read starts git."""
+        if missing := sorted(set(paths) - self._files.keys()):
+            self._files.update(self._snapshot.read(missing))
 
     def _numbers(self, citation: Citation) -> list[int]:
         corpus = self._corpus

@@ -34,6 +34,11 @@ def spelled_out(question: str) -> str:
     return _IDENTIFIER.sub(lambda m: as_prose(m[0]) if _LOOKS_LIKE_CODE.search(m[0]) else m[0], question)
 
 
+def is_question(text: str) -> bool:
+    """As opposed to a task, or a few keywords."""
+    return text.rstrip().endswith(("?", "\uff1f"))
+
+
 def named_symbols(question: str) -> list[str]:
     """Words that are written as code: `snake_case`, `camelCase`, quoted, called or after a dot."""
     marked = {name for groups in _QUOTED_OR_DOTTED.findall(question) for name in groups}

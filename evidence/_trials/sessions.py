@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from msgspec import structs
+
 from agent_hooks import InputError
 from agent_hooks._base.cases import plan_reason
 from agent_hooks._base.git import find_commit
@@ -125,7 +127,11 @@ class _SessionTrial:
         except InputError as error:  # as the agent would be told of a bad pattern or path
             return SearchResult(lines=[], size=len(str(error)))
         judge = chosen_judge(self._runtime)
-        packet = self._lecter.ask(request, judge, recent).packet
+        findings = self._lecter.discover(request, recent)
+        budgets = self._lecter.budgets(request, findings)
+        if not question.patterns:  # a prompt is scored by its citations, and has no part in the account
+            budgets = structs.replace(budgets, index_bytes=0)
+        packet = self._lecter.answer(request, findings, judge, budgets).packet
         if judge and packet.judge != judge.name:
             return None
         lines = [Lines(each.path, each.start_line, each.end_line) for each in packet.citations]

@@ -1,6 +1,6 @@
 """Lecter's ranking of a fixed repository, and the proof that every weight has a part in it.
 
-After a deliberate change, run this file once with `TEST_RECORD=1` and read the difference in ranking.json.
+After a deliberate change, run this file once with `TEST_RECORD=1` and read the difference in ranking*.json.
 """
 
 import json
@@ -11,18 +11,17 @@ import pytest
 
 from agent_hooks.plugin import Runtime
 from evidence._lecter import Lecter
-from evidence._search import discovery, grep_ranking, links, ranking, recent
+from evidence._search import confidence, discovery, grep_ranking, links, ranking, recent, reranking
 from evidence._search.loading import NO_TIME_LIMITS
 from evidence._values import Request
 
-RECORDED = Path(__file__).with_name("ranking.json")
-RECORD = os.environ.get("TEST_RECORD")
 WEIGHTS = [
     (module, name)
-    for module in (discovery, grep_ranking, links, ranking, recent)
+    for module in (confidence, discovery, grep_ranking, links, ranking, recent, reranking)
     for name, value in vars(module).items()
     if name.isupper() and isinstance(value, float) and not name.endswith("_FLOOR")
 ]
+USED_WITH_THE_MODEL = {"_LEXICAL", "_FIRST_SCORE", "_STRONG_SIMILARITY", "_SIMILARITY_SLOPE"}
 LIBRARY = {
     "library/loans.py": """\
 LOAN_DAYS = 21
@@ -77,6 +76,7 @@ class Shelf:
     "library/members.py": "def enrol(name):\n    return cards.issue(name)\n",
     "library/reports.py": "def yearly_totals(rows):\n    return sum(rows)\n",
     "library/backup.py": "def copy_tables(disk):\n    disk.write(tables)\n",
+    "library/settings.py": "def read_env():\n    return environ.timeout\n",
     "library/rooms.py": "def reserve(room, hour):\n    room.hours.add(hour)\n",
     "tests/test_fines.py": "def test_an_overdue_fine_grows():\n    assert overdue_fine(loan, 30)\n",
     "docs/rules.md": "# Fines\n\nAn overdue book costs a fine each day, unless the loan is renewed.\n",
@@ -100,51 +100,84 @@ QUESTIONS = [
     "the fine for an overdue book belongs in library/rooms.py",
     "look at catalogue.py, then the notice to the member",
     "please finish what remains",
+    "Is the time out of a loan read from the environment?",
+    "Is a loan kept in Postgres?",
+    "carefully polish every wooden shelf tomorrow",
+    "title room disk rows address hour",
+    "lend each overdue book to the Smithsonian, and charge its member a fine",
 ]
 FOCUSED = [
     Request(grep="due_date|member", question="overdue"),
     Request(grep="due_date", paths=("library/loans.py",)),
+    Request(grep="overdue", question="renewing a loan", paths=("library/loans.py",)),
     Request(question="When is a loan due?", paths=("library/fines.py",)),
+    Request(question="Who calls waive_fine, and what does daily_rate give?", paths=("library/shelf.py",)),
 ]
-ASKED = {
-    f"{search}: {request.words}": (search, request)
-    for search, requests in (("lexical", FOCUSED), ("lexical", QUESTIONS), ("embeddings", QUESTIONS))
-    for request in (Request(question=each) if isinstance(each, str) else each for each in requests)
-}
 
 
 @pytest.fixture
-def rank(repo, model):
+def library(repo):
     repo.commit(LIBRARY)
     for number, (path, message) in enumerate(HISTORY):
         repo.commit({path: LIBRARY[path] + "\n" * (number + 1)}, message)
     repo.write({"library/members.py": LIBRARY["library/members.py"] + "\n"})
-    with_model = Lecter(Runtime.open(repo.path), NO_TIME_LIMITS)
-    model.rename(model.with_name("elsewhere"))
-    lexical = Lecter(Runtime.open(repo.path), NO_TIME_LIMITS)
-
-    def best(search, request):
-        if search == "embeddings":  # its scores vary a little between processors
-            return [each.chunk.symbol for each in with_model.discover(request).found[:2]]
-        candidates = lexical.discover(request).found[:12]
-        return [f"{each.path} {each.chunk.symbol} {each.prior:.2f}" for each in candidates]
-
-    return best
+    return repo.path
 
 
-def test_the_ranking_is_the_recorded_one_and_needs_every_weight(rank, monkeypatch):
-    def ranked():
-        return {name: rank(*asked) for name, asked in ASKED.items()}
+def lexical_ranking(lecter):
+    ranked = {}
+    for request in (*FOCUSED, *(Request(question=each) for each in QUESTIONS)):
+        findings = lecter.discover(request)
+        ranked[request.words] = [
+            f"confidence {findings.assessment.confidence:.2f}"
+            + ", off topic" * findings.assessment.is_off_topic,
+            *(f"{each.path} {each.chunk.symbol} {each.prior:.2f}" for each in findings.found[:10]),
+        ]
+    return ranked
 
-    if RECORD:
-        RECORDED.write_text(json.dumps(ranked(), indent=1) + "\n")
-    recorded = json.loads(RECORDED.read_text())
-    assert ranked() == recorded
-    idle = []
-    for module, weight in WEIGHTS:
+
+def model_ranking(lecter):
+    """Numbers, which are compared loosely: the model's vary a little between processors."""
+    ranked = {}
+    for question in QUESTIONS[:5]:
+        findings = lecter.discover(Request(question=question))
+        ranked[f"{question} confidence"] = round(findings.assessment.confidence, 2)
+        for place, each in enumerate(findings.found[1:4], 2):
+            ranked[f"{question} prior {place}"] = round(each.prior, 2)
+    return ranked
+
+
+def recorded(name, ranked):
+    file = Path(__file__).with_name(name)
+    if os.environ.get("TEST_RECORD"):
+        file.write_text(json.dumps(ranked, indent=1) + "\n")
+    return json.loads(file.read_text())
+
+
+def unnoticed(weights, holds, monkeypatch):
+    """The weights that can be set to zero while the ranking still holds."""
+    assert holds()
+    names = []
+    for module, name in weights:
         with monkeypatch.context() as patch:
-            patch.setattr(module, weight, 1e-12)  # some are divisors
-            if all(rank(*asked) == recorded[name] for name, asked in ASKED.items()):
-                idle.append(weight)
-    assert len(WEIGHTS) > 20
-    assert not idle
+            patch.setattr(module, name, 1e-12)  # some are divisors
+            names += [name] if holds() else []
+    return names
+
+
+def test_the_lexical_ranking_is_the_recorded_one_and_needs_every_weight(library, monkeypatch):
+    lecter = Lecter(Runtime.open(library), NO_TIME_LIMITS)
+    expected = recorded("ranking.json", lexical_ranking(lecter))
+    assert lexical_ranking(lecter) == expected
+    weights = [each for each in WEIGHTS if each[1] not in USED_WITH_THE_MODEL]
+    assert len(weights) > 40
+    assert not unnoticed(weights, lambda: lexical_ranking(lecter) == expected, monkeypatch)
+
+
+@pytest.mark.model
+def test_the_ranking_with_the_model_is_the_recorded_one_and_needs_its_weights(library, model, monkeypatch):
+    lecter = Lecter(Runtime.open(library), NO_TIME_LIMITS)
+    expected = pytest.approx(recorded("ranking-model.json", model_ranking(lecter)), abs=0.08)
+    weights = [each for each in WEIGHTS if each[1] in USED_WITH_THE_MODEL]
+    assert len(weights) == len(USED_WITH_THE_MODEL)
+    assert not unnoticed(weights, lambda: model_ranking(lecter) == expected, monkeypatch)
