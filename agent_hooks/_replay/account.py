@@ -17,6 +17,8 @@ MAIN, SUBAGENTS, CALLS, DEFINITIONS = (
     "tool calls",
     "tool definitions",
 )
+LEFT_OUT = "sessions left out of the account, as "
+"""How the reason starts when a session gets no account."""
 SIZES = (600, 1250, 2500, 5000, 9500)
 """The characters at which a text that can have any size is also tried."""
 

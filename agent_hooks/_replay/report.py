@@ -167,7 +167,8 @@ def hook_report(runtime: Runtime, run: TrialRun, judge: str, finds: int) -> Hook
 def _compare(cases: Sequence[Case], trial: Trial, known_controls: dict[str, float]) -> ScoreWithControls:
     result = score(cases)
     controls = control_scores(cases) | {name: round(float(each), 2) for name, each in known_controls.items()}
-    best = best_control(controls, Control(trial.baseline, result.baseline))
+    # A control that was measured on other cases cannot be ranked against the baseline, so the baseline never hides it.
+    best = best_control(controls, None if known_controls else Control(trial.baseline, result.baseline))
     return ScoreWithControls(**structs.asdict(result), best_control=best, controls=controls)
 
 

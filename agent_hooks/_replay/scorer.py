@@ -15,7 +15,7 @@ from agent_hooks._gate.gate import Gate
 from agent_hooks._hosts import NAMES, find_host
 from agent_hooks._judge import Judges
 from agent_hooks._plugins import load_scored
-from agent_hooks._replay.account import HookOutput, account_for
+from agent_hooks._replay.account import LEFT_OUT, HookOutput, account_for
 from agent_hooks._replay.outcomes import Outcome, collect, describe_fault
 from agent_hooks._replay.outside import NAME, Outside, OutsideCalls
 from agent_hooks._replay.past import Past
@@ -138,15 +138,15 @@ class Scorer:
         if not (text_for or hook.tools or outcome.uses or is_outside):
             return
         if not self._past.is_known or (hook.trial.text_at and not self._past.commit):
-            outcome.skip("sessions left out of the account, as their starting commit is not known")
+            outcome.skip(f"{LEFT_OUT}their starting commit is not known")
             return
         if session.calls and not any(call.result_size or call.named for call in session.calls):
-            outcome.skip("sessions left out of the account, as their log holds no tool's result")
+            outcome.skip(f"{LEFT_OUT}their log holds no tool's result")
             return
         try:
             account = account_for(session, self._offer(outcome, hook, text_for), self._prices)
         except GitError:
-            outcome.skip("sessions left out of the account, as this clone lacks their files")
+            outcome.skip(f"{LEFT_OUT}this clone lacks their files")
         except (Exception, SystemExit) as error:
             if isinstance(error, Refusal) or (is_outside and isinstance(error, InputError)):
                 raise
@@ -155,7 +155,7 @@ class Scorer:
             if account:
                 outcome.accounts.append(account)
             else:
-                outcome.skip("sessions left out of the account, as they start from an agent's plan")
+                outcome.skip(f"{LEFT_OUT}they start from an agent's plan")
 
     def _offer(self, outcome: Outcome, hook: Hook, text_for: TextFor | None) -> HookOutput:
         runtime, commit = self._runtime(hook.name), self._past.commit

@@ -61,9 +61,10 @@ def control_scores(cases: Sequence[Case]) -> dict[str, float]:
     return {name: _percent(sum(case.controls[name] for case in cases), len(cases)) for name in names}
 
 
-def best_control(controls: Mapping[str, float], baseline: Control) -> Control:
-    """The cheap alternative that did best. The baseline is one of them, and loses a tie."""
-    return max([*(Control(*each) for each in controls.items()), baseline], key=lambda each: each.score)
+def best_control(controls: Mapping[str, float], baseline: Control | None) -> Control:
+    """The cheap alternative that did best. The baseline, if given, is one of them, and loses a tie."""
+    candidates = [Control(*each) for each in controls.items()] + ([baseline] if baseline else [])
+    return max(candidates, key=lambda each: each.score)
 
 
 def resampled_sums(rows: Sequence[tuple[float, float]]) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agent_hooks._judge import JudgeUsage
-from agent_hooks._replay.account import CALLS
+from agent_hooks._replay.account import CALLS, LEFT_OUT
 from agent_hooks._replay.report import CorpusReport, HookReport, Report
 from agent_hooks._replay.scoring import MIN_CASES, Score, shortfalls
 from agent_hooks._replay.steps import Steps
@@ -193,6 +193,9 @@ def reasons(hook: HookReport, corpus: CorpusReport) -> Iterator[str]:
         corpus.shallow and hook.source != "questions" and (hook.cases < MIN_CASES or hook.source == "commits")
     ):
         yield "This clone is shallow, which costs cases: run `git fetch --unshallow`."
+    causes = [reason.removeprefix(LEFT_OUT) for reason in hook.skipped if reason.startswith(LEFT_OUT)]
+    if causes and not hook.worth:
+        yield f"What it could save in your sessions is not known, as {causes[0]}."
     if hook.advice:
         yield hook.advice
 

@@ -91,6 +91,20 @@ def test_a_plugin_that_wins_its_own_trial_fails_if_it_cannot_pay(logs, replay, s
     assert replay(*logs[:5], "--hook", "dump")["hooks"]["dump"]["verdict"] == "insufficient"
 
 
+def test_the_scorecard_says_that_a_log_with_no_results_gives_no_account(logs, repo, tmp_path):
+    edit = {"type": "tool_use", "name": "StrReplace", "input": {"path": str(repo.path / WANTED[0])}}
+    words = {"type": "text", "text": "<timestamp>Monday, Jan 1, 2035, 3:46 PM (UTC)</timestamp>"}
+    words["text"] += "<user_query>Fix the total</user_query>"
+    records = [
+        {"role": role, "message": {"content": [block]}}
+        for role, block in [("user", words), ("assistant", edit)]
+    ]
+    log = tmp_path / "cursor.jsonl"
+    log.write_text("\n".join(map(json.dumps, records)))
+    text = " ".join(command("replay-eval", log, "--hook", "genome").stdout.split())
+    assert "is not known, as their log holds no tool's result." in text
+
+
 def test_a_command_gets_the_event_in_a_checkout_with_no_future(logs, repo, replay, tmp_path):
     seen = tmp_path / "seen"
     script = f"""

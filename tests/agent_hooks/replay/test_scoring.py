@@ -71,3 +71,7 @@ def test_the_best_control_was_tried_on_every_case_and_may_be_the_baseline():
     assert controls == {"churn": 50, "size": 0}
     assert best_control(controls, Control("centrality", 40)) == Control("churn", 50)
     assert best_control(controls, Control("centrality", 60)) == Control("centrality", 60)
+
+
+def test_without_a_baseline_the_best_control_may_be_a_weak_one():
+    assert best_control({"Codex": 40, "Claude Code": 50}, None) == Control("Claude Code", 50)
