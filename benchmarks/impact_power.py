@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 from clones import export_logs, find_clone, read_key
 
-from agent_hooks._impact.comparison import Sample, compare, observed_spread, sample_of
+from agent_hooks._impact.comparison import Distribution, Sample, compare, distribution_of, sample_of
 from agent_hooks._impact.counts import Work
 from agent_hooks._impact.measuring import measure_work
 from agent_hooks._impact.summary import MEASURES
@@ -67,10 +67,10 @@ def false_verdicts(rows: list[Row], runs: int, rng) -> str:
     return ", ".join(f"{key} {wrong[key] / runs:.1%}" for key in (*MEASURES, "any"))
 
 
-def spread(rows: list[Row], measure: str) -> float:
-    """The standard deviation of one session, which `impact` assumes until it has sessions of its own."""
+def distribution(rows: list[Row], measure: str) -> Distribution:
+    """What `impact` assumes until it has sessions of its own."""
     values = [MEASURES[measure].values(work) for _, _, work in rows]
-    return observed_spread(sample_of([(number % 2 == 0, 50, each) for number, each in enumerate(values)]))
+    return distribution_of(sample_of([(number % 2 == 0, 50, each) for number, each in enumerate(values)]))
 
 
 def main() -> None:
@@ -81,7 +81,8 @@ def main() -> None:
     args = parser.parse_args()
     rows, rng = read_rows(args.clones, args.key, args.work), np.random.default_rng(0)
     print(f"{len(rows):,} sessions on {len({day for day, _, _ in rows})} days")
-    print("A session's spread, in logarithms:", *(f"{key} {spread(rows, key):.2f}" for key in MEASURES))
+    for measure in MEASURES:
+        print("{}, in logarithms: mean {:.2f}, spread {:.2f}".format(measure, *distribution(rows, measure)))
     print(f"Runs with a verdict and no effect, of {args.runs:,}: {false_verdicts(rows, args.runs, rng)}")
     for repo, size in Counter(repo for _, repo, _ in rows).most_common(3):
         own = [row for row in rows if row[1] == repo]

@@ -31,6 +31,13 @@ class Sample(NamedTuple):
     counts: NDArray[np.int64]
 
 
+class Distribution(NamedTuple):
+    """A measure's logarithms: their mean with the hook off, and one session's standard deviation."""
+
+    mean: float
+    spread: float
+
+
 class Comparison(Struct, kw_only=True):
     change: float | None = None
     """The typical value with the hook on against off, in percent."""
@@ -68,18 +75,16 @@ def compare(sample: Sample, error_rate: float) -> Comparison:
     return result
 
 
-def forecast(sample: Sample, error_rate: float, usual_spread: float) -> tuple[int | None, int | None]:
+def forecast(sample: Sample, error_rate: float, usual: Distribution) -> tuple[int | None, int | None]:
     """The largest change, in percent, that the sample would not reliably show, and how many more sessions would.
 
-    `usual_spread` is a session's standard deviation in logarithms. It stands in until the sample has its own.
+    `usual` stands in until the sample is large enough to have its own distribution.
     """
-    size, baseline, _, _ = _estimate(sample)
-    is_known = size >= 2 * MIN_SESSIONS and baseline > 0
-    spread = observed_spread(sample) if is_known else usual_spread
+    size, own = _estimate(sample)[0], distribution_of(sample)
+    mean, spread = own if size >= 2 * MIN_SESSIONS and own.mean > 0 else usual
     share_off = float(sample.holdout.mean()) / 100 if len(sample.off) else 0.5
     for change in _CHANGES_SOUGHT if 0 < share_off < 1 else ():
-        left = 1 - change / 100
-        gap = baseline - math.log1p(left * math.expm1(baseline)) if is_known else -math.log(left)
+        gap = mean - math.log1p((1 - change / 100) * math.expm1(mean))
         needed = 2.0 * MIN_SESSIONS
         while (_boundary(needed, error_rate) + _POWER_Z) * 2 * spread / math.sqrt(needed) > gap:
             needed *= 1.02
@@ -88,10 +93,9 @@ def forecast(sample: Sample, error_rate: float, usual_spread: float) -> tuple[in
     return None, None
 
 
-def observed_spread(sample: Sample) -> float:
-    """One session's standard deviation, in logarithms."""
-    size, _, _, error = _estimate(sample)
-    return error * math.sqrt(size) / 2
+def distribution_of(sample: Sample) -> Distribution:
+    size, baseline, _, error = _estimate(sample)
+    return Distribution(baseline, error * math.sqrt(size) / 2)
 
 
 def _estimate(sample: Sample) -> tuple[float, float, float, float]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, structs
 
-from agent_hooks._impact.comparison import Comparison, compare, forecast, sample_of
+from agent_hooks._impact.comparison import Comparison, Distribution, compare, forecast, sample_of
 from agent_hooks._impact.counts import HookUse, SessionCounts, Work
 
 
@@ -14,14 +14,16 @@ class Measure(NamedTuple):
     values: Callable[[Work], Sequence[int]]
     error_rate: float
     """Its part of the 5% chance that any of a hook's verdicts is ever wrong."""
-    usual_spread: float
+    usual: Distribution
     """On the public sessions (benchmarks/impact_power.py)."""
 
 
 MEASURES = {
-    "exploring_steps": Measure(lambda work: work.exploring_steps, 0.03, 1.0),
-    "steps": Measure(lambda work: [work.steps], 0.01, 1.0),
-    "tokens": Measure(lambda work: [] if work.tokens is None else [work.tokens], 0.01, 1.3),
+    "exploring_steps": Measure(lambda work: work.exploring_steps, 0.03, Distribution(1.06, 0.56)),
+    "steps": Measure(lambda work: [work.steps], 0.01, Distribution(3.74, 1.02)),
+    "tokens": Measure(
+        lambda work: [] if work.tokens is None else [work.tokens], 0.01, Distribution(14.9, 1.49)
+    ),
 }
 
 
@@ -60,7 +62,7 @@ def _hook_impact(name: str, rows: list[SessionCounts]) -> HookImpact:
         sample = sample_of([(off, holdout, measure.values(work)) for off, holdout, work in logged])
         result = measures[key] = compare(sample, measure.error_rate)
         if result.verdict == "unclear":
-            result.to_see, result.more_sessions = forecast(sample, measure.error_rate, measure.usual_spread)
+            result.to_see, result.more_sessions = forecast(sample, measure.error_rate, measure.usual)
         if result.more_sessions and len(sample.off):  # not every session has the measure
             result.more_sessions = math.ceil(result.more_sessions * len(logged) / len(sample.off))
     off = sum(hook.arm == "off" for hook, _ in sessions)

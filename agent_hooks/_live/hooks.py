@@ -56,9 +56,8 @@ class Hooks:
         texts = []
         for entry in self._active("context"):
             with _guarded(entry.name):
-                hook = load_hook(
-                    entry
-                )  # the caller may never ask again, so a hook should not wait for a later prompt
+                hook = load_hook(entry)
+                # The caller may never ask again, so `context` goes first: `on_event` may wait for a later prompt.
                 if text := hook.context(runtime, prompt) if hook.context else hook._text_for(runtime, event):
                     texts.append(text.strip("\n"))
                     if self._record:

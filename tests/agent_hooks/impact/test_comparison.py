@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from agent_hooks._impact.comparison import MIN_SESSIONS, Sample, compare, forecast, sample_of
+from agent_hooks._impact.comparison import MIN_SESSIONS, Distribution, Sample, compare, forecast, sample_of
 
 
 def sessions(rng, count, factor=1.0, holdout=50, size=8):
@@ -55,7 +55,7 @@ def test_a_few_sessions_or_equal_ones_give_no_verdict():
 
 def test_the_forecast_is_about_what_it_takes():
     rng = np.random.default_rng(5)
-    change, more = forecast(sample_of(sessions(rng, 80)), 0.03, 1.0)
+    change, more = forecast(sample_of(sessions(rng, 80)), 0.03, Distribution(9, 9))
     found = [compare(sample_of(sessions(rng, 80 + more, 0.7)), 0.03).verdict == "better" for _ in range(30)]
     assert change == 30
     assert 0.6 <= np.mean(found) < 1
