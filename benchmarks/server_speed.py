@@ -42,7 +42,7 @@ FIRST_SESSION = (
 )
 OPENING_QUESTION = "Where is the log level chosen?"
 TICKS = os.sysconf("SC_CLK_TCK")
-QUIET_SECONDS, QUIET_CPU_SECONDS = 10, 0.2
+QUIET_SECONDS, QUIET_CPU_SECONDS = 4, 0.1
 
 
 class Server:
@@ -70,9 +70,9 @@ class Server:
     def megabytes(self) -> float:
         return sum(int(stat[21]) for stat in self._family()) * resource.getpagesize() / 1e6
 
-    def has_children(self) -> bool:
-        """One of low priority may get no CPU time for a while, on a busy machine."""
-        return len(list(self._family())) > 1
+    def is_busy(self) -> bool:
+        """A child of low priority may get no CPU time for a while, on a busy machine."""
+        return any(stat[0] in "RD" for stat in self._family())
 
     def _family(self) -> Iterator[list[str]]:
         waiting = [str(self.process.pid)]
@@ -95,12 +95,12 @@ def serving(program: Path, clone: Path, environment: dict[str, str]) -> Iterator
 def wait_until_idle(servers: list[Server]) -> float:
     """Their CPU seconds by then."""
     before = -math.inf
-    while (now := sum(server.seconds() for server in servers)) - before > QUIET_CPU_SECONDS * len(
-        servers
-    ) or any(server.has_children() for server in servers):
+    while True:
+        now = sum(server.seconds() for server in servers)
+        if now - before <= QUIET_CPU_SECONDS * len(servers) and not any(map(Server.is_busy, servers)):
+            return now
         before = now
         time.sleep(QUIET_SECONDS)
-    return now
 
 
 def milliseconds_each(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from agent_hooks._base.dirs import private_dir
 from agent_hooks._base.faults import log_fault
-from agent_hooks._base.process import detached, start_python
+from agent_hooks._base.process import collect_garbage_rarely, detached, start_python
 
 if TYPE_CHECKING:
     from agent_hooks.plugin import Runtime
@@ -45,6 +45,7 @@ def main() -> None:
     job, lock, folder = sys.argv[1:]
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
+    collect_garbage_rarely()
     from filelock import FileLock, Timeout
 
     from agent_hooks.plugin import Runtime

@@ -1,5 +1,6 @@
 """Starting another Python that runs this package, and can import nothing from the user's project."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 _PACKAGES = Path(__file__).parents[2]
+_OBJECTS_PER_COLLECTION = 30_000
 _WINDOWS_DETACHED = 0x08000200  # CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP
 
 
@@ -20,3 +22,8 @@ def start_python(module: str, *args: str, **options: Any) -> "subprocess.Popen[b
 def detached() -> dict[str, Any]:
     """The options of a process that outlives this one, and gets none of its signals."""
     return {"creationflags": _WINDOWS_DETACHED} if os.name == "nt" else {"start_new_session": True}
+
+
+def collect_garbage_rarely() -> None:
+    """For a process that holds an index. At Python's own rate, looking through it takes a tenth of the time."""
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)

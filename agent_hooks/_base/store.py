@@ -140,6 +140,21 @@ class Store:
                 os.unlink(f"{self.path}{suffix}")
 
 
+class BoundedValues:
+    """Values in memory. When they pass `max_bytes`, `values` is replaced by an empty dict."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self.values: dict[str, bytes] = {}
+        self._max_bytes = max_bytes
+        self._size = 0
+
+    def update(self, values: Mapping[str, bytes]) -> None:
+        self.values.update(values)
+        self._size += sum(map(len, values.values()))
+        if self._size > self._max_bytes:
+            self.values, self._size = {}, 0
+
+
 def code_version(*sources: Path, extra: str = "") -> str:
     """Eight hex digits for a cache's name, which change with these files or folders of code, or with Python."""
     checksum = zlib.crc32(f"{sys.version_info[:2]} {extra}".encode())

@@ -10,14 +10,19 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from itertools import groupby, islice
 
 from agent_hooks._base.errors import InputError
+from agent_hooks._base.process import collect_garbage_rarely
 from agent_hooks._replay.scorer import Scorer, SessionResult, Subjects
 from replay_corpus import Session
 
 _MAX_WORKERS = 8
 # Sessions waiting for a worker are held in memory.
-_IN_FLIGHT = 32
+_BATCHES_IN_FLIGHT, _BATCH_SESSIONS = 16, 4
+
+Task = tuple[Session, list[str]]
+"""A session, and the names to score on it."""
 
 _scorer: Scorer | None = None
 
@@ -25,6 +30,7 @@ _scorer: Scorer | None = None
 @contextmanager
 def worker_pool(jobs: int | None) -> Iterator[Executor | None]:
     """A pool whose processes start when first needed, or None if there is one core to use."""
+    collect_garbage_rarely()
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = jobs or min(cores, _MAX_WORKERS)
     if workers == 1:
@@ -45,27 +51,32 @@ def worker_pool(jobs: int | None) -> Iterator[Executor | None]:
         pool.shutdown(cancel_futures=True)
 
 
-def score_in_pool(
-    pool: Executor, subjects: Subjects, tasks: Iterable[tuple[Session, list[str]]]
-) -> Iterator[SessionResult]:
-    """The results of each session and the names to score on it, in order."""
-    waiting: deque[Future[SessionResult]] = deque()
-    for number, (session, names) in enumerate(tasks):
-        waiting.append(pool.submit(_score_in_worker, subjects, session, names))
+def score_in_pool(pool: Executor, subjects: Subjects, tasks: Iterable[Task]) -> Iterator[SessionResult]:
+    """The result of each task, in order."""
+    waiting: deque[Future[list[SessionResult]]] = deque()
+    for number, batch in enumerate(_batches(tasks)):
+        waiting.append(pool.submit(_score_in_worker, subjects, batch))
         # The first session indexes the whole repository. Beside it, every worker would do the same.
-        if not number or len(waiting) >= _IN_FLIGHT:
-            yield waiting.popleft().result()
+        if not number or len(waiting) >= _BATCHES_IN_FLIGHT:
+            yield from waiting.popleft().result()
     while waiting:
-        yield waiting.popleft().result()
+        yield from waiting.popleft().result()
 
 
-def _score_in_worker(subjects: Subjects, session: Session, names: list[str]) -> SessionResult:
+def _batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
+    """Neighbours that start from one commit go to one worker, which then loads that commit once."""
+    for _, run in groupby(tasks, lambda task: task[0].base_commit):
+        while batch := list(islice(run, _BATCH_SESSIONS)):
+            yield batch
+
+
+def _score_in_worker(subjects: Subjects, batch: list[Task]) -> list[SessionResult]:
     global _scorer
     if _scorer is None or _scorer.subjects.gate.repo != subjects.gate.repo:
         _scorer = Scorer(subjects)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinding ends a user's command too
     try:
-        return _scorer.score(session, names)
+        return [_scorer.score(*task) for task in batch]
     except KeyboardInterrupt:  # the pool would report it and carry on
         os._exit(1)
     finally:
@@ -73,6 +84,7 @@ def _score_in_worker(subjects: Subjects, session: Session, names: list[str]) -> 
 
 
 def _start_worker() -> None:
+    collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     logging.getLogger("agent_hooks").addHandler(logging.NullHandler())  # warnings go back in the outcome
     threading.Thread(target=_exit_with_parent, daemon=True).start()

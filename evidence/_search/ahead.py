@@ -8,6 +8,7 @@ import numpy as np
 
 from agent_hooks._base.deadline import NEVER
 from agent_hooks._base.faults import log_fault
+from agent_hooks._base.process import collect_garbage_rarely
 from agent_hooks.plugin import Runtime
 from evidence._search.chunk_index import ChunkIndex, best_first
 from evidence._search.loading import NO_TIME_LIMITS, load_index
@@ -23,6 +24,7 @@ def main() -> None:
     threading.Thread(target=_exit_when_input_closes, daemon=True).start()
     if sys.platform != "win32":
         os.nice(_LOWEST_PRIORITY)
+    collect_garbage_rarely()
     try:
         index = load_index(Runtime.open(sys.argv[1]), NO_TIME_LIMITS)
         if index.vectors and (count := int(sys.argv[2])):

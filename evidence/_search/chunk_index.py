@@ -89,6 +89,7 @@ class ChunkIndex:
 
 def best_first(scores: Scores, count: int) -> Numbers:
     """The numbers of the highest scores above minus infinity. Ties go to the earlier chunk."""
-    floor = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
+    # Negated, since numpy takes twenty times as long to get past the many equal scores at the bottom.
+    floor = -np.partition(-scores, count - 1)[count - 1] if count < len(scores) else -np.inf
     near = np.flatnonzero((scores >= floor) & (scores > -np.inf))
     return near[np.argsort(-scores[near], kind="stable")][:count]

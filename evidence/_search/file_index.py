@@ -2,14 +2,14 @@
 
 import hashlib
 import zlib
+from array import array
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct, msgpack
 
 from evidence._search.chunks import Chunk
-from evidence._search.terms import count_terms
+from genome._index.words import Remembered, word_array, words
 
 ROW = np.dtype([("terms", "<u4"), ("size", "<u4"), ("is_function", "?"), ("builds", "?"), ("key", "<u8")])
 """`builds` marks a constructor. `key` names the chunk's content, so its vector outlives edits around it."""
@@ -38,41 +38,47 @@ class FileIndex(Struct, array_like=True, gc=False):
 
 def make_entry(path: str, data: bytes, chunks: Sequence[Chunk]) -> FileIndex:
     rows = []
-    terms: list[str] = []
-    counts: list[int] = []
-    sizes = []
-    path_terms, stem = list(count_terms(path.rpartition(".")[0] or path)), file_stem(path)
+    hashes, sizes = array("I"), []
+    path_words, stem = array("I", set(words(path.rpartition(".")[0] or path))), file_stem(path)
     for chunk in chunks:
         text = chunk.text(data)
-        own = count_terms(text + f" {chunk.symbol}" * _SYMBOL_REPEATS)
-        own.update(path_terms)
+        own = word_array((text + f" {chunk.symbol}" * _SYMBOL_REPEATS).encode(errors="replace")) + path_words
         content = f"{stem}\0{chunk.symbol}\0{text}".encode(errors="replace")
         key = int.from_bytes(hashlib.blake2b(content, digest_size=8).digest())
         builds = chunk.is_function and chunk.name in (*CONSTRUCTORS, chunk.owner)
-        rows.append((own.total(), chunk.size, chunk.is_function, builds, key))
-        own.update(_name_terms(chunk))
-        terms += own
-        counts += own.values()
+        rows.append((len(own), chunk.size, chunk.is_function, builds, key))
+        own.extend(_name_hashes(chunk))
+        hashes += own
         sizes.append(len(own))
-    postings = (
-        np.fromiter(map(term_bits, terms), np.uint64, len(terms))
-        | np.arange(len(chunks), dtype=np.uint64).repeat(sizes) << np.uint64(COUNT_BITS)
-        | np.minimum(np.array(counts, np.uint64), np.uint64(MAX_COUNT))
-    )
-    return FileIndex(msgpack.encode(chunks), np.array(rows, ROW).tobytes(), postings.astype("<u8").tobytes())
+    return FileIndex(msgpack.encode(chunks), np.array(rows, ROW).tobytes(), _postings(hashes, sizes))
 
 
 def file_stem(path: str) -> str:
     return path.rpartition("/")[2].partition(".")[0]
 
 
-@lru_cache(maxsize=200_000)
 def term_bits(term: str) -> int:
-    return zlib.crc32(term.encode(errors="replace")) << TERM_SHIFT
+    return _hash(term) << TERM_SHIFT
 
 
-def _name_terms(chunk: Chunk) -> list[str]:
-    terms = [USES + name for name in dict.fromkeys((*chunk.calls, *chunk.mentions))]
+def _postings(hashes: "array[int]", sizes: Sequence[int]) -> bytes:
+    """`hashes` has every occurrence of a term, chunk after chunk, and `sizes` says how many each chunk has."""
+    numbers = np.arange(len(sizes), dtype=np.uint64).repeat(sizes)
+    occurrences = np.array(hashes, np.uint64) << np.uint64(TERM_SHIFT) | numbers << np.uint64(COUNT_BITS)
+    distinct, counts = np.unique(occurrences, return_counts=True)
+    return (distinct | np.minimum(counts, MAX_COUNT).astype(np.uint64)).astype("<u8").tobytes()
+
+
+def _name_hashes(chunk: Chunk) -> list[int]:
+    hashes = list(map(_USE_HASHES.__getitem__, {*chunk.calls, *chunk.mentions}))
     if chunk.is_function:
-        terms += [DEFINES + chunk.name, *([MEMBER_OF + chunk.owner] if chunk.owner else [])]
-    return terms
+        hashes += map(_hash, [DEFINES + chunk.name, *([MEMBER_OF + chunk.owner] if chunk.owner else [])])
+    return hashes
+
+
+def _hash(term: str) -> int:
+    """For a term that is a word, its checksum."""
+    return zlib.crc32(term.encode(errors="replace"))
+
+
+_USE_HASHES = Remembered[str, int](lambda name: _hash(USES + name))

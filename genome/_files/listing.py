@@ -1,26 +1,25 @@
-"""Which paths a work tree or a plain folder holds, under its ignore rules."""
+"""Looking at the disk: its files, the stamps that show a change, and which paths a plain folder holds."""
 
-import contextlib
 import os
-import re
 import stat
+import time
 from collections import deque
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from agent_hooks._base.deadline import Deadline
-from agent_hooks._base.git import GitError
 from agent_hooks._base.repo import find_repo
-from genome._files.objects import SUBMODULE_MODE, decode, output
+from genome._files.objects import decode
 from genome._files.patterns import MatchingBudget, Patterns
 
 MAX_FOLDER_ENTRIES = 100_000
 """Where the walk of a plain folder stops. It may be a home folder, and no project."""
 _MAX_IGNORE_BYTES = 1_000_000
-_QUICK_WALK_FILES = 10_000  # in a larger work tree, the search for new files is not worth overtime
-_RISKY_WALK_SECONDS = 2.0
-_RISKY_IGNORE_BYTES = 100_000
-_STARS = re.compile(rb"\*+")
+# A file written this recently could change again and keep its times, so its stamp is not trusted.
+_FINE_CLOCK_NS = 20_000_000
+_COARSE_CLOCK_NS = 2_000_000_000
+# Should a file be replaced after it was looked at, no link is followed and no pipe waited for.
+_READING = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK"))
 # With no repository to say what is tracked, these are never a project's own files.
 _NEVER_ENTERED = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".cache", ".ssh", ".gnupg", ".aws"}
 
@@ -29,18 +28,24 @@ class Disk:
     """Files under a root, reached through no link."""
 
     def __init__(self, root: Path) -> None:
+        self.root = root
         self._prefix = os.path.join(root, "")
-        self._real = {"": True}
+        self._folders: dict[str, int | None] = {"": _folder_stamp(self._prefix) or 0}
 
     def is_folder(self, folder: str) -> bool:
+        return self.folder_stamp(folder) is not None
+
+    def folder_stamp(self, folder: str) -> int | None:
+        """Its `settled_stamp` when it was first looked at. None unless it is a plain folder."""
         unknown = []
-        while folder not in self._real:
+        while folder not in self._folders:
             unknown.append(folder)
             folder = folder.rpartition("/")[0]
-        real = self._real[folder]
+        stamp = self._folders[folder]
         for each in reversed(unknown):
-            real = self._real[each] = real and self._is_plain_folder(each)
-        return real
+            is_inside = stamp is not None and each.rpartition("/")[2] != ".."
+            stamp = self._folders[each] = _folder_stamp(self._prefix + each) if is_inside else None
+        return stamp
 
     def stat(self, path: str) -> os.stat_result | None:
         """None unless it is a regular file."""
@@ -48,75 +53,52 @@ class Disk:
             status = os.lstat(self._prefix + path)
         except OSError:
             return None
-        return status if stat.S_ISREG(status.st_mode) and self.is_folder(path.rpartition("/")[0]) else None
+        folder = path.rpartition("/")[0]
+        is_inside = self._folders.get(folder) or self.is_folder(folder)
+        return status if is_inside and stat.S_ISREG(status.st_mode) else None
 
     def read(self, path: str, limit: int) -> bytes | None:
         """None unless it is a readable, regular file of at most `limit` bytes."""
         status = self.stat(path)
-        if status is None or status.st_size > limit:
-            return None
+        return self.read_as_seen(path, status) if status and status.st_size <= limit else None
+
+    def read_as_seen(self, path: str, status: os.stat_result) -> bytes | None:
+        """The same, given what `stat` has just said of the file."""
         try:
-            with open(self._prefix + path, "rb") as file:
-                return file.read(status.st_size)
+            descriptor = os.open(self._prefix + path, _READING)
         except OSError:
             return None
-
-    def _is_plain_folder(self, folder: str) -> bool:
-        if folder.rpartition("/")[2] == "..":
-            return False
         try:
-            return stat.S_ISDIR(os.lstat(self._prefix + folder).st_mode)
+            data = os.read(descriptor, status.st_size)
+            while len(data) < status.st_size and (more := os.read(descriptor, status.st_size - len(data))):
+                data += more
+            return data
         except OSError:
-            return False
+            return None
+        finally:
+            os.close(descriptor)
 
 
-def list_work_tree(root: Path, folder: str, deadline: Deadline) -> tuple[dict[str, str], bool]:
-    """Each path, submodules' included, with its staged blob id ("" if new), and whether there was time for all."""
-    scope = ("--", f":(literal){folder}") if folder else ()
-    staged, complete = output(root, "ls-files", "-z", "-t", "--stage", *scope, deadline=deadline.essential())
-    new, finished = "", True
-    if folder or not holds_home(root):  # beside a repository of dotfiles lies everything that the user has
-        others = ("ls-files", "-z", "--others", "--exclude-standard", *scope)
-        walking = deadline.share(0.5)
-        is_small = staged.count("\0") <= _QUICK_WALK_FILES
-        walking = walking.essential() if is_small else walking
-        if _may_stall_git(root, folder, staged):
-            left = walking.left()
-            walking = Deadline(_RISKY_WALK_SECONDS if left is None else min(left, _RISKY_WALK_SECONDS))
-        new, finished = output(root, *others, deadline=walking)
-    # A final slash marks a repository of its own, such as a nested worktree.
-    paths = {path: "" for path in new.split("\0")[:-1] if not path.endswith("/")}
-    disk = Disk(root)
-    for line in staged.split("\0")[:-1]:
-        head, _, path = line.partition("\t")
-        if head[0] == "S" and not disk.is_folder(path.rpartition("/")[0]):  # outside a sparse checkout
-            continue
-        if not head.startswith(SUBMODULE_MODE, 2):
-            paths[path] = head[9:-2]  # after the tag and the mode, and before the stage
-        elif is_checked_out(root, path):
-            with contextlib.suppress(GitError):  # a broken submodule must not cost the whole project
-                inner, whole = list_work_tree(root / path, "", deadline)
-                paths |= {f"{path}/{name}": blob for name, blob in inner.items()}
-                complete &= whole
-    return paths, complete and finished
+def stamp_of(status: os.stat_result) -> int:
+    """A number that changes with a file's bytes, or with a folder's entries."""
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
 
 
-def _may_stall_git(root: Path, folder: str, staged: str) -> bool:
-    """Git's own matching can take exponential time on a crafted `.gitignore`, so its search then needs a limit."""
-    tracked = (before.rpartition("\0")[2].partition("\t")[2] for before in staged.split("/.gitignore\0")[:-1])
-    disk = Disk(root)
-    for each in {*tracked, *map(str, PurePosixPath(folder, ".gitignore").parents)}:
-        path = f"{each}/.gitignore".removeprefix("./")
-        if status := disk.stat(path):
-            lines = (disk.read(path, _RISKY_IGNORE_BYTES) or b"").split(b"\n")
-            wildcards = [len(_STARS.findall(line)) for line in lines if b"*" in line and line[:1] != b"#"]
-            # Each wildcard can multiply git's steps by the length of a name.
-            if (
-                status.st_size > _RISKY_IGNORE_BYTES
-                or sum(10 ** min(count, 9) for count in wildcards) >= 10**5
-            ):
-                return True
-    return False
+def settled_stamp(status: os.stat_result) -> int:
+    """The stamp, or 0 if the last change is so recent that another could leave the stamp as it is."""
+    now = time.time_ns()
+    for moment in (status.st_mtime_ns, status.st_ctime_ns):
+        if abs(now - moment) <= (_FINE_CLOCK_NS if moment % 10**9 else _COARSE_CLOCK_NS):
+            return 0
+    return stamp_of(status)
+
+
+def _folder_stamp(path: str) -> int | None:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return settled_stamp(status) if stat.S_ISDIR(status.st_mode) else None
 
 
 def holds_home(folder: Path) -> bool:
@@ -141,7 +123,9 @@ def list_folder(root: Path, folder: str, deadline: Deadline) -> tuple[list[str],
         prefix, rules = waiting.popleft()
         if lines := disk.read(f"{prefix}.gitignore", _MAX_IGNORE_BYTES):
             rules = ((prefix, Patterns(decode(lines).removeprefix("\ufeff").split("\n"))), *rules)
-        for name, is_folder in _entries(root / prefix):
+        for name, is_folder in entries(root / prefix):
+            if name in _NEVER_ENTERED:
+                continue
             seen += 1
             if seen > MAX_FOLDER_ENTRIES or deadline.passed() or budget.is_spent():
                 return paths, False
@@ -161,10 +145,10 @@ def _is_ignored(path: str, rules: Sequence[tuple[str, Patterns]]) -> bool:
     return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
-def _entries(folder: Path) -> list[tuple[str, bool]]:
+def entries(folder: Path | str) -> list[tuple[str, bool]]:
+    """Each name in order, and whether it is a plain folder."""
     try:
-        with os.scandir(folder) as entries:
-            found = [(entry.name, entry.is_dir(follow_symlinks=False)) for entry in entries]
+        with os.scandir(folder) as found:
+            return sorted([(entry.name, entry.is_dir(follow_symlinks=False)) for entry in found])
     except OSError:
         return []
-    return sorted(entry for entry in found if entry[0] not in _NEVER_ENTERED)

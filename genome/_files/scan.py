@@ -3,22 +3,15 @@
 They are hashed here, because the ids in git's index are of bytes that filters and `autocrlf` have changed.
 """
 
-import contextlib
-import os
-import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from agent_hooks._base.deadline import Deadline
-from agent_hooks._base.git import GitError
 from agent_hooks._base.repo import Repo
 from agent_hooks._base.store import Store
-from genome._files.listing import Disk, list_folder, list_work_tree
-from genome._files.objects import blob_id, max_bytes, output
-
-# A file written this recently could change again and keep its times, so its stamp is not trusted.
-_FINE_CLOCK_NS = 20_000_000
-_COARSE_CLOCK_NS = 2_000_000_000
+from genome._files.listing import Disk, list_folder, settled_stamp, stamp_of
+from genome._files.objects import blob_id, max_bytes
+from genome._files.work_tree import list_work_tree
 
 Seen = tuple[int, str, int, str]
 """A file's stamp, its blob id, its size, and the id that it would have with Unix line endings."""
@@ -35,7 +28,8 @@ class Scan(NamedTuple):
 
 def scan_disk(repo: Repo, head: str | None, store: Store, deadline: Deadline, narrow: Narrow | None) -> Scan:
     """When time runs out, the files that were not reached are given as they were last seen."""
-    staged, paths, listed = _list(repo, deadline.share(0.7))
+    disk = Disk(repo.root)
+    staged, changes, paths, listed = _list(repo, disk, head, store, deadline.share(0.7))
     if narrow and len(chosen := narrow(head, paths, deadline)) < len(paths):
         paths, listed = chosen, False
     cheap = deadline.essential() if listed else deadline
@@ -44,11 +38,11 @@ def scan_disk(repo: Repo, head: str | None, store: Store, deadline: Deadline, na
     known: dict[str, Seen] = saved or {}
     if not paths and not listed:
         paths = narrow(head, list(known), deadline) if narrow else list(known)
-    differing = _staged_changes(repo, head, cheap) if head and staged and not cheap.passed() else set()
     seen = {path: known.get(path, _UNSEEN) for path in paths}
-    complete = _refresh(seen, Disk(repo.root), head, deadline) and listed
+    complete = _refresh(seen, disk, head, deadline) and listed
     if (complete or deadline.left() is None) and seen != known:
         store.save(key, seen, deadline)
+    differing = set(changes)
     for path, (_, blob, _, unix) in seen.items() if head else ():
         id = staged.get(path)
         if id == "" or (id and id not in (blob, unix) and blob):
@@ -60,35 +54,24 @@ def read_unchanged(disk: Disk, path: str, seen: Seen) -> bytes | None:
     """The bytes that the file had when it was scanned, or None if it has changed since."""
     stamp, blob, _, _ = seen
     data = disk.read(path, max_bytes(path))
-    if data is None or ((status := disk.stat(path)) and _stamp(status) == stamp):
+    if data is None or ((status := disk.stat(path)) and stamp_of(status) == stamp):
         return data
     return data if blob_id(data, like=blob) == blob else None
 
 
-def _list(repo: Repo, deadline: Deadline) -> tuple[dict[str, str], Sequence[str], bool]:
-    """What git has staged, the paths, and whether there was time for all."""
+def _list(
+    repo: Repo, disk: Disk, head: str | None, store: Store, deadline: Deadline
+) -> tuple[dict[str, str], Collection[str], Sequence[str], bool]:
+    """What git has staged, what of that differs from the head, the paths, and whether there was time for all."""
     if repo.git_dir:
-        staged, listed = list_work_tree(repo.root, repo.folder, deadline)
+        staged, changes, listed = list_work_tree(disk, repo.folder, head, store, deadline)
         if staged or not listed or not repo.folder:
-            return staged, list(staged), listed
-    return {}, *list_folder(repo.root, repo.folder, deadline)  # no repository, or a folder that it ignores
-
-
-def _staged_changes(repo: Repo, head: str, deadline: Deadline) -> set[str]:
-    """With `--cached`, git looks at no file on disk, and so runs no filter."""
-    compare = (
-        "diff-index",
-        "--cached",
-        "--name-only",
-        "--no-renames",
-        "--ignore-submodules",
-        "-z",
-        head,
-        "--",
-    )
-    with contextlib.suppress(GitError):
-        return set(output(repo.root, *compare, deadline=deadline.share(0.3))[0].split("\0")[:-1])
-    return set()
+            return staged, changes, list(staged), listed
+    return (
+        {},
+        (),
+        *list_folder(repo.root, repo.folder, deadline),
+    )  # no repository, or a folder that it ignores
 
 
 def _refresh(seen: dict[str, Seen], disk: Disk, head: str | None, deadline: Deadline) -> bool:
@@ -97,12 +80,12 @@ def _refresh(seen: dict[str, Seen], disk: Disk, head: str | None, deadline: Dead
     for path in deadline.essential().during(list(seen)):
         if (status := disk.stat(path)) is None:
             del seen[path]
-        elif seen[path][0] != _stamp(status):
+        elif seen[path][0] != stamp_of(status):
             seen[path] = (0, "", status.st_size, "")
             changed.append((path, status))
     for path, status in deadline.during(changed):
-        stamp = _stamp(status) if _has_settled((status.st_mtime_ns, status.st_ctime_ns)) else 0
-        if (data := disk.read(path, max_bytes(path))) is not None:
+        stamp = settled_stamp(status)
+        if status.st_size <= max_bytes(path) and (data := disk.read_as_seen(path, status)) is not None:
             unix = (
                 blob_id(data.replace(b"\r\n", b"\n"), like=head)
                 if b"\r\n" in data and b"\0" not in data
@@ -110,14 +93,3 @@ def _refresh(seen: dict[str, Seen], disk: Disk, head: str | None, deadline: Dead
             )
             seen[path] = (stamp, blob_id(data, like=head), len(data), unix)
     return not (deadline if changed else deadline.essential()).passed()
-
-
-def _stamp(status: os.stat_result) -> int:
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
-
-
-def _has_settled(moments: Iterable[int]) -> bool:
-    now = time.time_ns()
-    return all(
-        abs(now - moment) > (_FINE_CLOCK_NS if moment % 10**9 else _COARSE_CLOCK_NS) for moment in moments
-    )

@@ -16,31 +16,45 @@ _BM25_SATURATION = 1.2
 _BM25_LENGTH = 0.75
 
 
-def rarities(documents: Mapping[K, Matches], count: int = 0) -> dict[Word, float]:
-    """The inverse document frequency of each word that matches at all, among `count` documents or else these."""
-    count = count or len(documents)
+def rarities(documents: Mapping[K, Matches]) -> dict[Word, float]:
+    """The inverse document frequency of each word that matches at all."""
     holders = Counter(chain.from_iterable([found for _, found in documents.values()]))
-    return {word: math.log(1 + (count - held + 0.5) / (held + 0.5)) for word, held in holders.items()}
+    return _rarities(holders, len(documents))
 
 
 def bm25(documents: Mapping[K, Matches]) -> dict[K, float]:
     """The score of each document that matches at all."""
-    return _scores(documents, len(documents), sum([length for length, _ in documents.values()]))
+    total_length = sum([length for length, _ in documents.values()])
+    return _scores(documents, rarities(documents), total_length / (len(documents) or 1))
 
 
 def bm25_of_words(documents: Mapping[K, tuple[Word, ...]], query: frozenset[Word]) -> dict[K, float]:
-    """The same for short documents, each given as its words."""
-    matching = {
-        key: (len(document), {word: document.count(word) for word in query.intersection(document)})
-        for key, document in documents.items()
-        if not query.isdisjoint(document)
+    """The same for short documents, each given as its words. Many match alike, and those are scored once."""
+    is_wanted, lacks_all = query.__contains__, query.isdisjoint
+    ways = {
+        key: (len(words), *filter(is_wanted, words))
+        for key, words in documents.items()
+        if not lacks_all(words)
     }
-    return _scores(matching, len(documents), sum(map(len, documents.values())))
+    matches = {}
+    holders: Counter[Word] = Counter()
+    for way, count in Counter(ways.values()).items():
+        found = way[1:]
+        matches[way] = way[0], {word: found.count(word) for word in found}
+        for word in matches[way][1]:
+            holders[word] += count
+    mean_length = sum(map(len, documents.values())) / (len(documents) or 1)
+    scores = _scores(matches, _rarities(holders, len(documents)), mean_length)
+    return dict(zip(ways, map(scores.__getitem__, ways.values()), strict=True))
 
 
-def _scores(documents: Mapping[K, Matches], count: int, total_length: int) -> dict[K, float]:
-    mean_length = total_length / (count or 1)
-    rarity = rarities(documents, count)
+def _rarities(holders: Mapping[Word, int], count: int) -> dict[Word, float]:
+    return {word: math.log(1 + (count - held + 0.5) / (held + 0.5)) for word, held in holders.items()}
+
+
+def _scores(
+    documents: Mapping[K, Matches], rarity: Mapping[Word, float], mean_length: float
+) -> dict[K, float]:
     scores = {}
     for key, (length, found) in documents.items():
         if found:

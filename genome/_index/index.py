@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from agent_hooks._base.deadline import NEVER, Deadline
 from agent_hooks._base.dirs import private_dir
 from agent_hooks._base.repo import Repo
-from agent_hooks._base.store import Store, code_version
+from agent_hooks._base.store import BoundedValues, Store, code_version
 from genome._files.scan import Narrow
 from genome._files.snapshot import Snapshot, take_snapshot
 from genome._parsing.languages import language_of
@@ -44,7 +44,7 @@ class Index:
         self.store = Store(cache_dir / "genome" / f"{repo.key}-{index_version()}.sqlite")
         self.memory: dict[str, Any] = {}
         """What callers keep between requests. Threads share the values, so replace one rather than change it."""
-        self._blob_values = _BlobValues()
+        self._blob_values = BoundedValues(_MAX_REMEMBERED_BYTES)
         self._lock: BaseFileLock | None = None
 
     def snapshot(
@@ -97,9 +97,12 @@ class Index:
         fetched = self._fetch(
             snapshot, {path: key for path, key in keys.items() if key not in known}, make, deadline
         )
-        known.update(fetched)
-        self._blob_values.grew(sum(map(len, fetched.values())))
-        return {path: known[key] for path, key in keys.items() if key in known}
+        self._blob_values.update(fetched)
+        return {
+            path: value
+            for path, key in keys.items()
+            if (value := known.get(key, fetched.get(key))) is not None
+        }
 
     @contextlib.contextmanager
     def building(self, deadline: Deadline) -> Iterator[None]:
@@ -149,19 +152,6 @@ class Index:
                 break
         self.store.put_many(fresh, deadline)
         return values
-
-
-class _BlobValues:
-    """The values that `by_blob` keeps in memory. All are dropped when they pass the limit."""
-
-    def __init__(self) -> None:
-        self.values: dict[str, bytes] = {}
-        self._size = 0
-
-    def grew(self, size: int) -> None:
-        self._size += size
-        if self._size > _MAX_REMEMBERED_BYTES:
-            self.values, self._size = {}, 0
 
 
 def open_index(repo: Repo, cache_dir: Path) -> Index:

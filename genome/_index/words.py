@@ -9,7 +9,6 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from itertools import chain
 from typing import AnyStr, TypeVar
 
 from Stemmer import Stemmer
@@ -30,6 +29,7 @@ _SEPARATORS = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _MAX_IDENTIFIER_CHARS = 80  # a longer one is a hash or encoded data
 _MAX_REMEMBERED = 200_000
+_MAX_TIMES = 255
 
 _stemmer = Stemmer("english", 0)  # with no cache of its own, since stems are remembered here
 _stemmer_lock = threading.Lock()
@@ -79,7 +79,12 @@ def checksum(term: str) -> Word:
 
 
 def words(text: str) -> list[Word]:
-    return list(chain.from_iterable(map(_WORDS.__getitem__, tokens(text.encode(errors="replace")))))
+    return word_array(text.encode(errors="replace")).tolist()
+
+
+def word_array(text: bytes) -> "array[Word]":
+    """The words of UTF-8 text, in order."""
+    return array("I", b"".join(map(_WORDS.__getitem__, tokens(text))))
 
 
 def path_words(path: str) -> tuple[Word, ...]:
@@ -89,14 +94,17 @@ def path_words(path: str) -> tuple[Word, ...]:
 
 def pack(text: bytes) -> bytes:
     """The words of UTF-8 text, packed."""
-    return pack_counts(Counter(chain.from_iterable(map(_WORDS.__getitem__, tokens(text)))))
+    return pack_counts(Counter(word_array(text)))
 
 
 def pack_counts(counts: Mapping[Word, int]) -> bytes:
     """The number of words, then each distinct word in order, then how often each occurs."""
     distinct = sorted(counts)
-    times = [count if count < 255 else 255 for count in map(counts.__getitem__, distinct)]
-    return array("I", [sum(counts.values()), *distinct]).tobytes() + bytes(times)
+    times = list(map(counts.__getitem__, distinct))
+    total = sum(times)
+    if total > _MAX_TIMES and max(times) > _MAX_TIMES:
+        times = [count if count < _MAX_TIMES else _MAX_TIMES for count in times]
+    return array("I", [total, *distinct]).tobytes() + bytes(times)
 
 
 def look_up(packed: bytes, query: frozenset[Word]) -> tuple[int, dict[Word, int]]:
@@ -137,8 +145,9 @@ def _stem(word: str) -> str:
     return stem
 
 
-def _token_words(token: bytes) -> tuple[Word, ...]:
-    return tuple(map(zlib.crc32, map(str.encode, terms(token))))
+def _token_words(token: bytes) -> bytes:
+    """As the bytes of an array, since those are the quickest to join."""
+    return array("I", map(zlib.crc32, map(str.encode, terms(token)))).tobytes()
 
 
 _STEMS = Remembered(_stem)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from agent_hooks._base.errors import InputError
+from agent_hooks._base.process import collect_garbage_rarely
 from agent_hooks._base.repo import find_repo
 from agent_hooks._serve.mcp.server import Server
 from agent_hooks._serve.mcp.toolbox import Toolbox
@@ -25,6 +26,7 @@ _HEARTBEAT_SECONDS = 0.5
 
 def serve_mcp(repo: Path | None = None) -> NoReturn:
     """Serve until standard input closes."""
+    collect_garbage_rarely()
     wire = Wire()
     server = Server(wire, Toolbox(find_repo(repo)))
     _exit_if_stuck()

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from genome._files import listing, patterns
+from genome._files import patterns, work_tree
 from genome._files.patterns import MAX_WILDCARD_CHARS, Patterns
 
 CRAFTED = [
@@ -65,7 +65,7 @@ def test_wildcards_are_limited_and_plain_names_are_not():
 
 @pytest.mark.parametrize("is_repository", [True, False])
 def test_a_repository_with_crafted_patterns_is_mapped(repo, tmp_path, map_of, monkeypatch, is_repository):
-    monkeypatch.setattr(listing, "_RISKY_WALK_SECONDS", 0.2)
+    monkeypatch.setattr(work_tree, "_RISKY_WALK_SECONDS", 0.2)
     repo.commit({LONG_NAME: "def f(): pass\n"})
     attributes = "".join(f"{pattern} linguist-generated\n" for pattern in CRAFTED)
     repo.write({".gitignore": "\n".join(CRAFTED), ".gitattributes": attributes, f"a{LONG_NAME}": ""})
@@ -75,7 +75,7 @@ def test_a_repository_with_crafted_patterns_is_mapped(repo, tmp_path, map_of, mo
 
 
 def test_an_ordinary_gitignore_puts_no_limit_on_git(repo, map_of, monkeypatch):
-    monkeypatch.setattr(listing, "_RISKY_WALK_SECONDS", 0)
+    monkeypatch.setattr(work_tree, "_RISKY_WALK_SECONDS", 0)
     repo.commit({"src/.gitignore": "# * a * b * c * d *\n*.log\n**/cache/*.tmp.*\n"})
     repo.write({"src/new.py": "a = 1\n"})
     assert "src/new.py" in map_of(repo.path).shown
