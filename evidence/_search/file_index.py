@@ -66,7 +66,8 @@ def _postings(hashes: "array[int]", sizes: Sequence[int]) -> bytes:
     numbers = np.arange(len(sizes), dtype=np.uint64).repeat(sizes)
     occurrences = np.array(hashes, np.uint64) << np.uint64(TERM_SHIFT) | numbers << np.uint64(COUNT_BITS)
     distinct, counts = np.unique(occurrences, return_counts=True)
-    return (distinct | np.minimum(counts, MAX_COUNT).astype(np.uint64)).astype("<u8").tobytes()
+    postings: bytes = (distinct | np.minimum(counts, MAX_COUNT).astype(np.uint64)).astype("<u8").tobytes()
+    return postings
 
 
 def _name_hashes(chunk: Chunk) -> list[int]:

@@ -215,12 +215,20 @@ def test_an_input_with_no_end_stops_the_server(repo):
     assert (done.returncode, done.stderr) == (2, f"agent-hooks mcp: {TOO_LONG}, and does not end\n")
 
 
-@pytest.mark.parametrize(("misdeed", "sign"), [("do:sleep", "input closed"), ("do:spin", "in misbehave")])
-def test_the_server_ends_with_its_input_though_a_tool_never_returns(switch, repo, misdeed, sign):
+@pytest.mark.parametrize(
+    ("misdeed", "limit", "sign"),
+    [
+        ("do:sleep", "server._LAST_ANSWER_SECONDS", "input closed"),
+        ("do:spin", "_STUCK_CPU_SECONDS", "in misbehave"),
+    ],
+)
+def test_the_server_ends_with_its_input_though_a_tool_never_returns(switch, repo, misdeed, limit, sign):
+    """Only the limit under test is short, so that the other cannot come first on a busy machine."""
     switch("toy-tools")
     impatient = (
         "from agent_hooks._serve import mcp;"
-        "mcp._STUCK_CPU_SECONDS = mcp.server._LAST_ANSWER_SECONDS = 1; mcp._HEARTBEAT_SECONDS = 0.01;"
+        "mcp._STUCK_CPU_SECONDS = mcp.server._LAST_ANSWER_SECONDS = 600;"
+        f"mcp.{limit} = 1; mcp._HEARTBEAT_SECONDS = 0.01;"
         "mcp.serve_mcp()"
     )
     call = {"id": 1, "method": "tools/call", "params": {"name": "read", "arguments": {"path": misdeed}}}
