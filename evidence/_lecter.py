@@ -106,7 +106,7 @@ class Lecter:
         """
         shown = min(judge.max_shown, MAX_SHOWN_BYTES) if isinstance(judge, HostedRanker) else MAX_SHOWN_BYTES
         storage = SnapshotStorage(self.snapshot, findings.found[: budgets.candidates], shown)
-        suggest = Related(self._scope, self.discovery.corpus).further(findings.found)
+        suggest = Related(self._scope, self.discovery.corpus).further([*findings.matching, *findings.found])
         notes = [*self._index.notes(findings.unembedded), *findings.focus.notes]
         packet = None
         if judge:

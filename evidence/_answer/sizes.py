@@ -13,10 +13,10 @@ TEXT_BYTES = 11_600
 """The citations with their headings and line numbers. It grows with a `max_bytes` above the default."""
 _DEFAULT_MAX_BYTES = 12_000
 INDEX_BYTES, _SHORT_INDEX_BYTES = 1500, 700
-_OFF_TOPIC_BYTES, _AFTER_DEFINITION_BYTES = 2000, 1500
+_OFF_TOPIC_BYTES = 2000
 # Chosen on the tuning questions of benchmarks/evidence_questions.py.
 _BEST = 3
-_MIN_VALUE = 0.00005
+_MIN_VALUE = 0.0001
 # Chosen by the account of steps and cost in benchmarks/evidence_sessions.py.
 _MIN_SHARE = 0.01
 """With a pattern, the least part of all the candidates' scores for which a candidate is cited."""
@@ -48,12 +48,7 @@ def search_budgets(
         likely = max(_BEST, sum(each.prior >= least for each in findings.found))
         return structs.replace(usual, best=likely, min_value=1.0, index_bytes=_SHORT_INDEX_BYTES)
     if definitions:
-        # Line numbers take up to a quarter as much again as the source.
-        size = sum(chunk.end_byte - chunk.start_byte for _, chunk in definitions) * 5 // 4
-        text_bytes = min(text_bytes, size + _AFTER_DEFINITION_BYTES)
-        return structs.replace(
-            usual, best=len(definitions), text_bytes=text_bytes, index_bytes=_SHORT_INDEX_BYTES
-        )
+        return structs.replace(usual, best=len(definitions), min_value=1.0, index_bytes=_SHORT_INDEX_BYTES)
     return usual
 
 

@@ -1,5 +1,6 @@
 """Step 1: from a request to chunks, best first."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,8 @@ class Findings(NamedTuple):
     """Or `embeddings`."""
     unembedded: int = 0
     """Chunks that there was no time to compare by meaning."""
+    matching: Sequence[RankedChunk] = ()
+    """The best chunks in which the pattern matches. The index lists them before any other."""
 
 
 class Discovery:
@@ -112,7 +115,10 @@ class Discovery:
         mass = grep_mass(self.corpus, question, focus, recent, self._is_not_source | self._is_not_code)
         order = best_first(mass, count).tolist() if self.supplied else _positive(mass, count)
         assessment = Assessment(1.0) if focus.matches else Assessment(0.0, is_off_topic=True)
-        return Findings(self._with_priors(order, mass), focus, assessment)
+        matching = sorted(focus.matches, key=lambda number: -mass[number])[:count]
+        return Findings(
+            self._with_priors(order, mass), focus, assessment, matching=self._with_priors(matching, mass)
+        )
 
     def _file_penalties(self) -> Scores:
         penalties: Scores = _NOT_SOURCE * self._is_not_source + _NOT_CODE * self._is_not_code

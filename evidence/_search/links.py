@@ -5,7 +5,8 @@ from functools import cache
 from itertools import islice
 
 from evidence._search.chunk_index import ChunkIndex, Scores, best_first
-from evidence._search.file_index import CONSTRUCTORS, DEFINES, MEMBER_OF, USES
+from evidence._search.file_index import CONSTRUCTORS, DEFINES, MEMBER_OF, USES, file_stem
+from evidence._search.terms import count_terms
 
 # Chosen on the tuning questions of benchmarks/evidence_questions.py.
 _CALL, _MENTION, _SHARED_FIELD, _MEMBER = 1.0, 0.5, 0.5, 0.7
@@ -16,6 +17,11 @@ _MAX_CALLERS = 24
 _MAX_USERS = 100
 _MAX_ANCESTORS = 6
 _ENTER_AND_EXIT = ("__enter__", "__exit__", "__aenter__", "__aexit__")
+_BUILT_IN_METHODS = frozenset(
+    """add append apply bind call clear close copy decode delete encode extend filter find format get has insert items
+    join keys map match pop push read remove replace set setdefault slice sort split test update values write""".split()  # noqa: SIM905
+)
+"""Most calls of these are on a language's own lists, maps, strings and files."""
 _RUN_BY_USE = (*CONSTRUCTORS, *_ENTER_AND_EXIT, "__call__")
 
 
@@ -100,9 +106,19 @@ class Links:
             run = [other for special in _RUN_BY_USE for other in members & self._holders(DEFINES + special)]
             targets |= {other: weight / len(run) for other in run}
         meant = self._nearest(user, self._holders(DEFINES + name) - {user})
+        if name in _BUILT_IN_METHODS:
+            meant = frozenset(other for other in meant if self._may_reach(user, other))
         if len(meant) <= _MAX_NAMESAKES:
             targets |= {other: weight / len(meant) for other in meant}
         return targets
+
+    def _may_reach(self, user: int, method: int) -> bool:
+        """Whether a chunk shows some sign of the method's class: it is in it, or has a word of its name or file."""
+        owner = self._corpus.chunk(method).owner
+        if not owner or owner == self._corpus.chunk(user).owner:
+            return True
+        signs = [*list(count_terms(owner))[-2:], *count_terms(file_stem(self._corpus.path(method)))]
+        return any(user in self._holders(term) for term in signs)
 
     def _nearest(self, user: int, namesakes: frozenset[int]) -> frozenset[int]:
         """Those in the user's own class, or else in its nearest ancestor, or else in its file, or else all."""

@@ -13,7 +13,7 @@ from genome._index.words import parts
 
 # A softmax fit on the tuning questions of benchmarks/evidence_questions.py, rounded.
 _FIRST_SCORE, _FIRST_LEXICAL_SCORE = 0.8, 0.55
-_ADJUSTMENTS = 1.0
+_ADJUSTMENTS = 0.6  # lower than the fit's: the labels are all functions, and a constant may be an answer too
 _CALLEE, _CALLER = 0.3, 0.18
 _OTHER_WORDS, _FILE_WORDS = 1.0, 1.2
 _JOINED_WORDS, _ABBREVIATION = 0.7, 0.35

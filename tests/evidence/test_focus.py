@@ -1,0 +1,98 @@
+"""`path`, `grep`, a bare identifier, the size of an answer, and a question that the source cannot answer."""
+
+import pytest
+
+import evidence
+from agent_hooks import InputError
+from evidence import _lecter
+from evidence._lecter import text_for_model
+
+
+def symbols(packet):
+    return list(dict.fromkeys(each.symbol for each in packet.citations))
+
+
+@pytest.fixture
+def crowded(shop):
+    """With enough about customers to fill a packet."""
+    for file in range(6):
+        functions = (
+            f"def greet_{file}_{n}(customer):\n    return {'customer.name + ' * 30}1\n" for n in range(10)
+        )
+        (shop / f"shop/greetings_{file}.py").write_text("\n".join(functions))
+    return shop
+
+
+def test_a_path_comes_first_and_lets_in_what_it_calls(crowded):
+    assert evidence.ask("customer name", crowded).citations[0].path.startswith("shop/greetings")
+    packet = evidence.ask("customer name", crowded, path="shop/orders.py")
+    assert packet.citations[0].path == "shop/orders.py"
+    assert "deliver" in symbols(packet)
+
+
+def test_matches_come_first_and_let_in_what_they_call(crowded):
+    packet = evidence.ask("customer name", crowded, grep=r'"Thank \w+"')
+    assert symbols(packet)[0] == "place_order"
+    assert "deliver" in [*symbols(packet), *(each.symbol for each in packet.more)]
+
+
+def test_the_index_lists_further_matches_first_and_counts_the_rest(crowded):
+    packet = evidence.ask("place an order", crowded, grep=r"def greet_[0-4]", max_bytes=1200)
+    assert all(each.symbol.startswith("greet") for each in packet.more)
+    hidden = 50 - len(packet.more) - sum(symbol.startswith("greet") for symbol in symbols(packet))
+    assert f"{hidden} of 50 matching lines" in packet.notes[-1]
+
+
+def test_a_pattern_that_matches_only_elsewhere_gives_that_and_the_path_too(crowded):
+    packet = evidence.ask("a declined payment", crowded, grep="outbox", path="shop/orders.py")
+    assert symbols(packet)[:2] == ["deliver", "charge_card"]
+    assert "only elsewhere" in packet.notes[-1]
+
+
+def test_a_pattern_that_would_never_end_is_cut_short(shop, monkeypatch):
+    monkeypatch.setattr(_lecter, "_GREP_SECONDS", 0.05)
+    (shop / "long.py").write_text(f"name = '{'a' * 60}'\n")
+    assert "ran out of time" in evidence.ask(repo=shop, grep=r"(a|aa)+(?<=a)\1[bc]").notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"grep": "("}, "not a regular expression"),
+        ({"grep": "(a{1000}){1000}"}, "repeats too many times"),
+        ({"question": "orders", "path": "nowhere"}, "no file is in nowhere"),
+        ({"grep": "a", "open": "deliver"}, "cannot be combined"),
+    ],
+)
+def test_a_bad_request_is_refused(shop, arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        evidence.ask(repo=shop, **arguments)
+
+
+def test_a_bare_identifier_gets_its_whole_definition_and_an_index(crowded):
+    packet = evidence.ask("place_order", crowded)
+    assert [(each.symbol, each.start_line, each.end_line) for each in packet.citations] == [
+        ("place_order", 5, 13)
+    ]
+    assert "charge_card" in [each.symbol for each in packet.more]
+
+
+def test_a_function_without_its_docstring_is_one_hit_whose_lines_can_be_counted(shop):
+    text = text_for_model(evidence.ask("place_order", shop, max_bytes=200))
+    heading, *lines = text.partition("\n\n")[0].splitlines()
+    assert heading == "shop/orders.py:5-13 place_order"
+    assert [line.partition("\t")[0] for line in lines] == ["5", "...", "11", "", ""]
+
+
+def test_a_question_about_a_name_that_is_not_there_gets_a_short_answer(crowded):
+    usual = evidence.ask("How is a customer greeted by name?", crowded)
+    assert (usual.weak, usual.missing_words) == (False, ())
+    packet = evidence.ask("How is a customer greeted in Slack?", crowded)
+    assert (packet.weak, packet.missing_words) == (True, ("Slack",))
+    assert len(text_for_model(packet)) < 3000 < len(text_for_model(usual))
+    assert "agent-hooks" not in text_for_model(packet)
+
+
+def test_a_task_may_name_what_it_adds(crowded):
+    packet = evidence.ask("Add a refund_basket that undoes a charge", crowded)
+    assert (packet.weak, packet.missing_words) == (False, ("refund_basket",))
