@@ -4,12 +4,14 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from operator import mul
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from agent_hooks._base.deadline import NEVER, Deadline
-from genome._index.facts import Facts
-from genome._index.resolve import Resolver
 from genome._parsing.languages import source_language
+
+if TYPE_CHECKING:  # a warm map only loads a graph
+    from genome._index.facts import Facts
+    from genome._index.resolve import Resolver
 
 MAX_SYMBOLS = 10
 _DAMPING = 0.85
@@ -28,7 +30,7 @@ class Graph(NamedTuple):
 
 
 def build_graph(
-    facts: Mapping[str, Facts], own: Collection[str], resolver: Resolver, deadline: Deadline = NEVER
+    facts: Mapping[str, "Facts"], own: Collection[str], resolver: "Resolver", deadline: Deadline = NEVER
 ) -> Graph:
     """Every file in `facts` may use the project's `own` source. Nothing else can be used, and so be central."""
     paths = sorted(facts)
@@ -43,7 +45,7 @@ def build_graph(
 
 
 class _Linker:
-    def __init__(self, facts: Mapping[str, Facts], own: Sequence[str], resolver: Resolver) -> None:
+    def __init__(self, facts: Mapping[str, "Facts"], own: Sequence[str], resolver: "Resolver") -> None:
         self.uses: dict[str, Counter[str]] = defaultdict(Counter)
         """For each file, how many others use each of its names."""
         self._facts = facts
@@ -112,7 +114,7 @@ def _pagerank(
     return dict(zip(paths, rank, strict=True))
 
 
-def _key_symbols(facts: Facts, uses: Mapping[str, int]) -> str:
+def _key_symbols(facts: "Facts", uses: Mapping[str, int]) -> str:
     types = facts.types.split()
     used_variables = [name for name in facts.variables.split() if name in uses]
     names = sorted([*types, *facts.functions.split(), *used_variables], key=lambda name: -uses.get(name, 0))

@@ -7,10 +7,8 @@ from agent_hooks._base.deadline import Deadline
 from agent_hooks._base.repo import Repo
 from genome._files.roles import Role
 from genome._files.snapshot import Snapshot
-from genome._index.facts import read_facts, read_packages
 from genome._index.graph import Graph, build_graph
 from genome._index.index import Index
-from genome._index.resolve import Resolver
 from genome._parsing.languages import language_of
 
 _REMEMBERED_CORE = 100
@@ -76,6 +74,9 @@ def _key(repo: Repo, *, live: bool) -> str:
 def _build(
     index: Index, snapshot: Snapshot, paths: Mapping[str, Role], deadline: Deadline
 ) -> tuple[Graph, bool]:
+    from genome._index.facts import read_facts, read_packages
+    from genome._index.resolve import Resolver
+
     own = {path: None for path in paths if paths[path] == "source"}
     code = [
         path for path in paths if paths[path] in ("source", "test", "maybe-vendored") and language_of(path)

@@ -3,7 +3,7 @@
 import contextlib
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from agent_hooks._base.repo import Repo
 from genome._files.objects import output
 from genome._index.ancestry import MAX_COMMITS, list_commits
 from genome._index.index import Index
-from genome._index.words import Word, words
+from genome._index.words import Word, shared_words
 
 _FIRST_BATCH = 100  # the newest commits matter most, so they are had even when time is short
 _SWEEP_FILES = 2000  # a commit that touches more says nothing about any one of them
@@ -115,32 +115,35 @@ def _read_commits(repo: Repo, ids: Sequence[str], known: dict[str, _Row], deadli
 def _parse(printed: str) -> Iterator[tuple[str, _Row]]:
     """A first commit, or the edge of a shallow clone, is shown with no files: it did not change all that it holds."""
     header = ""
-    changes: list[tuple[list[str], str]] = []
+    changes: dict[str, str] = {}
     fields = iter(printed.split("\0")[:-1])
     for field in fields:
         if field.startswith((":", "\n:")):
-            changes.append((field.split(), sys.intern(next(fields, ""))))
+            changes[sys.intern(next(fields, ""))] = field
             continue
         if header:
             yield _commit(header, changes)
-        header, changes = field, []
+        header, changes = field, {}
     if header:
         yield _commit(header, changes)
 
 
-def _commit(header: str, changes: Sequence[tuple[list[str], str]]) -> tuple[str, _Row]:
+def _commit(header: str, changes: Mapping[str, str]) -> tuple[str, _Row]:
+    """`changes` has for each path its two modes, its two blob ids and a letter for the change."""
     id, author, subject = header.strip("\n").split("\x1f", 2)
-    deleted = {path: old for (_, _, old, _, status), path in changes if status == "D"}
-    added = {path: new for (_, _, _, new, status), path in changes if status == "A"}
-    renames = _renames(deleted, added) if deleted and added else {}
-    left = tuple(path for _, path in changes if path not in deleted)
+    left = [path for path, change in changes.items() if change[-1] != "D"]
+    renames = {}
+    if len(left) < len(changes):
+        deleted = {path: change.split()[2] for path, change in changes.items() if change[-1] == "D"}
+        added = {path: change.split()[3] for path, change in changes.items() if change[-1] == "A"}
+        renames = _renames(deleted, added) if added else {}
     size = len(changes) - len(renames)
-    bot = bool(BOT_AUTHOR.search(author))
+    paths = tuple(left) if size <= _SWEEP_FILES else ()
     return id, (
-        tuple(words(subject[:300])),
-        bot,
+        shared_words(subject[:300]),
+        bool(BOT_AUTHOR.search(author)),
         size,
-        left if size <= _SWEEP_FILES else (),
+        paths,
         tuple(renames.items()),
     )
 

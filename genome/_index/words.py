@@ -1,6 +1,7 @@
 """Splitting prompts, paths and source into the same words, for the map and for Lecter, and packing a file's words."""
 
 import re
+import struct
 import threading
 import unicodedata
 import zlib
@@ -27,6 +28,8 @@ _IGNORED = KEYWORDS.union(_STOP_WORDS.split())
 
 _SEPARATORS = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_BYTES_PART = re.compile(_PART.pattern.encode())
+_word_bytes = struct.Struct("I").pack
 _MAX_IDENTIFIER_CHARS = 80  # a longer one is a hash or encoded data
 _MAX_REMEMBERED = 200_000
 _MAX_TIMES = 255
@@ -82,6 +85,11 @@ def words(text: str) -> list[Word]:
     return word_array(text.encode(errors="replace")).tolist()
 
 
+def shared_words(text: str) -> tuple[Word, ...]:
+    """The same, for keeping. Equal words are one object, so they take less room and load sooner."""
+    return tuple(map(_shared, words(text)))
+
+
 def word_array(text: bytes) -> "array[Word]":
     """The words of UTF-8 text, in order."""
     return array("I", b"".join(map(_WORDS.__getitem__, tokens(text))))
@@ -89,7 +97,7 @@ def word_array(text: bytes) -> "array[Word]":
 
 def path_words(path: str) -> tuple[Word, ...]:
     folder, _, name = path.rpartition("/")
-    return _folder_words(folder) + tuple(words(name))
+    return _folder_words(folder) + shared_words(name)
 
 
 def pack(text: bytes) -> bytes:
@@ -125,7 +133,7 @@ def look_up(packed: bytes, query: frozenset[Word]) -> tuple[int, dict[Word, int]
 
 @lru_cache(maxsize=20_000)
 def _folder_words(folder: str) -> tuple[Word, ...]:
-    return tuple(words(folder))
+    return shared_words(folder)
 
 
 def _identifier_terms(identifier: str) -> tuple[str, ...]:
@@ -146,9 +154,20 @@ def _stem(word: str) -> str:
 
 
 def _token_words(token: bytes) -> bytes:
-    """As the bytes of an array, since those are the quickest to join."""
-    return array("I", map(zlib.crc32, map(str.encode, terms(token)))).tobytes()
+    """The checksums of its `terms`, as the bytes of an array. A cold index spends a tenth of its time here."""
+    if not token.isascii() or len(token) > _MAX_IDENTIFIER_CHARS:
+        return array("I", map(checksum, terms(token))).tobytes()
+    split = _BYTES_PART.findall(token)
+    stems = b"".join(map(_PART_WORDS.__getitem__, split))
+    return stems + _word_bytes(zlib.crc32(b"".join(split).lower())) if len(split) > 1 else stems
 
 
+def _part_word(part: bytes) -> bytes:
+    stem = _stem(part.decode().lower())
+    return _word_bytes(zlib.crc32(stem.encode())) if stem else b""
+
+
+_shared = lru_cache(maxsize=50_000)(int)
 _STEMS = Remembered(_stem)
+_PART_WORDS = Remembered(_part_word)
 _WORDS = Remembered(_token_words)
