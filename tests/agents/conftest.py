@@ -1,6 +1,7 @@
 """The real agent programs, from the `node_modules` in TEST_AGENTS_DIR. `.ci/agents` installs them and runs this."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -23,6 +24,7 @@ class Agent:
     def __init__(self, name, home, project, model):
         self.name, self.host, self.project, self.model = name, name.removesuffix("-2"), project, model
         self.driver = DRIVERS[name](model.url)
+        self.session = ""
         os.environ.update(self.driver.env)
         modules, links = Path(os.environ["TEST_AGENTS_DIR"], "node_modules"), home / "bin"
         links.mkdir(exist_ok=True)
@@ -43,7 +45,8 @@ class Agent:
         """One prompt, answered by the script. Returns all that the agent printed."""
         self.model.play(*script)
         start = [SCRIPTS / "agent-hooks", "run", self.host, "--"] if wrapped else [self.driver.executable]
-        options = [*self.driver.args, *(self.driver.resume if resume else ()), *args]
+        resuming = [word.replace("SESSION", self.session) for word in self.driver.resume if resume]
+        options = [*self.driver.args, *resuming, *args]
         options.sort(key=lambda word: word == "-p")  # in Copilot CLI the prompt is its value
         done = subprocess.run(
             [*start, *options, prompt],
@@ -55,6 +58,8 @@ class Agent:
             timeout=240,
         )
         print(done.stdout[-3000:])
+        if thread := re.search(r'"thread_id":"(.*?)"', done.stdout):
+            self.session = thread[1]
         return done
 
 

@@ -10,7 +10,7 @@ class Driver:
     args: list
     """The prompt follows these."""
     resume: list
-    """Added to go on with the last session."""
+    """Added to go on with the last session. SESSION stands for its id in Codex, whose `--last` may be a subagent."""
     files: dict = field(default_factory=dict)
     """Under the home folder. PROJECT stands for the repository's path."""
     env: dict = field(default_factory=dict)
@@ -57,7 +57,7 @@ env_key = "MOCK_KEY"
 wire_api = "responses"
 """
     args = ["exec", "--json", "--dangerously-bypass-hook-trust"]
-    return Driver("codex", args, ["resume", "--last"], {".codex/config.toml": config}, {"MOCK_KEY": "dummy"})
+    return Driver("codex", args, ["resume", "SESSION"], {".codex/config.toml": config}, {"MOCK_KEY": "dummy"})
 
 
 def pi(url):

@@ -42,9 +42,8 @@ def maps_in(request):
 
 
 def enable(agent, *hooks):
-    os.environ["AGENT_HOOKS_LIMITS_DEADLINE"] = (
-        "20"  # these tests are not about speed, and the cores are busy
-    )
+    # These tests are not about speed, and the cores are busy.
+    os.environ["AGENT_HOOKS_LIMITS_DEADLINE"] = "20"
     for hook in hooks:
         agent.suite("enable", hook, "--force")
 
@@ -91,6 +90,9 @@ def test_the_map_arrives_lecter_cites_and_failures_are_survived(agent):
     # Gemini CLI saves the subagent's brief as we extended it, and a resumed session has that too.
     assert maps_in(model.turns[0]) == 1 + (agent.host == "gemini-cli")
     assert read_faults() == []
+    findings = agent.suite("doctor", status=1).stdout  # Lecter has no embedding model
+    assert "call the suite" not in findings
+    assert "never called" not in findings
 
 
 @every_agent
@@ -106,8 +108,6 @@ def test_with_hooks_off_the_model_gets_nothing_of_ours_and_a_transient_error_end
 
 CRASHER = """
 import os
-import re
-import subprocess
 from agent_hooks.plugin import Hook, Trial, hookimpl
 
 @hookimpl
@@ -133,8 +133,9 @@ def test_a_crashing_hook_does_not_stop_the_turn_and_an_overflow_then_ends_it(age
 
 
 @every_agent
-def test_a_teammate_without_the_suite_sees_no_error(agent):
+def test_a_teammate_without_the_suite_sees_no_error_and_doctor_notices_such_a_session(agent):
     agent.suite("install", agent.host, "--shared")
+    path = os.environ["PATH"]
     os.environ["PATH"] = os.pathsep.join(
         folder for folder in os.get_exec_path() if not Path(folder, "agent-hooks").exists()
     )
@@ -146,15 +147,20 @@ def test_a_teammate_without_the_suite_sees_no_error(agent):
     if agent.host == "claude-code":
         assert '{"name":"agent-hooks","status":"connected"' in done.stdout
 
+    # The session could not call the suite, which `doctor` must learn from the agent's own log.
+    os.environ["PATH"] = path
+    findings = agent.suite("doctor", status=1).stdout
+    assert "has never called the suite" in findings
+    assert re.search(r"^ok .* version (\S+) \(tested with .*\1", findings, re.M)
+
 
 @pytest.mark.parametrize("agent", ["claude-code", "codex"], indirect=True)
 def test_a_fork_does_not_get_the_map_twice(agent):
     agent.suite("install", agent.host)
     enable(agent, "genome")
-    first = agent.ask(TASK, DONE, wrapped=False)
+    agent.ask(TASK, DONE, wrapped=False)
     if agent.host == "codex":
-        thread = next(json.loads(line) for line in first.stdout.splitlines() if "thread.started" in line)
-        agent.ask("Another way", DONE, args=["fork", thread["thread_id"]], wrapped=False)
+        agent.ask("Another way", DONE, args=["fork", agent.session], wrapped=False)
     else:
         agent.ask("Another way", DONE, args=["--continue", "--fork-session"], wrapped=False)
     assert TASK in agent.model.turns[0].text
