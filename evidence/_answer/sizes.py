@@ -33,7 +33,7 @@ def search_budgets(
         candidates=settings["candidates"],
         shortlist=settings["shortlist"],
         max_bytes=max_bytes,
-        best=_BEST,
+        best=max(_BEST, findings.kept),
         text_bytes=text_bytes,
         min_value=scale * _MIN_VALUE,
         index_bytes=INDEX_BYTES,

@@ -13,12 +13,13 @@ from genome._index.words import path_words, words
 from genome._map import signals
 from genome._map.prompt import naming_text
 
-# The map's signals, weighted for a top 5: a softmax fit on sessions, as docs/benchmarks.md tells.
+# The map's signals: a softmax fit on the prompts of the tuning repositories in benchmarks/evidence_sessions.py.
+# `_UNCOMMITTED` is set by hand, since the trial gives no credit for a file that the agent has open.
 _CHURN, _CHURN_FLOOR = 0.55, 0.003
-_UNCOMMITTED, _JUST_CHANGED, _JUST_CHANGED_COMMITS = 2.0, 0.7, 3
-_PATH, _CONTENT, _MESSAGES, _NAMED = 1.6, 3.0, 1.2, 1.5
+_UNCOMMITTED, _JUST_CHANGED, _JUST_CHANGED_COMMITS = 1.0, 0.3, 3
+_PATH, _CONTENT, _MESSAGES, _NAMED = 2.0, 2.7, 1.7, 2.8
 # The positions in discovery's order that such files get. A question gives up fewer than a task does.
-_PLACES_FOR_TASK, _PLACES_FOR_QUESTION = (2, 3, 4, 5, 6), (3, 4, 5)
+_PLACES_FOR_TASK, _PLACES_FOR_QUESTION = (2, 3, 4, 5, 6, 7), (3, 4, 5)
 _BYTES_PER_POINT = 600
 _MASS_FLOOR = 1e-4
 _path_words = lru_cache(maxsize=100_000)(path_words)
@@ -50,6 +51,10 @@ class RecentWork:
                 promoted = [number for number in promoted if number != lead]
                 promoted.insert(place, lead)
         return promoted
+
+    def places_kept(self, question: str) -> int:
+        """How many of the first chunks a packet should hold, so that it names each file that a task may touch."""
+        return _PLACES_FOR_TASK[-1] + 1 if self._has_history and not is_question(question) else 0
 
     def log_churn(self) -> Scores:
         """For each file, the logarithm of how much it has changed lately."""
