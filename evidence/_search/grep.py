@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from agent_hooks import InputError
 from agent_hooks._base.deadline import Deadline
+from evidence._search.literals import needed_texts
 from genome._files.snapshot import Snapshot
 from genome._files.text import FileText, read_text
 
@@ -59,10 +60,14 @@ def pattern_words(pattern: str) -> str:
 
 def find_matches(snapshot: Snapshot, paths: Sequence[str], pattern: str, deadline: Deadline) -> Matches:
     expression = compile_pattern(pattern)
+    needed = needed_texts(pattern)
     found = {}
     try:
         for path, file, text in _files.read(snapshot, paths):
-            lines = _matching_lines(expression, text, deadline)
+            if needed:
+                lines = _matching_lines_with(needed, expression, text, deadline)
+            else:
+                lines = _matching_lines(expression, text, deadline)
             if matches := [Match(*file.place(line)[:2], matched) for line, matched in lines]:
                 found[path] = matches
     except (TimeoutError, MemoryError):
@@ -89,6 +94,29 @@ def _matching_lines(expression: "Pattern[str]", text: str, deadline: Deadline) -
             count += 1
             yield line, match[0]
         line, position = line + 1, end + 1
+
+
+def _matching_lines_with(
+    needed: Sequence[str], expression: "Pattern[str]", text: str, deadline: Deadline
+) -> Iterator[tuple[int, str]]:
+    """The same, if a match must hold one of the `needed` texts. Those are found several times as fast."""
+    ends = set()
+    for each in needed:
+        if deadline.passed():
+            raise TimeoutError
+        end = 0
+        while (place := text.find(each, end)) >= 0:
+            ends.add(end := text.index("\n", place) + 1)
+    line, counted, count = 1, 0, 0
+    for end in sorted(ends):
+        if deadline.passed():
+            raise TimeoutError
+        start = text.rfind("\n", 0, end - 1) + 1
+        if match := expression.search(text, start, end - 1, timeout=deadline.left()):
+            line, counted = line + text.count("\n", counted, start), start
+            yield line, match[0]
+            if (count := count + 1) == MAX_LINES_PER_FILE:
+                return
 
 
 class _RecentFiles:

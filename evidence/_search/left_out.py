@@ -16,7 +16,7 @@ from genome._files.extensions import is_media, is_program
 from genome._files.listing import Disk
 from genome._files.roles import content_kind, is_prose
 from genome._files.text import read_text
-from genome._index.words import checksum, look_up, pack_counts, parts, path_words
+from genome._index.words import Word, checksum, look_up, pack, parts, path_words
 
 MAX_NAMED = 3
 _QUESTION_CHARS = 2000
@@ -28,7 +28,6 @@ _ENOUGH_RARE_TERMS = 3
 _MIN_COVERAGE = 0.6
 _TERMS_PER_HIT = 500  # a bundle has every word somewhere, so in a longer file a word has to recur to count
 _NAMED_FILE = 3.0  # above any coverage
-_NO_WORDS = pack_counts({})
 
 
 def not_searched(
@@ -41,7 +40,8 @@ def not_searched(
     candidates = [
         path for path in (*scope.left_out, *corpus.entries) if path not in indexed and not is_media(path)
     ]
-    by_path = {path: query.coverage(path, _NO_WORDS) for path in candidates}
+    known = scope.policy.words
+    by_path = {path: query.path_coverage(known.get(path) or path_words(path)) for path in candidates}
     contents = _read_terms(scope, sorted(candidates, key=lambda path: -by_path[path]), deadline)
     scores = {
         path: query.coverage(path, contents[path]) if path in contents else by_path[path] for path in by_path
@@ -94,6 +94,11 @@ class _WeightedTerms:
         symbol = max((self._symbols.get(word, 0) for word in counts if not is_prose(path)), default=0)
         return min(1, held / self._enough) + min(1, symbol)
 
+    def path_coverage(self, in_path: Sequence[Word]) -> float:
+        """The same for a file that was not read, from the words of its path."""
+        held = sum([self._weights.get(word, 0) for word in self._all.intersection(in_path)])
+        return min(1, held / self._enough)
+
 
 def _read_terms(scope: Scope, paths: Sequence[str], deadline: Deadline) -> dict[str, bytes]:
     snapshot = scope.snapshot
@@ -134,7 +139,7 @@ def _packed_terms(path: str, data: bytes) -> bytes:
         text = data.decode("utf-16", "replace") if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else ""
     else:
         text = "" if holds_key(path, data) else read_text(path, data).text.decode()
-    return pack_counts({checksum(term): count for term, count in count_terms(text).items()})
+    return pack(text.encode(errors="replace"))
 
 
 def _named_files(scope: Scope, indexed: set[str], question: str) -> Iterator[str]:

@@ -1,0 +1,43 @@
+"""Ruling lines out by a pattern's plain text never changes what matches."""
+
+import pytest
+import regex
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from agent_hooks._base.deadline import NEVER
+from evidence._search.grep import _matching_lines, _matching_lines_with
+from evidence._search.literals import needed_texts
+
+PIECES = ["ab", "ba", "aab", "b ", r"\(", r"\s", r"\b", "[^a]", "(ab|b)", "(?:a)", *"|.*+?^$", "{0,2}"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "needed"),
+    [
+        (r"fn parse\(|Task.*sources|retry|retrying", ["fn parse(", "sources", "retry"]),
+        (r"impl (Eq|Hash) for Version\b", [" for Version"]),
+        ("colou?r", ["colo"]),
+        (r"parse|\w+", []),
+        ("(?i:parse)", []),
+        ("parse(?=d)", []),
+        ("parse{e<=1}", []),
+    ],
+)
+def test_the_needed_texts(pattern, needed):
+    assert needed_texts(pattern) == needed
+
+
+@settings(max_examples=300, deadline=None)
+@given(
+    st.lists(st.sampled_from(PIECES), max_size=5), st.lists(st.sampled_from(["ab", *"ab (\n"]), max_size=30)
+)
+def test_the_same_lines_match(pieces, letters):
+    pattern, text = "".join(["ab", *pieces]), "".join([*letters, "\n"])
+    assume(needed := needed_texts(pattern))
+    try:
+        expression = regex.compile(pattern, regex.MULTILINE)
+    except regex.error:
+        return
+    quick = _matching_lines_with(needed, expression, text, NEVER)
+    assert list(quick) == list(_matching_lines(expression, text, NEVER))
