@@ -1,6 +1,6 @@
 """aider's repository map as a command for `replay-eval --context-command`. Run it with the Python that has aider.
 
-    replay-eval --hook genome --context-command "AIDER/bin/python $PWD/benchmarks/replay_aider_map.py 625 CACHE"
+    replay-eval --hook genome --context-command "AIDER/bin/python $PWD/benchmarks/replay_aider_map.py 440 CACHE"
 
 The arguments are the map's size in tokens, and an absolute folder for aider's cache, which must outlive the checkout.
 aider is told of the names and files that the prompt mentions, as its own chat tells it.
