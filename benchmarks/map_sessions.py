@@ -32,7 +32,7 @@ from replay_corpus import read_corpus
 LARGE_FILES = 800
 NO_PROMPT, NO_CENTRAL_FILES = "no prompt", "no prompt, and no places kept for central files"
 SIGNALS = ("blend", NO_PROMPT, NO_CENTRAL_FILES, "churn", "raw churn", "size", "centrality")
-SCORE_COLUMNS = ("cases", "centrality", "churn", "brief map", "fixes", "breaks", "verdict")
+SCORE_COLUMNS = ("cases", "centrality", "churn", "brief map", "fixes", "breaks", "bar")
 
 
 def corpora(clones: Path, key: Path | None, logs: Path) -> Iterator[tuple[str, Path, list[Path]]]:
@@ -73,7 +73,9 @@ def with_no_prompt(runtime: Runtime, commit: str | None, cases: Sequence[Case]) 
 
 def score_cells(cases: Sequence[Case]) -> tuple:
     result, churn = scoring.score(cases), scoring.control_scores(cases)["churn alone"]
-    verdict = scoring.verdict(result, Bar())
+    verdict = scoring.verdict(
+        result, Bar()
+    )  # of the bar alone: the gate also needs a break-even of 100% or less
     return result.cases, result.baseline, churn, result.score, result.fixes, result.breaks, verdict
 
 
