@@ -4,6 +4,7 @@ import contextlib
 import marshal
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import PurePosixPath
 
 from agent_hooks._base.deadline import Deadline
@@ -28,6 +29,7 @@ class Attribute:
     def __init__(self, name: str, rules: dict[str, list[Rule]]) -> None:
         self._rules: dict[str, tuple[Patterns, list[bool | None]]] = {}
         self._around: dict[str, list[str]] = {}
+        self.of = cache(self._decide)
         for folder, listed in rules.items():
             if own := [rule for rule in listed if rule[1] == name]:
                 self._rules[folder] = Patterns(rule[0] for rule in own), [rule[2] for rule in own]
@@ -35,7 +37,7 @@ class Attribute:
     def __bool__(self) -> bool:
         return bool(self._rules)
 
-    def of(self, path: str) -> bool | None:
+    def _decide(self, path: str) -> bool | None:
         """The deepest file with a rule for the path decides. None if nothing is declared."""
         folder = path[: path.rfind("/") + 1]
         if folder not in self._around:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from operator import mul
+from operator import itemgetter, mul
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_hooks._base.deadline import NEVER, Deadline
@@ -50,16 +50,17 @@ class _Linker:
         """For each file, how many others use each of its names."""
         self._facts = facts
         self._own = set(own)
+        self._folder_of = {path: path.rpartition("/")[0] for path in own}
         self._resolver = resolver
         self._definers: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for path in own:
-            language, known = source_language(path), facts[path]
+            definers, known = self._definers[source_language(path).family], facts[path]
             names = f"{known.types} {known.functions} {known.variables}"
             # Elixir's `App.Store` is also used as `Store`.
             for name in dict.fromkeys(
                 [*names.split(), *(name.rpartition(".")[2] for name in known.types.split())]
             ):
-                self._definers[language.family][name].append(path)
+                definers[name].append(path)
 
     def edges(self, path: str) -> dict[str, float]:
         """How much the file depends on each other file."""
@@ -81,12 +82,14 @@ class _Linker:
             candidates = definers[name]
             if len(candidates) > _MAX_DEFINERS or path in candidates:
                 continue
-            seen = [each for each in candidates if each in imported or each.rpartition("/")[0] in folders]
-            if not seen and len(candidates) <= _MAX_UNSEEN_DEFINERS:
-                anywhere = (language.sees == "types" and name[0].isupper()) or (
-                    len(candidates) == 1 and name[0].isupper() and candidates[0].startswith(trees)
+            seen: Sequence[str] = ()
+            if folders or not imported.isdisjoint(candidates):
+                seen = [each for each in candidates if each in imported or self._folder_of[each] in folders]
+            if not seen and len(candidates) <= _MAX_UNSEEN_DEFINERS and name[0].isupper():
+                anywhere = language.sees == "types" or (
+                    len(candidates) == 1 and candidates[0].startswith(trees)
                 )
-                seen = candidates if anywhere else []
+                seen = candidates if anywhere else ()
             for target in seen:
                 weights[target] = weights.get(target, 0) + 1 / len(seen)
                 self.uses[target][name] += 1
@@ -106,11 +109,13 @@ def _pagerank(
             sources, shares = incoming[number[target]]
             sources.append(number[source])
             shares.append(_DAMPING * weight / total)
+    # The extra 0 makes each result a tuple, and `map` stops before it.
+    links = [(position, itemgetter(*sources, 0), shares) for position, (sources, shares) in incoming.items()]
     rank = [1.0] * len(paths)
     for _ in deadline.share(0.7).during(range(_ROUNDS)):
-        of = rank.copy().__getitem__
-        for position, (sources, shares) in incoming.items():
-            rank[position] = 1 + sum(map(mul, map(of, sources), shares))
+        last = rank.copy()
+        for position, ranks_in, shares in links:
+            rank[position] = 1 + sum(map(mul, ranks_in(last), shares))
     return dict(zip(paths, rank, strict=True))
 
 

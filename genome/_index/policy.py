@@ -66,7 +66,10 @@ def _make_policy(
     roles = {path: kind for path in snapshot.files if (kind := by_path[path])}
     policy = FilePolicy(roles, words, set(), set(), {}, True, b"")
     _apply_evidence(index, snapshot, policy, deadline)
-    complete = _apply_patterns(snapshot, policy, ignore, include, rules) and not deadline.passed()
+    attributes = index.memo(
+        "attributes", rules, lambda: [Attribute(name, rules) for name in ("vendored", "generated")]
+    )
+    complete = _apply_patterns(snapshot, policy, ignore, include, *attributes) and not deadline.passed()
     changed = [(path, kind) for path, kind in roles.items() if kind != by_path[path]]
     digest = hashlib.sha256(
         ascii((changed, sorted(policy.ignored), sorted(policy.included))).encode()
@@ -129,11 +132,11 @@ def _apply_patterns(
     policy: FilePolicy,
     ignore: Patterns,
     include: Patterns,
-    rules: dict[str, list[Rule]],
+    vendored: Attribute,
+    generated: Attribute,
 ) -> bool:
     """False if the patterns took too long. No deadline cuts this short, or an ignored file could be shown."""
     budget = MatchingBudget(len(snapshot.files))
-    vendored, generated = Attribute("vendored", rules), Attribute("generated", rules)
     for number, path in enumerate(snapshot.files if ignore or include or vendored or generated else ()):
         if number % _PATHS_PER_CHECK == 0 and budget.is_spent():
             return False

@@ -46,10 +46,10 @@ class Resolver:
                 self._add(language, path)
 
     def resolve(self, importer: str, language: Language, specifier: str) -> str | None:
-        folder, _, name = importer.rpartition("/")
-        if language.family == "rust" and name[:-3] not in language.indexes.split():
+        family, (folder, _, name) = language.family, importer.rpartition("/")
+        if family == "rust" and name[:-3] not in language.indexes.split():
             folder = importer[:-3]  # a module's children live in the folder of its name
-        key = (language.family, folder, specifier)
+        key = (family, folder, specifier)
         if key not in self._answers:
             is_path = not language.dotted or "/" in specifier or language_of(specifier) is language
             self._answers[key] = (self._by_path if is_path else self._by_module)(*key)
