@@ -18,7 +18,7 @@ UNITS = [
     '"input":[', '"input":"x",', "input exceeds ", "limit 1 ", "  at x", '  File "', "http://", "://a:", "sk-",
     "token=", "eyJ", "key ", "bearer ", "-----BEGIN PRIVATE KEY-----", "上下文",
     "password: ", "password=$", 'password="', "key\n", "--password ", "mysql a ", "-", "ENV ", "max_tokens 1000 ",
-    "context window ", "again in 1h", "memory ", "load ",
+    "context window ", "again in 1h", "memory ", "load ", "wait a ", "1-", "十",
 ]  # fmt: skip
 
 

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 _CASE = "A failed model call whose right action is known: was it sent to that one of retry, shrink and end?"
 _ACTS = (
-    "in a Python loop, in pi and opencode once installed, and behind `agent-hooks run` or `gateway`; it does "
-    "nothing in a Claude Code, Codex or Gemini CLI started without `agent-hooks run`"
+    "in a Python loop, in pi and opencode once installed, and in Claude Code, Codex, Gemini CLI and Copilot CLI "
+    "only behind `agent-hooks run` or `gateway`"
 )
 
 
@@ -25,7 +25,8 @@ def hooks() -> Sequence[Hook]:
             baseline="status code alone",
             score_session=lazy("triage._trial.trials:PATTERNS.score_session"),
             score_other=lazy("triage._trial.trials:PATTERNS.score_other"),
-            tables=lazy("triage._trial.tables:tables"),
+            tables=lazy("triage._trial.tables:tables_with_agents"),
+            known_controls=lazy("triage._trial.agents:controls"),
         ),
         settings=(
             Setting("patterns", [], "Your own: name, kind and match, a regular expression.", user_only=True),

@@ -184,6 +184,7 @@ def _listed_hooks(folder: Path) -> list[dict[str, Any]] | None:
             command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, bufsize=0
         ) as server:
             assert server.stdin and server.stdout
+            # Not `Deadline.killing`: npm's launcher passes on only SIGTERM, and its child holds the pipes.
             timer = threading.Timer(ASK_SECONDS, server.terminate)
             timer.start()
             try:

@@ -17,9 +17,19 @@ _UNIT_NAMES = {
     2_592_000: "month months 个月",
 }
 _UNITS = {name: seconds for seconds, names in _UNIT_NAMES.items() for name in names.split()}
-_UP_TO_TWELVE = "one two three four five six seven eight nine ten eleven twelve"
-_COUNTS = {word: count for count, word in enumerate(_UP_TO_TWELVE.split(), 1)}
-_COUNTS |= {"fifteen": 15, "twenty": 20, "twenty four": 24, "thirty": 30, "forty eight": 48, "ninety": 90}
+_ONES = "one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_UP_TO_99 = [
+    *f"{_ONES} {_TEENS}".split(),
+    *(f"{tens} {ones}".strip() for tens in _TENS.split() for ones in ("", *_ONES.split())),
+]
+_COUNTS = {word: count for count, word in enumerate(_UP_TO_99, 1)}
+_CHINESE_DIGITS = {digit: count for count, digit in enumerate("一二三四五六七八九", 1)} | {"两": 2, "兩": 2}
+_CHINESE_COUNT = re.compile(rf"[{''.join(_CHINESE_DIGITS)}十]{{1,3}}(?=个?小[时時]|時間|分[钟鐘]|秒|天)")
+_HALF_A_DAY = re.compile(r"\bhalf a day|半天")
+_RANGE_END = re.compile(r"(?<=\d)(?:[-~\u2013]| to | or )\d{1,4}(?= ?(?:sec|min|hour|hrs?\b|day|小时|分钟))")
+"""Of "2-3 hours", the shorter wait counts."""
 # "A moment" or "a few seconds" names no wait. Hours do, since any number of them is too long to retry.
 _VAGUE_COUNT = re.compile(
     r"\b(?:an?|a few|a couple of|several|some|many) (?=hour|day|week|month)(?<!half an )"
@@ -30,7 +40,7 @@ _CLOCK_SPAN = re.compile(
 )
 _ISO_SPAN = re.compile(r"\bp(?:(\d{1,4}d) ?)?(?:t(?=\d)|(?<=d))")
 
-_NUMBER = r"\d{1,12}(?:\.\d{1,12})?"
+_NUMBER = r"\d{1,12}(?:\.\d{1,12})?(?:e\+?\d\d?)?"
 _PART = re.compile(
     rf"({_NUMBER})[ +-]?({'|'.join(sorted(_UNITS, key=len, reverse=True))})(?:\(s\))?(?![a-z\u0430-\u044f])"
 )
@@ -52,10 +62,16 @@ _PHRASES = tuple(
         rf"(?:等待|剩余时间|还需)[:\uff1a]? ?{_SPAN}",
     )
 )
+_FIELD_UNIT = r"ms|milliseconds|seconds?|secs?|minutes|mins?|hours|days"
 _FIELD = re.compile(
-    r"(?:retry after|(?:resets?|retry|wait|cool ?down)(?: in| after| time)?(?= (?:ms|seconds?|secs?)\b))"
-    rf"(?: (?P<ms>ms)| seconds?| secs?)? ?[:=] ?(?P<number>{_NUMBER})"
+    rf"(?:retry after|(?:resets?|retry|wait|cool ?down)(?: in| after| time| delay)?(?= (?:{_FIELD_UNIT})\b))"
+    rf"(?: (?P<unit>{_FIELD_UNIT}))? ?[:=] ?(?P<number>{_NUMBER})"
 )
+_LOOSE_PHRASE = re.compile(
+    r"\b(?:again|retry|wait\w{0,3}|resets?|come back)\b"
+    rf"(?:(?!\b(?:or|and|if|unless|last|past|per|every|since|has|have)\b)[a-z :(]){{1,30}}{_SPAN}(?! ?ago)"
+)
+"""Any few words between the advice and a duration. It is tried last, since it is the least sure."""
 _MOMENT = re.compile(
     rf"(?:(?:{_RESUMES}) (?:at|after|on|time)|until|limit reset):? ?"
     r"(?:(?P<date>\d{4}-\d\d-\d\d[t ]\d\d:\d\d(?::\d\d)?)(?:\.\d{1,9})?(?P<zone>z|[+-]\d\d:\d\d| utc)"
@@ -102,14 +118,22 @@ def _from_words(words: str) -> float | None:
         if match := phrase.search(words):
             return _seconds(match["span"])
     if match := _FIELD.search(words):
-        return float(match["number"]) / (1000 if match["ms"] else 1)
-    return None
+        return round(float(match["number"]) * _UNITS[match["unit"] or "s"], 6)
+    match = _LOOSE_PHRASE.search(words)
+    return _seconds(match["span"]) if match else None
 
 
 def _with_plain_numbers(words: str) -> str:
     """The text with durations such as "two hours", "2:00:00" and "PT2H" written as a number and a unit."""
-    words = _SPELLED_COUNT.sub(lambda count: str(_COUNTS[count[0]]), _VAGUE_COUNT.sub("1 ", words))
+    words = _VAGUE_COUNT.sub("1 ", _HALF_A_DAY.sub("12h", words))
+    words = _SPELLED_COUNT.sub(lambda count: str(_COUNTS[count[0]]), words)
+    words = _RANGE_END.sub("", _CHINESE_COUNT.sub(_chinese_count, words))
     return _ISO_SPAN.sub(r"\1", _CLOCK_SPAN.sub(r"\1h\2m\3s", words))
+
+
+def _chinese_count(match: re.Match[str]) -> str:
+    tens, ten, ones = match[0].rpartition("十")
+    return str((10 * _CHINESE_DIGITS.get(tens, 1) if ten else 0) + _CHINESE_DIGITS.get(ones[:1], 0))
 
 
 def _from_number(number: float) -> float:

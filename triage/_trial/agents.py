@@ -53,7 +53,7 @@ def rates(reactions: Sequence[Reaction]) -> list[Rates]:
 
 def controls(runtime: Runtime, tally: Tally) -> dict[str, float]:
     """What the user's own agents get right with no help."""
-    return {f"{each.agent} alone, on {each.errors} bundled errors": each.right_alone for each in _own(tally)}
+    return {_control_name(each): each.right_alone for each in _own(tally)}
 
 
 def table(tally: Tally) -> Table:
@@ -64,6 +64,13 @@ def table(tally: Tally) -> Table:
         rows=_own(tally) or rates(read_reactions()),
         note="Measured beforehand, on bundled errors that a mock model played to each agent. Triage can start a "
         "retry or a shrink, and cannot stop one.",
+    )
+
+
+def _control_name(agent: Rates) -> str:
+    """With the agent's result under triage, which is lower than triage's own score."""
+    return (
+        f"{agent.agent} alone, on {agent.errors} bundled errors; {agent.right_with_triage:.0f}% with triage"
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from agent_hooks.plugin import Case, Table, Tally
 from triage._rule.kinds import ACTIONS
+from triage._trial import agents
 
 
 def tables(tally: Tally) -> Iterator[Table]:
@@ -34,6 +35,11 @@ def tables(tally: Tally) -> Iterator[Table]:
                 columns=("right action", *(f"sent to {action}" for action in ACTIONS)),
                 rows=[(right, *(counts[right, sent] for sent in ACTIONS)) for right in ACTIONS],
             )
+
+
+def tables_with_agents(tally: Tally) -> Iterator[Table]:
+    yield from tables(tally)
+    yield agents.table(tally)
 
 
 def _summary(source: str, cases: Sequence[Case]) -> list[str | int | float]:

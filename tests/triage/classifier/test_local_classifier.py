@@ -1,5 +1,6 @@
 import os
-import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,14 @@ import pytest
 import agent_hooks
 from agent_hooks.plugin import Decision
 from triage._classifier.model import KIND_NAMES, WEIGHTS_FILE, opinion
-from triage._corpus import check_rows, tune_rows
+from triage._corpus import check_rows, read_rows
 
-FITTING = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks/triage_training/fitting.py"))
-Examples, model_written_rows = FITTING["Examples"], FITTING["model_written_rows"]
+TRAINING = Path(__file__).parents[3] / "benchmarks/triage_training"
+REBUILD = """
+import sys, numpy, fitting
+from triage._corpus import tune_rows
+numpy.save(sys.argv[1], fitting.Examples(tune_rows() + fitting.model_written_rows()).weights())
+"""
 
 
 @pytest.mark.parametrize(
@@ -48,13 +53,16 @@ def test_it_leaves_lookalikes_to_the_patterns(triage_on):
     assert agent_hooks.load(classifier=True).on_model_error(message).action == "end"
 
 
-def test_the_shipped_weights_are_those_that_the_shipped_rows_give():
-    rebuilt = Examples(tune_rows() + model_written_rows()).weights()
+def test_the_shipped_weights_are_those_that_the_shipped_rows_give(tmp_path):
+    # In a process with one thread for matrices, since several spin for minutes on a busy machine.
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    subprocess.run([sys.executable, "-c", REBUILD, tmp_path / "new.npy"], cwd=TRAINING, env=env, check=True)
+    rebuilt = np.load(tmp_path / "new.npy")
     stale = not np.allclose(np.load(WEIGHTS_FILE, allow_pickle=False), rebuilt, atol=0.02)
     assert not stale, "run `python benchmarks/triage_classifier.py --write`"
 
 
 def test_no_model_written_wording_is_a_check_row():
-    written = {row.failure.message.lower() for row in model_written_rows()}
+    written = {row.failure.message.lower() for row in read_rows(TRAINING / "model_written.jsonl")}
     repeated = sum(row.failure.message.lower() in written for row in check_rows())
     assert repeated == 0

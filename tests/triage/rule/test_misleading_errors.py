@@ -24,6 +24,7 @@ def decided(message, status=None, **more):
         "Your access is temporarily paused",
         "Please check your network connection and try again",
         "Your session timed out",
+        "The server is busy, please try again later",
         "系统繁忙，请稍后再试",  # noqa: RUF001
     ],
 )
@@ -67,6 +68,18 @@ def test_a_named_cause_still_outranks_a_403(message):
         ('{"quotaResetDelay": "2h0m0s"}', 2),
         ('{"wait_seconds": 7200}', 2),
         ('{"cooldown_ms": 7200000}', 2),
+        ('{"reset_in_minutes": 240}', 4),
+        ('{"retryAfterHours": 4}', 4),
+        ("Retry in half a day", 12),
+        ("Wait sixty minutes", 1),
+        ("Try again in seventy-two hours", 72),
+        ("Try again in 2-3 hours", 2),
+        ("Try again in two or three days", 48),
+        ("Try again in 1.44e4 seconds", 4),
+        ("Try again in less than 5 hours", 5),
+        ("Come back sometime after 6 hours", 6),
+        ("请在两小时后重试", 2),
+        ("请在二十四小时后重试", 24),
         ("请在2个小时后重试", 2),
         ("3時間後に再試行してください", 3),
         ("2시간 후에 다시 시도하세요", 2),
@@ -109,6 +122,12 @@ def test_a_wait_until_another_day_ends_the_turn(when):
         ("Try again after 14:05:10 UTC", None),
         ("Try again after 14:05:10", None),
         ("It is now 14:05:10", None),
+        ("Try again in 30-60 seconds", 30),
+        ("请十五秒后重试", 15),
+        ("Retry later or write to us if it lasts 24 hours", None),
+        ("Try again, our support answers within 2 days", None),
+        ("The limit was reset about 2 hours ago", None),
+        ("Try again later or sign up for 30 days", None),
     ],
 )
 def test_a_short_wait_is_retried(wording, seconds):
@@ -180,6 +199,8 @@ def test_a_failed_connection_is_retried_whatever_wraps_it(wrapper, failure):
         ("System.Net.Sockets.SocketException (10054)", None),
         ("%Mint.TransportError{reason: :closed}", None),
         ("EOFError (end of file reached)", None),
+        ("System.Net.Http.HttpRequestException: Nie można ukończyć (example.com:443)", None),
+        ("不知道这样的主机。 (example.com:443)", None),
         ("BadRequestError: ProviderException - Connection error.", 400),
     ],
 )

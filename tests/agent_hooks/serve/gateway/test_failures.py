@@ -192,6 +192,19 @@ def test_the_hook_hears_what_followed_each_decision(call, gateway):
     assert (gateway.folder / "toy.log").read_text() == "retry False\nretry True\n"
 
 
+@pytest.mark.parametrize("header", ["x-claude-code-session-id", "session-id"])
+def test_a_recovery_is_recorded_under_the_host_s_session_id(gateway, header):
+    session = str(uuid.uuid4())
+    for status, body in [(400, "flaky"), (200, "fine"), (400, "hopeless")]:
+        gateway.upstream.answer(status, body)
+        httpx.post(gateway.url + CLAUDE, headers={header: session}, timeout=30)
+    lines = [line for file in gateway.folder.glob("state/*/usage/*/*") for line in file.read_text().split()]
+    assert [line["event"] for line in map(json.loads, lines) if line["session"] == session] == [
+        "active",
+        "recovered",
+    ]
+
+
 def test_enable_and_disable_need_no_restart(call, gateway):
     enabled = gateway.config.read_text()
     for config, status in [("", 400), (enabled, 503), ("[not toml", 400), (enabled, 503)]:

@@ -1,0 +1,44 @@
+import json
+from collections import Counter
+
+from agent_hooks.plugin import Runtime, Tally
+from triage._corpus import DATA
+from triage._trial.agents import Reaction, controls, rates, read_reactions, table
+
+
+def tally(**hosts):
+    return Tally(cases=[], apart=[], skipped=Counter(), hosts=Counter(hosts))
+
+
+def test_right_is_over_all_errors_and_harmful_over_those_that_should_end():
+    rows = [
+        ("shrink", "retry", "shrink"),
+        ("retry", "end", "retry"),
+        ("end", "end", "end"),
+        ("end", "retry", "retry"),
+    ]
+    assert rates([Reaction("host", "Agent 1", "id", *row) for row in rows]) == [
+        ("Agent 1", 4, 25, 75, 50, 50)
+    ]
+
+
+def test_every_agent_was_played_the_same_check_rows():
+    check = {
+        row["id"]: row["action"]
+        for row in map(json.loads, (DATA / "errors/check.jsonl").read_bytes().splitlines())
+    }
+    reactions = read_reactions()
+    played = Counter(row.error for row in reactions)
+    assert len(played) >= 60
+    assert set(played.values()) == {len(rates(reactions))}
+    assert all(check[row.error] == row.right for row in reactions)
+
+
+def test_only_the_user_s_own_agents_are_controls():
+    [pi] = [each for each in rates(read_reactions()) if each.agent.startswith("pi ")]
+    [(name, score)] = controls(Runtime.open(), tally(pi=3, unmeasured=1)).items()
+    assert (name.startswith(pi.agent), score) == (True, pi.right_alone)
+    assert name.endswith(f"{pi.right_with_triage:.0f}% with triage")
+    assert [row[0].split()[0] for row in table(tally(pi=3)).rows] == ["pi"]
+    assert controls(Runtime.open(), tally()) == {}
+    assert len(table(tally()).rows) == len(rates(read_reactions()))
