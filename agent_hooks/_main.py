@@ -14,12 +14,21 @@ def agent_hooks() -> None:
 
         serve_mcp()
     gc.disable()  # imports make no garbage, and looking for it costs a warm map a twelfth of its time
+    import typer
+
     from agent_hooks._cli.app import agent_hooks_app
     from agent_hooks._cli.runner import run
 
-    gc.freeze()
-    gc.enable()
-    run(agent_hooks_app, "agent-hooks")
+    def make_app() -> typer.Typer:
+        app = agent_hooks_app("".join(sys.argv[1:2]))
+        gc.freeze()
+        gc.enable()
+        return app
+
+    try:
+        run(make_app, "agent-hooks")
+    finally:
+        gc.freeze()  # or Python would look through every object again as it exits
 
 
 def replay_eval() -> None:

@@ -3,23 +3,37 @@
 import typer
 
 from agent_hooks._base.options import VersionOption
-from agent_hooks._cli.cache import cache_app
-from agent_hooks._cli.doctor import doctor
-from agent_hooks._cli.impact import impact
-from agent_hooks._cli.install import install, uninstall
-from agent_hooks._cli.run import CommandWithSwitches, gateway, run
-from agent_hooks._cli.serve import hook, mcp
-from agent_hooks._cli.sessions import SessionsCommand, sessions
-from agent_hooks._cli.setup import setup
-from agent_hooks._cli.status import status
-from agent_hooks._cli.switch import disable, enable
 from agent_hooks._gate.catalog import load_catalog
 from agent_hooks._plugins import add_commands
 
 
-def agent_hooks_app() -> typer.Typer:
+def agent_hooks_app(wanted: str = "") -> typer.Typer:
+    """If a plugin has the command `wanted`, the app has no other. Loading them all is a tenth of a warm map."""
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)
+    add_commands(load_catalog().values(), app)
+    of_plugins = app.registered_commands
+    app.registered_commands = [command for command in of_plugins if command.name == wanted]
+    if app.registered_commands:
+        app.registered_groups = []
+    else:
+        _add_own_commands(app)
+        app.registered_commands += of_plugins
+    return app
+
+
+def _add_own_commands(app: typer.Typer) -> None:
+    from agent_hooks._cli.cache import cache_app
+    from agent_hooks._cli.doctor import doctor
+    from agent_hooks._cli.impact import impact
+    from agent_hooks._cli.install import install, uninstall
+    from agent_hooks._cli.run import CommandWithSwitches, gateway, run
+    from agent_hooks._cli.serve import hook, mcp
+    from agent_hooks._cli.sessions import SessionsCommand, sessions
+    from agent_hooks._cli.setup import setup
+    from agent_hooks._cli.status import status
+    from agent_hooks._cli.switch import disable, enable
+
     for command in (setup, status, impact, enable, disable, install, uninstall, doctor):
         app.command()(command)
     app.command(cls=SessionsCommand)(sessions)
@@ -27,9 +41,7 @@ def agent_hooks_app() -> typer.Typer:
     app.command(cls=CommandWithSwitches)(gateway)
     app.command()(hook)
     app.command()(mcp)
-    add_commands(load_catalog().values(), app)
     app.add_typer(cache_app(), name="cache")
-    return app
 
 
 def _root(version: VersionOption = False) -> None:

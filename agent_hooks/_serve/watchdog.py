@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any
 
 from agent_hooks._base.faults import log_fault
+from agent_hooks._base.process import collect_garbage_rarely
 from agent_hooks._gate.catalog import Catalog, catalog_from_rows, load_catalog
 
 GRACE_SECONDS = 1.5
@@ -74,6 +75,7 @@ def scan_plugins() -> Catalog | None:
 
 
 def _attempt(where: str, work: Callable[[], Any]) -> str:
+    collect_garbage_rarely()
     gc.enable()
     try:
         return json.dumps(work()) + "\n"
