@@ -1,6 +1,8 @@
 """Score triage on the bundled check rows, or on a JSONL file with `message`, `status` and `action` a line.
 
 Nothing is fitted to the check rows. Whoever edits patterns should read these totals only, never the rows.
+`triage_fresh.jsonl` holds more errors from public reports, model-labelled. They were in view while patterns were
+written, so they can show a regression, and not how triage does on unseen errors.
 """
 
 import argparse

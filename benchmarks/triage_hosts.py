@@ -15,7 +15,6 @@ import itertools
 import json
 import os
 import queue
-import resource
 import signal
 import subprocess
 import sys
@@ -25,7 +24,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agent_hooks.plugin import Failure
+from triage._rule.patterns import built_in
+from triage._rule.rule import decide
 from triage._trial.agents import REACTIONS_FILE, Reaction, rates
+from triage._trial.trials import by_status
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))
@@ -301,11 +304,7 @@ def play(host: str, arm: str, rows: list[Row], results: Path, *, reuse: bool) ->
                     json.dumps({"host": host, "arm": arm, "id": row["id"], "reaction": reaction}), file=file
                 )
         model.shutdown()
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(
-        f"{host}, {arm}: played {len(rows)}; {used.ru_utime + used.ru_stime:.0f} CPU seconds so far",
-        file=sys.stderr,
-    )
+    print(f"{host}, {arm}: played {len(rows)}", file=sys.stderr)
 
 
 def reactions(results: Path) -> Iterator[Reaction]:
@@ -319,6 +318,14 @@ def reactions(results: Path) -> Iterator[Reaction]:
                 yield Reaction(
                     key.removesuffix("-2"), f"{host.name} {version}", row["id"], row["action"], *played
                 )
+
+
+def without_an_agent() -> Iterator[Reaction]:
+    """What the trial scores, on the same errors: the status code alone, and triage's decisions."""
+    for row in sample():
+        failure = Failure(message=response_body(row["message"])[0], status=row["status"])
+        decided = decide(failure, built_in(), None, 1).action
+        yield Reaction("", "no agent", row["id"], row["action"], by_status(None, failure), decided)
 
 
 def report(found: list[Reaction]) -> None:
@@ -346,7 +353,7 @@ def main() -> None:
     for arm, host in itertools.product(args.play, args.host or HOSTS):
         play(host, arm, sample()[: args.first], args.results, reuse=not args.no_reuse)
     found = list(reactions(args.results))
-    report(found)
+    report([*found, *without_an_agent()])
     if args.write:
         with REACTIONS_FILE.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows([Reaction._fields, *found])
