@@ -34,4 +34,13 @@ def _tool_advice(project: Path) -> str:
     return f"Cursor offers the suite's tools once you approve the {NAME} MCP server: headless, pass --approve-mcps."
 
 
-HOST = Host("cursor", "cursor-agent", _folder, _edits, cap=10_000, advice=_advice, tool_advice=_tool_advice)
+HOST = Host(
+    "cursor",
+    "cursor-agent",
+    _folder,
+    _edits,
+    since="0.2.0",
+    cap=10_000,
+    advice=_advice,
+    tool_advice=_tool_advice,
+)

@@ -61,5 +61,12 @@ def _diagnose(repo: Repo, version: str) -> Iterator[str]:
 
 
 HOST = Host(
-    "opencode", "opencode", _folder, _edits, tested=("1.19.5", "2.2.5"), recover=_recover, diagnose=_diagnose
+    "opencode",
+    "opencode",
+    _folder,
+    _edits,
+    tested=("1.19.5", "2.2.5"),
+    since="0.2.0",
+    recover=_recover,
+    diagnose=_diagnose,
 )
