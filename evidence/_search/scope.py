@@ -1,12 +1,12 @@
 """Which files Lecter searches: those that count under the index's policy, less secrets and large data."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from agent_hooks._base.deadline import NEVER, Deadline
 from evidence._search.chunks import Chunk, read_source
-from evidence._search.secret_files import has_secret_path, holds_key
+from evidence._search.secret_files import has_secret_path, holds_key, may_be_script
 from genome._files.extensions import is_program
 from genome._files.objects import max_bytes
 from genome._files.patterns import Patterns
@@ -39,6 +39,7 @@ class Scope:
         self.policy = policy
         self.roles = policy.roles
         self._allowed_secrets = allowed_secrets
+        self._scripts = _scripts(index, snapshot)
         self.left_out = {path: reason for path in snapshot.files if (reason := self._path_reason(path))}
         """The reason for each file that is ruled out without being read."""
         readable = [path for path in self.roles if path not in self.left_out]
@@ -52,7 +53,7 @@ class Scope:
 
     def is_secret(self, path: str) -> bool:
         """Whether its path suggests keys or passwords, and the user has not said to search it."""
-        return has_secret_path(path) and not self._allows_secrets(path)
+        return has_secret_path(path) and path not in self._scripts and not self._allows_secrets(path)
 
     def content_reason(self, path: str, data: bytes) -> str | None:
         """Why a file's bytes rule it out, if they do."""
@@ -105,6 +106,16 @@ def load_scope(
 def is_code(path: str) -> bool:
     """Whether it is in a programming language, and can hold more than declarations."""
     return is_program(path) and not path.endswith((".d.ts", ".d.cts", ".d.mts", ".pyi"))
+
+
+def _scripts(index: Index, snapshot: Snapshot) -> set[str]:
+    """The files with a secret word in their path that start with `#!`."""
+
+    def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
+        return ((path, b"1" * data.startswith(b"#!")) for path, data in snapshot.read(missing))
+
+    doubtful = [path for path in snapshot.files if may_be_script(path)]
+    return {path for path, found in index.by_blob("script", snapshot, doubtful, read, NEVER).items() if found}
 
 
 def _has_code(paths: Iterable[str]) -> bool:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from genome._files.extensions import is_source
+from genome._files.extensions import is_data, is_source
 from genome._files.notebook import is_notebook
 from genome._files.text import read_text
 from genome._parsing.languages import language_of
@@ -20,11 +20,15 @@ _SECRET_WORD = re.compile(
     r"(^|[/._-])(secrets?|credentials?|passwords?|service[_-]?account|(api|private)[_-]?keys?)([/._-]|$)",
     re.IGNORECASE,
 )
-_SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker"}
-# Source that has no extension of its own: build files, manifests, and commands in a folder of them.
+# In these, any file that is not known to be source is taken for a secret.
+_SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker", "secrets", ".secrets", "credentials"}
+# Source that is written in a data format, or has no extension: build files, workflows, layouts and translations.
 _OTHER_SOURCE = re.compile(
     r"(?:^|/)(?:(?:Docker|Make|Rake|Gem|Jenkins|Just|just)file|BUILD(?:\.bazel)?|CMakeLists\.txt|go\.mod|pom\.xml"
-    r"|(?:package|tsconfig|composer)\.json|(?:Cargo|pyproject)\.toml|[^/]*\.csproj|(?:s?bin|libexec)/[^/.]+)$"
+    r"|(?:package|tsconfig|composer)\.json|(?:Cargo|pyproject)\.toml|[^/]*\.csproj|(?:s?bin|libexec)/[^/.]+"
+    r"|Dockerfile\.[^/]+|(?:\.github/(?:workflows|actions)/.*|(?:tasks|handlers)/[^/]+)\.ya?ml"
+    r"|(?:res/(?:layout|menu|drawable|navigation)[^/]*/[^/]+|[^/]*[mM]apper[^/]*|views/[^/]+)\.xml"
+    r"|(?:locales?|i18n|l10n|lang|messages|translations)/.*\.(?:json|ya?ml|properties))$"
 )
 _PRIVATE_KEY = re.compile(rb"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n){1,40}[\w+/:, -]{20}")
 
@@ -34,12 +38,21 @@ def has_secret_path(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     if _ALWAYS_SECRET.fullmatch(name):
         return True
-    if is_source(name):
+    if is_source(name) or (name.lower() == "auth.json" and _OTHER_SOURCE.search(path)):
         return False
     if _SECRET_NAME.fullmatch(name):
         return True
-    is_suspect = _SECRET_WORD.search(path) or not _SECRET_FOLDERS.isdisjoint(folder.split("/"))
+    _, dot, extension = name.lstrip(".").rpartition(".")
+    may_be_data = not dot or is_data(name) or _SECRET_WORD.search(extension)
+    is_suspect = (may_be_data and _SECRET_WORD.search(path)) or not _SECRET_FOLDERS.isdisjoint(
+        folder.split("/")
+    )
     return bool(is_suspect) and not _OTHER_SOURCE.search(path)
+
+
+def may_be_script(path: str) -> bool:
+    """Whether only its first line can tell it from a secrets file: `#!` makes it source."""
+    return "." not in path.rpartition("/")[2] and has_secret_path(path)
 
 
 def holds_key(path: str, data: bytes) -> bool:

@@ -76,6 +76,7 @@ def read_packages(
         configs = _texts(index.by_blob("tsconfig", snapshot, wanted, summaries, deadline))
         found |= configs
         bases = {base for path in configs for base in tsconfig.extended(path, configs[path], packages)}
+        bases |= {other for path in configs for other in tsconfig.referenced(path, configs[path])}
         wanted = {
             path for path in bases - found.keys() if path in snapshot.files and not is_package_manifest(path)
         }

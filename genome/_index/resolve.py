@@ -88,7 +88,7 @@ class Resolver:
         for count in range(len(parts), 0, -1):
             if (root := self._packages.get("/".join(parts[:count]))) is not None:
                 return self._in_package(family, root, "/".join(parts[count:]))
-        bare = _ALIAS.sub("", specifier)
+        bare = _ALIAS.sub("", specifier).removeprefix("$")  # SvelteKit's `$lib` is a folder
         if family == "go" or (family == "ecma" and bare == specifier and len(parts) == 1):
             return None if len(parts) == 1 else self._without_host(family, parts)
         return self._nearest(family, folder, bare) or self._nearest(family, folder, bare.removesuffix(".js"))

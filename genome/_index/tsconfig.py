@@ -1,4 +1,4 @@
-"""The import aliases of `tsconfig.json` and `jsconfig.json`: `paths` and `baseUrl`, through `extends`."""
+"""The import aliases of `tsconfig.json` and `jsconfig.json`: `paths` and `baseUrl`, in all configs that apply."""
 
 import json
 import posixpath
@@ -36,6 +36,10 @@ def summarise(data: bytes) -> str:
     summary: dict[str, Any] = {}
     if bases := _strings(_table(config).get("extends"))[:_MAX_BASES]:
         summary["extends"] = bases
+    listed = _table(config).get("references")
+    paths = [_table(each).get("path") for each in listed] if isinstance(listed, list) else []
+    if references := [path for path in _strings(paths) if path.endswith(".json")][:_MAX_BASES]:
+        summary["references"] = references
     if isinstance(options.get("baseUrl"), str):
         summary["baseUrl"] = options["baseUrl"]
     if isinstance(options.get("paths"), dict):
@@ -58,6 +62,12 @@ def extended(path: str, summary: str, packages: Mapping[str, str]) -> Iterator[s
         yield target if target.endswith(".json") else f"{target}.json"
 
 
+def referenced(path: str, summary: str) -> list[str]:
+    """The configs to which this one leaves parts of its folder."""
+    names = json.loads(summary).get("references", ())
+    return [posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) for name in names]
+
+
 class Aliases:
     """`summaries` are by the config's path. An import is tried against the nearest configs first."""
 
@@ -71,6 +81,11 @@ class Aliases:
             folder, _, name = path.rpartition("/")
             if CONFIG_NAME.fullmatch(name) and len(self._configs[folder]) < _MAX_CONFIGS_PER_FOLDER:
                 self._configs[folder].append(path)
+                # One with the usual name serves its own folder, and is found there.
+                others = referenced(path, summaries[path])
+                self._configs[folder] += [
+                    each for each in others if not CONFIG_NAME.fullmatch(posixpath.basename(each))
+                ]
 
     def targets(self, folder: str, specifier: str) -> Iterator[str]:
         """The paths, perhaps with no extension, that an import in this folder may mean."""

@@ -20,9 +20,13 @@ from genome._parsing.languages import language_of, source_language
 
 # Paths from the folder itself.
 _PACKAGE_MANAGER_FILE = re.compile(
-    r"modules\.txt|vendor\.(?:json|txt)|autoload\.php|composer/installed\.json|Manifest\.lock|pyvenv\.cfg"
-    r"|(?:Pods\.xcodeproj|Target Support Files|Checkouts|github\.com|golang\.org|gopkg\.in|bundle/ruby)/.*"
-    r"|[^/]+(?:\.dist-info/.*|/\.cargo-checksum\.json|/\.hex)|(?:bin|Scripts)/activate"
+    r"composer/(?:installed\.json|autoload_real\.php)|Manifest\.lock|pyvenv\.cfg|(?:bin|Scripts)/activate_this\.py"
+    r"|(?:Pods\.xcodeproj|Target Support Files|bundle/ruby)/.*|[^/]+(?:\.dist-info/.*|/\.cargo-checksum\.json|/\.hex)"
+)
+# A project may give its own files these names, so they count only in the folder where that package manager puts them.
+_IN_ITS_OWN_FOLDER = re.compile(
+    r"_?vendor/(?:modules\.txt|vendor\.(?:json|txt)|autoload\.php|(?:github\.com|golang\.org|gopkg\.in)/.*)"
+    r"|Carthage/Checkouts/.*|venv/(?:bin|Scripts)/activate"
 )
 _LICENCE_FILE = re.compile(r"(?:\w+[-_.])?(?:(?:un)?licen[cs]e|copying)(?:[-_.][\w.-]*)?", re.IGNORECASE)
 _MANIFEST = re.compile(
@@ -32,6 +36,9 @@ _MANIFEST = re.compile(
 _PRIVATE = re.compile(rb'"private"\s*:\s*true|\bpublish\s*=\s*false|\bpublish_to:\s*.?none')
 _COPYRIGHT = re.compile(rb"(?:copyright|\(c\)|\xc2\xa9)[^\n]{0,200}|@license[^\n]{0,80}|/\*![^\n]{5,80}")
 _LICENCE_WORDS = re.compile(rb"licen[cs]e|permission|redistribut|public domain|\bmit\b|\bbsd\b")
+_TERMS = re.compile(
+    rb"(?i)copyright|hereby grant|redistribut|warrant(?:y|ies)|public domain|\b(?:mit|bsd|apache) licen"
+)
 _NOT_A_HOLDER = re.compile(rb"copyright|\(c\)|all rights reserved|present|[^a-z]")
 _USUAL_PLACE = re.compile(r"(?:(?:.*/)?(?:static|public|assets|wwwroot)/(?:\w+/)?)?[^/]+")
 _HEAD_BYTES = 1500
@@ -58,7 +65,9 @@ def find_vendored(
 def _decide(project: "_Project", folder: str, entries: Mapping[str, list[str]]) -> Iterator[tuple[str, str]]:
     everything = [path for paths in entries.values() for path in paths]
     for path in everything:
-        if _PACKAGE_MANAGER_FILE.fullmatch(path, len(folder) + 1):
+        if _PACKAGE_MANAGER_FILE.fullmatch(path, len(folder) + 1) or _IN_ITS_OWN_FOLDER.fullmatch(
+            path, folder.rfind("/") + 1
+        ):
             yield from ((each, f"a package manager wrote {path}") for each in everything)
             return
     is_usual = is_usually_copied(folder)
@@ -116,7 +125,7 @@ class _Project:
         """A copy of the project's own licence, as in a monorepo's packages, is no evidence."""
         files = self.snapshot.files
         foreign = (path for path in paths if _is_licence(path) and files[path].blob not in self._own_licences)
-        return next((f"it has a licence of its own, {path}" for path in foreign), "")
+        return next((f"it has a licence of its own, {path}" for path in foreign if self._has_terms(path)), "")
 
     def is_private(self, manifest: str) -> bool:
         """A package that is never published was not copied from a registry."""
@@ -201,6 +210,16 @@ class _Project:
     @cached_property
     def _resolver(self) -> Resolver:
         return Resolver(self._roles, read_packages(self._index, self.snapshot, self._own, self._deadline))
+
+    def _has_terms(self, licence: str) -> bool:
+        """A name such as `driver-license.md` may be a page about licences, so its text decides."""
+
+        def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
+            return ((path, b"1" * bool(_TERMS.search(data))) for path, data in self.snapshot.read(missing))
+
+        if licence.rpartition("/")[2].startswith(("LICEN", "UNLICEN", "COPYING")):
+            return True
+        return any(self._index.by_blob("terms", self.snapshot, [licence], read, self._deadline).values())
 
     def _holders(self, paths: Sequence[str]) -> dict[str, bytes]:
         def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:

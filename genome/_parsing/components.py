@@ -6,7 +6,7 @@ from typing import NamedTuple
 from genome._parsing.definitions import Span
 
 _SCRIPT = re.compile(
-    rb"""<!--.*?(?:-->|\Z)|<script\b(?P<attributes>(?:"[^"]*+"?|'[^']*+'?|[^>"']++)*+)>?"""
+    rb"""\{\{[^\n{}]{0,200}+\}\}|<!--.*?(?:-->|\Z)|<script\b(?P<attributes>(?:"[^"]*+"?|'[^']*+'?|[^>"']++)*+)>?"""
     rb"(?:(?<=/>)|(?P<code>.*?)(?:</script\s*>|\Z))",
     re.DOTALL,
 )

@@ -5,17 +5,25 @@ A macro is told by where it stands and by how it is spelled. Spaces take its pla
 
 import re
 
-_MACRO = rb"(?:[A-Z_][A-Z\d_]{2,}+|[A-Za-z]\w*?(?:API|EXPORT)\w*+|\w+?_(?:api|export|[dD]ll[eE]xport)|__declspec)\b"
+_MACRO = (
+    rb"(?:[A-Z_][A-Z\d_]{2,}+|[A-Za-z]\w*?(?:API|EXPORT)\w*+|\w+?_(?:[aA]pi|[eE]xport|Public)|\w*?[dD]ll(?:[eE]x|[iI]m)port"
+    rb"|__declspec|__(?:std|fast|vector)call|__cdecl)\b"
+)
 _ARGUMENTS = rb'\((?:"[^"\n]{0,300}+"|[^(){};"/]|\([^(){};]{0,200}+\)){0,200}+\)'
 _USE = rb"%b(?:[ \t]*+%b)?+" % (_MACRO, _ARGUMENTS)
 
+_GAP = rb"\s++(?:(?://[^\n]{0,200}+|/\*[^*]{0,200}+\*/|\[\[[^\]]{0,200}+\]\])\s*+){0,4}+"
+_TYPE_NAME = rb"(?!final\b)\w++(?:::\w++)*+(?:<[^;{}]{0,200}>)?\s*+(?:\{|:(?!:)|final\b)"
+
 # class LIB_API Name : Base {
 _IN_TYPE = re.compile(
-    rb"\b(?:class|struct|union|enum|namespace)\s++((?:%b\s++){1,4}?)"
-    rb"(?!final\b)\w++(?:::\w++)*+(?:<[^;{}]{0,200}>)?\s*+(?:[{:]|final\b)" % _USE
+    rb"\b(?:class|struct|union|enum|namespace)%b((?:%b%b){1,4}?)%b" % (_GAP, _USE, _GAP, _TYPE_NAME)
 )
+# Of two words between `class` and its body, the first is a macro, unless the second is in capitals.
+_IN_CLASS = re.compile(rb"^[ \t]*+class%b(\w++)%b(?=\w*?[a-z])%b" % (_GAP, _GAP, _TYPE_NAME), re.MULTILINE)
 # LIB_API int LIB_CALL name(, or LIB_PUBLIC(int) name(, or LIB_API int (name)(
-_WORD = rb"(?:%b|[A-Za-z_][\w:]*+(?:<[^;{}()]{0,200}>[\w:]*+)?+)" % _USE
+_TEMPLATE_ARGUMENTS = rb"<(?:[^;{}()]|\([^;{}()]{0,100}+\)){0,200}>"
+_WORD = rb"(?>%b(?![:<])|[A-Za-z_][\w:]*+(?:%b[\w:]*+)?+)" % (_USE, _TEMPLATE_ARGUMENTS)
 _IN_FUNCTION = re.compile(
     rb"^[ \t]*+(?=[^\n;(]{0,100}?\b%b)(?!(?:return|else|case|throw|new|delete|typedef|using|do)\b)"
     rb'(?P<words>(?:extern "C"\s++)?(?:%b[\s*&]++){1,8}?)'
@@ -23,7 +31,8 @@ _IN_FUNCTION = re.compile(
     re.MULTILINE,
 )
 _WORDS = re.compile(
-    rb"(?P<macro>%b(?![:<]))(?P<arguments>[ \t]*+%b)?|[A-Za-z_][\w:]*+(?:<[^;{}()]*>)?" % (_MACRO, _ARGUMENTS)
+    rb"(?P<macro>%b(?![:<]))(?P<arguments>[ \t]*+%b)?|[A-Za-z_][\w:]*+(?:%b)?"
+    % (_MACRO, _ARGUMENTS, _TEMPLATE_ARGUMENTS)
 )
 _QUALIFIERS = frozenset(b"C const constexpr explicit extern friend inline static virtual volatile".split())
 # void name() const LIB_NOEXCEPT;
@@ -34,6 +43,9 @@ _ON_ITS_OWN_LINE = re.compile(
     rb"(%b)[ \t\r]*+$" % _USE,
     re.MULTILINE,
 )
+_QT_MARK = re.compile(rb"\{\s*+(Q_OBJECT|Q_GADGET)\b")
+# int name OF((int a));, as libraries that also built without prototypes write it.
+_WRAPPED_PARAMETERS = re.compile(rb"\w[ \t]++((?:OF|_*P|PARAMS|_?ARGS)[ \t]*+\()\([^();]{0,500}+\)(\))\s*+;")
 _BLANK = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
@@ -43,9 +55,10 @@ def without_macros(data: bytes) -> bytes:
     def blank(start: int, end: int) -> None:
         code[start:end] = code[start:end].translate(_BLANK)
 
-    for pattern in (_ON_ITS_OWN_LINE, _IN_TYPE):
+    for pattern in (_ON_ITS_OWN_LINE, _QT_MARK, _IN_TYPE, _IN_CLASS, _WRAPPED_PARAMETERS):
         for match in pattern.finditer(bytes(code)):
-            blank(*match.span(1))
+            for group in range(1, pattern.groups + 1):
+                blank(*match.span(group))
     for match in _IN_FUNCTION.finditer(bytes(code)):
         for span in _before_name(match):
             blank(*span)

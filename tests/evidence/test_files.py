@@ -31,7 +31,9 @@ def not_searched(packet):
     "path",
     """routes/reset-password/+page.svelte lib/api_key.zig Credentials.hs secrets/rotate.ps1 views/password.html.erb
     db/add_api_keys.sql infra/secrets.tf id_rsa_parser.py .docker/Dockerfile bin/reset-password
-    password-service/package.json""".split(),  # noqa: SIM905
+    password-service/package.json auth/password.hcl password.h.in api_keys.jsonnet secrets/login.j2
+    res/layout/forgot_password.xml api_key_mapper.xml .github/workflows/secret-scan.yml roles/secrets/tasks/main.yml
+    secrets/Dockerfile.dev messages/en/auth.json""".split(),  # noqa: SIM905
 )
 def test_source_is_no_secrets_file(path):
     assert not has_secret_path(path)
@@ -40,7 +42,8 @@ def test_source_is_no_secrets_file(path):
 @pytest.mark.parametrize(
     "path",
     """.env.local .env.js secrets.yaml config/credentials.yml.enc api_keys.json passwords.txt secrets/stripe.live
-    secrets.prod .ssh/config .aws/credentials id_rsa bin/server.key wp-config.php""".split(),  # noqa: SIM905
+    secrets.prod .ssh/config .aws/credentials id_rsa bin/server.key wp-config.php secrets/stripe.whatever db.password
+    .credentials auth.json credentials.xml lang/tls.key""".split(),  # noqa: SIM905
 )
 def test_data_with_a_secret_name_is(path):
     assert has_secret_path(path)
@@ -166,3 +169,11 @@ def test_a_saved_answer_is_neither_cited_nor_named(repo):
     ask(QUESTION, repo.path, trace=repo.path / "trace.json")
     again = ask(QUESTION, repo.path)
     assert ("trace.json" in cited(again), again.not_searched) == (False, ())
+
+
+def test_a_script_and_source_with_a_nul_byte_are_searched(repo):
+    script = "#!/bin/sh\nrotate_bind() { :; }\n"
+    nul = 'export function splitOnNul(text) { return text.split("\0") }\n'
+    repo.commit(PROJECT | {"tools/reset-password": script, "tools/password": "rotate_bind\n", "nul.js": nul})
+    assert cited(ask("rotate_bind", repo.path)) == ["tools/reset-password"]
+    assert cited(ask("splitOnNul", repo.path)) == ["nul.js"]

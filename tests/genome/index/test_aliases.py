@@ -25,6 +25,8 @@ FILES = {
     ),
     "apps/vite/tsconfig.json": '{"files": [], "references": [{"path": "./tsconfig.app.json"}]}',
     "apps/vite/tsconfig.app.json": config(paths={"#parts": ["../../libs/parts/button.ts"]}),
+    "apps/split/tsconfig.json": '{"references": [{"path": "./config/app.json"}]}',
+    "apps/split/config/app.json": config(paths={"#tax": ["../../../libs/tax/src"]}),
     "apps/next/tsconfig.json": config(["@shop/config/next.json", "./loop.json", "@tsconfig/absent"]),
     "apps/next/loop.json": config("./tsconfig.json"),
     "tools/config/package.json": '{"name": "@shop/config"}',
@@ -34,7 +36,7 @@ FILES = {
     "apps/crafted/jsconfig.json": "[" * 100_000,
 }
 SOURCES = """libs/money/src/index.ts libs/tax/src/index.ts libs/parts/button.ts apps/own/src/cash.js
-    apps/own/src/store.js apps/next/pages/start.tsx""".split()  # noqa: SIM905
+    apps/own/src/store.js apps/next/pages/start.tsx apps/kit/src/lib/index.ts""".split()  # noqa: SIM905
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +61,8 @@ def resolver(tmp_path_factory):
         ("own", "store", "apps/own/src/store.js"),
         ("own", "react", None),
         ("vite", "#parts", "libs/parts/button.ts"),
+        ("split", "#tax", "libs/tax/src/index.ts"),
+        ("kit", "$lib", "apps/kit/src/lib/index.ts"),
         ("next", "home", "apps/next/pages/start.tsx"),
         ("broken", "b", None),
         ("crafted", "@shop/money", "libs/money/src/index.ts"),

@@ -19,6 +19,8 @@ def names(path, source):
         "LIB_PUBLIC(Node *) load(const char *text);",
         "extern DECLSPEC int LIBCALL load(Uint32 flags) { return (int) LIMIT; }",
         "LIB_API int (load) (State *state);",
+        "ZEXTERN int ZEXPORT load OF((z_streamp stream, int flush));",
+        "__declspec(dllexport) unsigned long long __stdcall load(int a);",
         "LIB_API BOOL WINAPI load(int a);",
         'DEPRECATED("use (b)") lib_export void load(int *a) LIB_NONNULL(1);',
         "__BEGIN_DECLS\nLIB_API\nunsigned long\nload(int a) { if (a) FAIL(a); }\n__END_DECLS\n",
@@ -34,6 +36,11 @@ def test_a_function_behind_macros(extension, source):
         "class GEO_API Tile : public Cache {",
         "struct geo_export Tile final {",
         'class GEO_API DEPRECATED("old") Tile: Cache {',
+        "class [[nodiscard]] GEO_API Tile {",
+        "class Geo_Visible Tile : Cache {",
+        "struct DllExport Tile {",
+        "class GEO_API // exported\n  Tile {",
+        "class GEO_API Tile : public QObject { Q_OBJECT",
         "class __declspec(dllexport) Tile {",
         "QT_BEGIN_NAMESPACE\nclass Q_CORE_EXPORT Tile\n{\n  Q_OBJECT\n  Q_PROPERTY(int a READ a)",
         "UCLASS(Blueprintable)\nclass GAME_API Tile {\n  GENERATED_BODY()",
@@ -46,11 +53,15 @@ def test_a_class_behind_macros(head):
     assert names("a.h", source) == ["Tile", "Tile.Evict", "URL"]
 
 
+def test_a_function_that_returns_a_function():
+    assert names("a.hpp", "LIB_API std::function<void(int)> load(int a);") == ["load"]
+
+
 def test_a_component_is_its_scripts():
     source = """<template><CartRow v-if="a > b">function no() {}</CartRow></template>
         <!-- <script>function old() {}</script> -->
         <script type="application/ld+json">{ "a": function data() {} }</script>
-        <script src="./cart.ts" />
+        <p>{{ '<!--' }}</p><script src="./cart.ts" />
         <script>export default { methods: { total() {} } }</script>
         <script setup lang="tsx" generic="T extends Row<Item>">const row = () => <Cell />; function pay() {}</script>"""
     found = outline("a.vue", source.encode())
