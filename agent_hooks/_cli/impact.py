@@ -8,6 +8,7 @@ import typer
 from agent_hooks._base.errors import InputError
 from agent_hooks._base.files import write_atomic
 from agent_hooks._base.options import JsonOption, RepoOption
+from agent_hooks._gate.gate import Gate
 from agent_hooks._runtime import Runtime
 
 
@@ -40,16 +41,19 @@ def impact(
     gate = Runtime.open(repo)._gate
     exports, own_logs = split_exports(logs or ())
     sessions = [session for file in exports for session in read_export(file)]
+    if exports and not (sessions or own_logs):
+        raise InputError("the exported files hold no session that could be read")
     if own_logs or not exports:
         sessions += count_sessions(gate, own_logs)
     result = summarize(merged(sessions))
+    worse = {
+        name: [key for key, measure in hook.measures.items() if measure.verdict == "worse"]
+        for name, hook in result.hooks.items()
+        if any(measure.interval or measure.verdict != "unclear" for measure in hook.measures.values())
+    }
+    # Exports do not say which repository they are from, so they count only for a hook that runs in this one.
     save_worse(
-        gate.repo,
-        {
-            name: [key for key, measure in hook.measures.items() if measure.verdict == "worse"]
-            for name, hook in result.hooks.items()
-            if any(measure.interval or measure.verdict != "unclear" for measure in hook.measures.values())
-        },
+        gate.repo, {name: keys for name, keys in worse.items() if not exports or _runs_here(gate, name)}
     )
     if html:
         from agent_hooks._report.page import render
@@ -60,6 +64,10 @@ def impact(
         print(msgspec.json.format(msgspec.json.encode(result)).decode())
     else:
         print("\n".join(words.impact_lines(result)).rstrip())
+
+
+def _runs_here(gate: Gate, name: str) -> bool:
+    return name in gate.catalog and gate.is_active(name)
 
 
 def export_counts(file: Path, logs: list[Path], repo: Path | None) -> None:

@@ -1,5 +1,6 @@
 """`agent-hooks setup`: from a fresh install to hooks that run, in one command."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -36,11 +37,10 @@ def setup(
     print(one_line(f"Repository: {gate.repo.home}"))
     print(f"Agents on this machine: {', '.join(host.name for host in hosts) or 'none found'}")
     names = hooks_to_score(gate)
-    _offer_downloads(gate, names, agreed=download and not dry_run, may_ask=not (yes or dry_run))
+    may_ask = sys.stdin.isatty() and not (yes or dry_run)  # a piped yes is for the changes
+    _offer_downloads(gate, names, agreed=download and not dry_run, may_ask=may_ask)
     print(flush=True)
-    report = run_replay([gate], ReplayOptions(names=names, leaves_receipts=not dry_run))
-    for result in report.hooks.values():
-        result.gate = ""  # the plan says what comes next
+    report = run_replay([gate], ReplayOptions(names=names, leaves_receipts=False))
     print_scorecard(report)
 
     plan = make_plan(gate, report, hosts)
@@ -48,14 +48,15 @@ def setup(
     if dry_run:
         print("\nThis was a dry run, so nothing was changed.")
         return
-    if plan.has_changes:
+    if has_changes := plan.has_changes:
         agreed = yes or _ask("\nMake these changes?")
         if agreed is None:
             raise Refusal("nothing was changed, since there was no answer: add --yes to run with no terminal")
         if not agreed:
             print("Nothing was changed.")
             return
-        plan.apply()
+    plan.apply()
+    if has_changes:
         print("\nDone.")
     print(*plan.afterword(), sep="\n")
 

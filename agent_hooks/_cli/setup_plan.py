@@ -1,6 +1,6 @@
 """What `setup` would change, worked out from the trials' results before anything is written."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from agent_hooks._base.dirs import config_file
@@ -15,12 +15,16 @@ from agent_hooks._hosts import installed_hosts
 from agent_hooks._hosts.host import Host
 from agent_hooks._hosts.setup import Plan, plan_install
 from agent_hooks._plugins import load_hook
+from agent_hooks._replay.receipt import record_result
 from agent_hooks._replay.report import HookReport, Report
 
 
 @dataclass
 class SetupPlan:
     gate: Gate
+    results: Mapping[str, HookReport]
+    """A receipt can open or shut the gate, so these leave theirs only when the plan is applied."""
+    gate_changes: list[str] = field(default_factory=list)
     accept: list[Receipt] = field(default_factory=list)
     enable: list[str] = field(default_factory=list)
     on: list[str] = field(default_factory=list)
@@ -31,13 +35,15 @@ class SetupPlan:
 
     @property
     def has_changes(self) -> bool:
-        return bool(self.accept or self.enable or any(install.changes for install in self.installs))
+        installs = any(install.changes for install in self.installs)
+        return bool(self.gate_changes or self.accept or self.enable or installs)
 
     def describe(self) -> Iterator[str]:
         yield "Changes:" if self.has_changes else "There is nothing to change."
         for result in self.accept:
             yield f"  Accept your team's result for {result.hook}, until your own sessions give a verdict."
             yield f"    It passed on {describe_receipt(result)}. Anyone who can commit here could have written that."
+        yield from (f"  {change}" for change in self.gate_changes)
         for name in self.enable:
             scope = "every repository" if self.gate.catalog[name].user_wide else "this repository"
             yield f"  Enable {name} for {scope}: {one_line(str(config_file()))}"
@@ -47,6 +53,8 @@ class SetupPlan:
         yield from (f"  {one_line(note)}" for note in self.notes)
 
     def apply(self) -> None:
+        for name, scored in self.results.items():
+            record_result(self.gate, name, scored)
         for result in self.accept:
             save_receipt(result, self.gate.repo)
         for name in self.enable:
@@ -66,7 +74,8 @@ class SetupPlan:
             yield "\nStill to do:"
             yield from (f"  {one_line(step)}" for step in steps)
         yield "\nAfter some sessions, `agent-hooks impact` shows whether the hooks were used."
-        yield f"To learn whether one helps, add a holdout: `agent-hooks enable {self.on[0]} --holdout 50`."
+        if not any(map(self.gate.holdout, self.on)):
+            yield f"To learn whether one helps, add a holdout: `agent-hooks enable {self.on[0]} --holdout 50`."
         yield "\nTo undo it all:"
         yield from (f"  agent-hooks disable {name}" for name in self.on)
         yield from (f"  agent-hooks uninstall {install.host.name}" for install in self.installs)
@@ -80,7 +89,7 @@ def hooks_to_score(gate: Gate) -> list[str]:
 
 
 def make_plan(gate: Gate, report: Report, hosts: Sequence[Host]) -> SetupPlan:
-    plan = SetupPlan(gate)
+    plan = SetupPlan(gate, report.hooks)
     for name, result in report.hooks.items():
         _plan_hook(plan, name, result)
     for host in hosts if plan.on else ():
@@ -94,13 +103,17 @@ def make_plan(gate: Gate, report: Report, hosts: Sequence[Host]) -> SetupPlan:
 def _plan_hook(plan: SetupPlan, name: str, result: HookReport) -> None:
     gate = plan.gate
     status = gate.status(name)
-    # A dry run saves no receipt, so this run's verdict is looked at first.
     failed = result.verdict == "fail" and result.source == "sessions"
     passed = result.opens_gate or (status.passed and not failed)
     shared = None if passed or failed else acceptable_result(gate, name)
     if status.enabled and (passed or status.forced):
         plan.on.append(name)
-        plan.notes += [f"{name} stays on. {worse(gate, name)}"]
+        if status.active:
+            plan.notes.append(f"{name} stays on. {worse(gate, name)}")
+        else:
+            plan.gate_changes.append(f"Let {name} run: it is enabled already, and now passes.")
+    elif status.active and not shared:
+        plan.gate_changes.append(f"Stop {name}: it now fails its trial.")
     elif not (passed or shared):
         failed |= status.receipt is not None and status.receipt.verdict == "fail"
         cause = "it failed its trial" if failed else "your sessions give too few cases to judge it"

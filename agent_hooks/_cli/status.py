@@ -67,7 +67,7 @@ def _describe(gate: Gate, entry: HookInfo, lines: list[Line]) -> dict[str, Any]:
         "next": next_step(gate, entry.name),
         "holdout": gate.holdout(entry.name),
         "use": _count_use([line for line in lines if line["hook"] == entry.name]),
-        "worse": worse(gate, entry.name),
+        "worse": worse(gate, entry.name) if status.active else "",
     }
 
 

@@ -67,7 +67,8 @@ class Config:
         for table, values in tables.items():
             if table not in self._declared:
                 unknown, hint = f"{origin}: unknown table {table!r:.80}", nearest(table, self._declared)
-                if not isinstance(values, Mapping):
+                rows = values if isinstance(values, list) and values else [values]  # `[[name]]` gives a list
+                if not all(isinstance(row, Mapping) for row in rows):
                     raise InputError(unknown + hint)
                 self.warnings.append(f"{unknown} is ignored, since no installed plugin has that name{hint}")
                 continue

@@ -47,7 +47,7 @@ class RecordedJudge:
             if key not in self._rows:
                 raise InputError(
                     f"{self._path} has no answer to the question {name!r:.60} about this input: "
-                    "record it again with `--judge jev`"
+                    "the source, a setting or an upgrade changed what is asked, so record it again with `--judge jev`"
                 )
             try:
                 answers[key] = codec.stored_answer(self._rows[key], request.questions[key])

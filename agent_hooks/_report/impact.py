@@ -42,13 +42,14 @@ def sessions_line(hook: HookImpact) -> str:
 def use_lines(use: HookUse) -> list[str]:
     lines = []
     if use.texts:
-        followed = f" After {use.texts_followed:,}, the agent went to a file that it named with no search."
+        followed = f" The agent then went straight to a file in it {_count(use.texts_followed, 'time')}."
         lines.append(
             f"Sent its text {_count(use.texts, 'time')}.{followed if use.texts_naming_files else ''}"
         )
     if use.calls:
         lines.append(
-            f"Called {_count(use.calls, 'time')}. After {use.calls_repeated:,}, a search for the same thing followed."
+            f"Called {_count(use.calls, 'time')}. "
+            f"A search for the same thing followed {_count(use.calls_repeated, 'time')}."
         )
     if use.turns_saved:
         lines.append(f"Saved {_count(use.turns_saved, 'turn')} from a failed model call.")

@@ -13,7 +13,6 @@ pytestmark = pytest.mark.release
 CHECKOUT = Path(__file__).parents[2]
 PACKAGES = ("agent_hooks", "replay_corpus", "genome", "triage", "evidence")
 HOSTS = ("claude-code", "codex", "pi", "opencode", "gemini-cli", "copilot-cli", "cursor")
-NO_DOWNLOAD_THEN_YES = "n\ny\n"
 UPLOADS = (
     'def retry_failed_upload(upload):\n    """Send a failed upload again."""\n    return upload.send({})\n'
 )
@@ -61,7 +60,7 @@ def test_the_installed_copy_has_every_file_of_the_packages():
 
 def test_the_readmes_examples(project):
     examples = [block for block in blocks("README.md", "sh") if "venv" not in block]
-    output = "".join(run("bash", "-ec", block, typed=NO_DOWNLOAD_THEN_YES) for block in examples)
+    output = "".join(run("bash", "-ec", block, typed="y\n") for block in examples)
     for expected in (
         "genome  PASS",
         "Install into claude-code",

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
 from support import SCRIPTS, command, install_plugin
@@ -72,11 +73,37 @@ def test_it_enables_what_passed_installs_can_run_again_and_can_be_undone(record,
     assert not (home / ".claude/settings.json").exists()
 
 
+def test_a_no_leaves_the_gate_as_it_was(record, project, status):
+    record(6)
+    project.write({"agent-hooks.toml": "[toy]\nenabled = true\n"})
+    assert "Let toy run" in setup(stdin="n\n")
+    assert not status("toy")["active"]
+    setup("--yes")
+    record(30, edits=["docs/guide.md"])
+    assert "Stop toy" in setup(stdin="n\n")
+    assert status("toy")["active"]
+
+
 def test_nothing_is_downloaded_unless_the_user_says_so(project, home, monkeypatch, tmp_path):
     install_plugin(monkeypatch, tmp_path, DOWNLOADING)
     assert "--download" in setup("--yes")
     assert not (home / "model").exists()
+    setup(stdin="y\ny\n")
+    assert not (home / "model").exists()
     setup("--yes", "--download")
+    assert (home / "model").exists()
+
+
+def test_a_terminal_is_asked_about_each_download(project, home, monkeypatch, tmp_path):
+    install_plugin(monkeypatch, tmp_path, DOWNLOADING)
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"n\ny\nn\n")  # Lecter's model, the plugin's, and the changes
+    done = subprocess.run(
+        ["agent-hooks", "setup"], stdin=terminal, capture_output=True, text=True, timeout=200
+    )
+    os.close(keyboard)
+    os.close(terminal)
+    assert "Downloaded a model" in done.stdout
     assert (home / "model").exists()
 
 
@@ -133,7 +160,7 @@ def test_a_shared_force_is_said_to_be_personal(project):
 
 def test_a_colleague_s_plugin_in_the_shared_file_gives_a_warning_and_the_rest_runs(project, status):
     command("agent-hooks", "enable", "toy", "--force")
-    project.write({"agent-hooks.toml": "[their-plugin]\nenabled = true\n"})
+    project.write({"agent-hooks.toml": "[their-plugin]\nenabled = true\n[[another]]\nname = 1\n"})
     assert "'their-plugin' is ignored" in command("agent-hooks", "status").stderr
     assert status("toy")["active"]
 

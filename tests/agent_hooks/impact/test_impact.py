@@ -163,6 +163,8 @@ def test_harm_is_found_reported_kept_and_shared_without_names(switch, project, t
     assert "It does harm" in (tmp_path / "page.html").read_text()
     assert "worse with it on" in command("agent-hooks", "status").stdout
     assert "worse with it on" in command("agent-hooks", "doctor", status=1).stdout
+    off = {"AGENT_HOOKS_TOY_CONTEXT_ENABLED": "0"}
+    assert "worse with it on" not in command("agent-hooks", "status", env=off).stdout
 
     shutil.rmtree(claude_folder(project))  # as agents do with old logs
     assert impact() == own
@@ -178,6 +180,7 @@ def test_harm_is_found_reported_kept_and_shared_without_names(switch, project, t
     done = command("agent-hooks", "impact", "--json", team)
     assert json.loads(done.stdout)["hooks"] == own
     assert "cut.json is damaged" in done.stderr
+    assert "no session" in command("agent-hooks", "impact", team / "cut.json", status=2).stderr
     (team / "cut.json").write_text(exported.replace('"format":1', '"format":2'))
     assert "upgrade" in command("agent-hooks", "impact", team, status=2).stderr
 
