@@ -3,7 +3,8 @@
     python benchmarks/evidence_questions.py PACKAGES [SET...]
 
 Each package is downloaded into PACKAGES, by pip or npm, unless it is there. The whole unpacked package is
-searched, with the model if one is pulled. The sets are in benchmarks/questions/.
+searched, with the model if one is pulled. The sets are in benchmarks/questions/, and the default is those
+for tuning.
 """
 
 import argparse
@@ -71,7 +72,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("packages", type=Path)
-    parser.add_argument("sets", nargs="*", default=["dev", "tune", "check"])
+    parser.add_argument("sets", nargs="*", default=["dev", "tune", "tune2"])
     parser.add_argument("--pools", type=int, nargs="+", default=[], help="score these pool sizes instead")
     arguments = parser.parse_args()
     arguments.packages.mkdir(parents=True, exist_ok=True)
