@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import structs
 
 from evidence._search.discovery import Findings
+from evidence._search.terms import is_question
 from evidence._values import Budgets, Request
 
 MAX_OPENED = 200
@@ -17,6 +18,8 @@ _OFF_TOPIC_BYTES = 2000
 # Chosen on the tuning questions of benchmarks/evidence_questions.py.
 _BEST = 3
 _MIN_VALUE = 0.0001
+_BEST_FOR_TASK = 8
+"""A task needs the functions to edit, whatever their size, and the files that recent work moved up."""
 # Chosen by the account of steps and cost in benchmarks/evidence_sessions.py.
 _MIN_SHARE = 0.01
 """With a pattern, the least part of all the candidates' scores for which a candidate is cited."""
@@ -33,7 +36,7 @@ def search_budgets(
         candidates=settings["candidates"],
         shortlist=settings["shortlist"],
         max_bytes=max_bytes,
-        best=max(_BEST, findings.kept),
+        best=_BEST if is_question(request.question) else _BEST_FOR_TASK,
         text_bytes=text_bytes,
         min_value=scale * _MIN_VALUE,
         index_bytes=INDEX_BYTES,

@@ -42,8 +42,6 @@ class Findings(NamedTuple):
     """Or `embeddings`."""
     unembedded: int = 0
     """Chunks that there was no time to compare by meaning."""
-    kept: int = 0
-    """How many of the first chunks are to be packed whatever their size."""
     matching: Sequence[RankedChunk] = ()
     """The best chunks in which the pattern matches. The index lists them before any other."""
 
@@ -107,12 +105,10 @@ class Discovery:
         first_mass, mass = mass, final_mass(reranked, focus.inside)
         order = best_first(mass, count).tolist() if self.supplied else _positive(mass, count)
         assessment = assess(corpus, question, _positive(first_mass, count), similarity)
-        kept = 0
         if focus.inside is None and not focus.definitions:
-            kept = recent.places_kept(question)
             order = recent.promote(order, question, bm25, first_mass)[:count]
         search = "embeddings" if self._vectors else "lexical"
-        return Findings(self._with_priors(order, mass), focus, assessment, search, unembedded, kept)
+        return Findings(self._with_priors(order, mass), focus, assessment, search, unembedded)
 
     def _find_by_pattern(self, question: str, focus: Focus, count: int, recent: RecentWork) -> Findings:
         """By where the matches are. It needs no model, and so never waits for one."""

@@ -52,10 +52,6 @@ class RecentWork:
                 promoted.insert(place, lead)
         return promoted
 
-    def places_kept(self, question: str) -> int:
-        """How many of the first chunks a packet should hold, so that it names each file that a task may touch."""
-        return _PLACES_FOR_TASK[-1] + 1 if self._has_history and not is_question(question) else 0
-
     def log_churn(self) -> Scores:
         """For each file, the logarithm of how much it has changed lately."""
         return np.log(self._churn() + _CHURN_FLOOR)

@@ -21,6 +21,8 @@ _JOINED_WORDS, _ABBREVIATION = 0.7, 0.35
 _RERANKED, _LINK_SEEDS = 200, 16
 _LINK_FLOOR = 0.003
 _ABBREVIATION_LETTERS = range(3, 8)
+_USUAL_TERMS = 12
+"""In a longer text, more names look like abbreviations by chance."""
 _WORD = re.compile(r"\w+")
 
 
@@ -49,7 +51,7 @@ def rerank(
     )
     scores[best] = (
         (_FIRST_LEXICAL_SCORE if is_lexical else _FIRST_SCORE) * np.log(shares[best])
-        + _ABBREVIATION * _abbreviations(corpus, best.tolist(), words)
+        + _ABBREVIATION * _abbreviations(corpus, best.tolist(), words) / max(1, len(terms) / _USUAL_TERMS)
         + evidence[best]
     )
     return scores

@@ -11,6 +11,7 @@ _LETTER = rf"[^\W{UNSPACED}]"  # so that a name ends where Chinese, Japanese or 
 _IDENTIFIER = re.compile(rf"{_LETTER}+|[{UNSPACED}]+")
 _LOOKS_LIKE_CODE = re.compile(r"_|[a-z][A-Z]")
 _QUOTED_OR_DOTTED = re.compile(rf"`(\w+)`|(?<!{_LETTER})({_LETTER}++)\(|(?<=\w\.)({_LETTER}{{2,}})")
+_QUESTION_LINE = re.compile(r"(?i)(?:how|why|where|what|which|who) .*")
 _TERMS = Remembered(terms)
 
 
@@ -36,7 +37,7 @@ def spelled_out(question: str) -> str:
 
 def is_question(text: str) -> bool:
     """As opposed to a task, or a few keywords."""
-    return text.rstrip().endswith(("?", "\uff1f"))
+    return text.rstrip().endswith(("?", "\uff1f")) or bool(_QUESTION_LINE.fullmatch(text.strip()))
 
 
 def named_symbols(question: str) -> list[str]:

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from agent_hooks import InputError
 from agent_hooks.judge import JudgeError
 from evidence import Judgment, ask
-from evidence._answer.packing import pack
-from evidence._values import Candidate, Reference, split_lines
+from evidence._answer.packing import pack, pack_by_value
+from evidence._values import Budgets, Candidate, Reference, split_lines
 
 QUESTION = "How is an order placed and charged?"
 
@@ -76,6 +76,23 @@ def test_a_long_docstring_is_left_out_only_for_lack_of_room(shop, scripted):
 )
 def test_weak_evidence_is_flagged(shop, scripted, keep, score, weak):
     assert ask(QUESTION, shop, judge=scripted(lambda each: (keep, score))).weak is weak
+
+
+@pytest.mark.parametrize(
+    ("best", "min_value", "expected"), [(1, 0, [0, 2, 3]), (2, 0, [0, 1]), (1, 0.01, [0, 2])]
+)
+def test_after_the_best_a_small_body_goes_before_a_large_one_that_scores_more(best, min_value, expected):
+    scored = [(1.0, 100), (0.6, 2000), (0.5, 100), (0.1, 100)]
+    bodies = {n: b"x" * size for n, (_, size) in enumerate(scored)}
+    place = {"snapshot": "live", "sha256": "", "start_byte": 0, "start_line": 1, "end_line": 1}
+    candidates = [
+        Candidate(reference=Reference(path=f"{n}.py", end_byte=size, **place), symbol="", prior=prior)
+        for n, (prior, size) in enumerate(scored)
+    ]
+    budgets = Budgets(
+        candidates=4, shortlist=4, max_bytes=2150, best=best, text_bytes=9000, min_value=min_value
+    )
+    assert pack_by_value(candidates, bodies, budgets).candidates == expected
 
 
 def test_the_local_judge_flags_a_question_that_the_source_cannot_answer(shop):

@@ -45,6 +45,15 @@ def test_a_replay_prints_the_same_bytes_with_no_source_and_no_judge(shop, tmp_pa
     assert "not that the answer is right" in replayed.stderr
 
 
+def test_the_second_format_still_replays():
+    file = FROZEN.with_name("trace-2.json")
+    jsonschema.validate(json.loads(file.read_text()), SCHEMA)
+    trace = read_trace(file)
+    assert (trace.mode, replay(trace)) == ("ranked", trace.packet)
+    assert trace.packet.more
+    assert trace.packet.left_out
+
+
 def test_the_first_format_still_replays_and_is_told():
     jsonschema.validate(json.loads(FROZEN.read_text()), SCHEMA)
     trace = read_trace(FROZEN)
