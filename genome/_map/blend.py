@@ -11,7 +11,7 @@ from genome._map.signals import Signal, folder_churn
 CHURN_FLOOR, SIZE_FLOOR = 0.01, 300
 _NOTEBOOK_BYTES = 20_000
 CORE_FILES = 20
-_FIRST_CORE_PLACE, _CORE_PLACE_STEP = 20, 4
+_CORE_PLACES = range(20, 20 + 4 * CORE_FILES, 4)
 
 
 class Weights(NamedTuple):
@@ -118,15 +118,14 @@ def best_first(scores: Mapping[str, float]) -> list[str]:
     return sorted(scores, key=scores.__getitem__, reverse=True)
 
 
-def with_core(order: Sequence[str], core: Sequence[str]) -> list[str]:
-    """Lift each core file to the place reserved for it, unless it is already higher.
+def with_core(order: Sequence[str], core: Sequence[str], places: range = _CORE_PLACES) -> list[str]:
+    """Lift each core file to the place reserved for it, counted from 0, unless it is already higher.
 
     Centrality predicts no edit that churn misses, so it earns no score. It keeps the map readable as a map.
     """
-    head = list(order[: _FIRST_CORE_PLACE + _CORE_PLACE_STEP * len(core)])
+    head = list(order[: places.stop])
     tail = [path for path in order[len(head) :] if path not in core]
-    for number, path in enumerate(core):
-        place = _FIRST_CORE_PLACE + _CORE_PLACE_STEP * number
+    for place, path in zip(places, core, strict=False):
         if path not in head[:place]:
             if path in head:
                 head.remove(path)

@@ -2,8 +2,8 @@
 
 import marshal
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from agent_hooks._base.deadline import NEVER, Deadline
 from agent_hooks.plugin import Runtime
@@ -11,16 +11,18 @@ from genome._files.notebook import is_notebook
 from genome._files.text import read_text
 from genome._index.index import Index, open_index
 from genome._map.blend import best_first, with_core
-from genome._map.brief_text import LIKELIEST_FILES, write_brief
+from genome._map.brief_text import LIKELIEST_FILES, best_for_length, write_brief
 from genome._map.locations import Location, best_line, named_definitions
 from genome._map.map import RepoMap, best_files
 from genome._map.ranking import Ranking
 from genome._map.text import is_listable
 
-# A longer text names more of the files that agents search for, but its cost grows faster. See docs/benchmarks.md.
-_MAX_CHARS = 2000
+# A longer text names more of the files that agents search for, but its cost grows faster. This is the longest that
+# broke even at 25% on the sessions of benchmarks/map_weights.py.
+_MAX_CHARS = 1750
 _MIN_FILES = 20
 _CENTRAL_FILES = 3
+_CENTRAL_PLACES = range(_MIN_FILES - _CENTRAL_FILES, _MIN_FILES)
 _SYMBOLS_PER_FILE = 2
 _MAX_SYMBOL_CHARS = 60
 # No task is about these, unless it names them.
@@ -39,13 +41,18 @@ def brief_map(
     settings, index = runtime.settings("genome"), open_index(runtime.repo, runtime.cache_dir)
     sized = max_chars or runtime.is_set("genome", "top") or runtime.is_set("genome", "max_chars")
     top = settings["top"] if sized else min(settings["top"], _default_files(ranking))
-    order = best_files(ranking, filter(is_listable, _order(ranking, settings["rank"])), top)
-    likeliest = list(islice(order, LIKELIEST_FILES))
+    is_blend = settings["rank"] == "blend"
+    central = ranking.core[:_CENTRAL_FILES] if is_blend else []
+    order = list(best_files(ranking, _order(ranking, settings["rank"], central), top))
+    likeliest, others = order[:LIKELIEST_FILES], order[LIKELIEST_FILES:]
     locations = index.memo(
         "map.locations", (ranking, likeliest), lambda: _locations(index, ranking, likeliest, deadline)
     )
+    if is_blend and any(ranking.signals):  # with no prompt, the order stays that of churn
+        central = [path for path in central if path in others]
+        others = with_core(list(best_for_length(others, ranking.scores)), central, _CENTRAL_PLACES)
     max_chars = max_chars or (settings["max_chars"] if sized else _MAX_CHARS)
-    page = write_brief(chain(likeliest, order), locations, max_chars, complete=ranking.complete)
+    page = write_brief(order, locations, max_chars, preferred=others, complete=ranking.complete)
     return RepoMap(page.text, page.shown, ranking)
 
 
@@ -54,17 +61,16 @@ def _default_files(ranking: Ranking) -> int:
     return max(_MIN_FILES, len(ranking.snapshot.files) // 5)
 
 
-def _order(ranking: Ranking, rank: str) -> Iterator[str]:
-    """The files that are worth a place, best first, with a few of the most central among them."""
-    order: Iterable[str]
-    if rank == "blend":
-        order = with_core(best_first(ranking.scores), ranking.core[:_CENTRAL_FILES])
-    else:
-        order = ranking.scores_by(rank)
-    for path in order:
+def _order(ranking: Ranking, rank: str, central: Sequence[str]) -> Iterator[str]:
+    """The files that are worth a place, best first, with the central ones among them."""
+
+    def is_wanted(path: str) -> bool:
         is_noise = path in ranking.sunk or _BOILERPLATE.fullmatch(path.rpartition("/")[2])
-        if not is_noise or path in ranking.signals.named:
-            yield path
+        return is_listable(path) and (not is_noise or path in ranking.signals.named)
+
+    order = filter(is_wanted, best_first(ranking.scores) if rank == "blend" else ranking.scores_by(rank))
+    yield from with_core(list(islice(order, _MIN_FILES)), list(filter(is_wanted, central)), _CENTRAL_PLACES)
+    yield from (path for path in order if path not in central)
 
 
 def _locations(

@@ -1,6 +1,9 @@
 """The brief map as the agent reads it: the likeliest files with their matching lines, then others by folder."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from genome._map.locations import Location
@@ -10,6 +13,8 @@ LIKELIEST_FILES = 4
 _HEADING = "Repository map (a hint, not a full list). Likeliest files:"
 _ROUGH_HEADING = "Repository map (a rough hint: not every file was read yet). Likeliest files:"
 _OTHERS = "Others, by folder:"
+# Times the logarithm of the characters that a file's entry takes. Chosen on the sessions of benchmarks/map_weights.py.
+LENGTH_WEIGHT = 0.5
 
 
 def write_brief(
@@ -17,9 +22,10 @@ def write_brief(
     locations: Mapping[str, Sequence[Location]],
     max_chars: int,
     *,
+    preferred: Iterable[str] | None = None,
     complete: bool = True,
 ) -> Page:
-    """As many of the paths as fit, from the best down."""
+    """As many of the paths as fit, best first. After the likeliest, they get room in the order of `preferred`."""
     lines = [_HEADING if complete else _ROUGH_HEADING]
     room = max_chars - width(lines[0])
     shown = []
@@ -30,20 +36,55 @@ def write_brief(
             lines.append(line)
             shown.append(path)
             room -= width(line) + 1
-    folders: dict[str, str] = {}
     room -= width(_OTHERS) + 1
-    for path in paths:
-        folder, _, name = path.rpartition("/")
-        title = "" if folder in folders else f"\n{_word((folder or '.') + '/')}:"
-        addition = f"{title} {_word(name)}"
-        room -= width(addition)
-        if room < 0:
-            break
-        folders[folder] = folders.get(folder, "") + addition
+    others = list(paths)
+    chosen = set(_fitting(others if preferred is None else preferred, room))
+    folders: dict[str, str] = {}
+    for path in filter(chosen.__contains__, others):
+        folder, name = _split(path)
+        folders[folder] = folders.get(folder, folder) + name
         shown.append(path)
     if folders:
         lines.append(_OTHERS + "".join(folders.values()))
     return Page("\n".join(lines) if shown else "", shown)
+
+
+def _fitting(paths: Iterable[str], room: int) -> Iterator[str]:
+    """The first paths, for as long as they and their folders' names fit."""
+    folders = set()
+    for path in paths:
+        folder, name = _split(path)
+        room -= width(name) + (0 if folder in folders else width(folder))
+        if room < 0:
+            return
+        folders.add(folder)
+        yield path
+
+
+def best_for_length(paths: Sequence[str], scores: Mapping[str, float]) -> Iterator[str]:
+    """The paths by score, less a charge for length. Only the first file of a folder pays for the folder's name."""
+
+    def entry(path: str, text: str) -> tuple[float, str]:
+        return LENGTH_WEIGHT * math.log(width(text)) - scores[path], path
+
+    unlisted = defaultdict(list)
+    for path in paths:
+        unlisted[_split(path)[0]].append(path)
+    queue = sorted(entry(path, "".join(_split(path))) for path in paths)
+    taken = set()
+    while queue:
+        _, path = heapq.heappop(queue)
+        if path not in taken:
+            taken.add(path)
+            yield path
+            for neighbour in unlisted.pop(_split(path)[0], ()):
+                heapq.heappush(queue, entry(neighbour, _split(neighbour)[1]))
+
+
+def _split(path: str) -> tuple[str, str]:
+    """The text that starts the folder's line, and the text that the file adds to that line."""
+    folder, _, name = path.rpartition("/")
+    return f"\n{_word((folder or '.') + '/')}:", f" {_word(name)}"
 
 
 def _entry(path: str, locations: Sequence[Location]) -> str:

@@ -6,17 +6,20 @@ from collections.abc import Iterable
 MAX_PROMPT_CHARS = 100_000
 """The rest of a longer prompt is not matched."""
 
-# A prompt made of these words alone greets, agrees or asks for work on git, and needs no file found.
-_CHORE_WORDS = """a again ahead all amend an and are branch can changes clear commit commits compact could create
-    current diff do draft everything exit for git go good great hello hey hi i is it its just let log main make master
-    me message morning my new nice no now of ok okay on open origin please pls pr pull push quit rebase remote request
-    s stage staged stash status sure thank thanks that the them then there these this those to up with yep yes you
-    your"""
-_CHORES = frozenset(_CHORE_WORDS.split())
+# A prompt made of these words alone greets or agrees.
+_SMALL_TALK = """a again ahead all an and are can changes clear compact could current do everything exit for go good
+    great hello hey hi i is it its just let lgtm me morning my nice no now of ok okay on please pls quit s sure thank
+    thanks that the them then there these this those to up with yep yes you your"""
+# With one of these it asks for work on git, which needs no file found.
+_GIT_COMMANDS = "amend branch commit commits git merge pr pull push rebase ship squash stage staged stash"
+# Beside a git command these are about git too. With none they may be about the code, as in "make a status message".
+_GIT_TERMS = "create diff draft log main make master message new open origin remote request status"
 # These ask for work on the code, and say nothing of where.
-_VAGUE_WORDS = """address at bug check comment comments continue feedback fix help implement into investigate issue
-    issues look read resolve review see take task work"""
-_VAGUE = _CHORES.union(_VAGUE_WORDS.split())
+_VAGUE_WORDS = """address at branch bug check comment comments continue diff feedback fix help implement into
+    investigate issue issues look make new open pr read resolve review see take task work"""
+_PLEASANTRIES, _GIT = frozenset(_SMALL_TALK.split()), frozenset(_GIT_COMMANDS.split())
+_CHORES = _PLEASANTRIES.union(_GIT, _GIT_TERMS.split())
+_VAGUE = _PLEASANTRIES.union(_VAGUE_WORDS.split())
 _LINK = re.compile(r"(?:https?://|\bwww\.)[!#-&(-;=?-\[\]-_a-z|~]+", re.ASCII | re.IGNORECASE)
 # A link to a file on a forge, or to one that a development server gives out.
 _LINKED_FILE = re.compile(r"(?:/(?:blob|blame)/[^/]+|//(?:localhost|127\.0\.0\.1)(?::\d+)?)(/[^?#:]+\.\w+)")
@@ -26,8 +29,8 @@ _UNSPACED = "[\u0e00-\u0e7f\u1100-\u11ff\u2e80-\ud7af\uf900-\ufaff\uff66-\uff9f\
 
 def is_task(prompt: str) -> bool:
     """False only for a prompt that surely needs no map, such as "commit this". An unknown prompt is a task."""
-    found = _plain_words(prompt)
-    return not found or not _CHORES.issuperset(found)
+    found = set(_plain_words(prompt))
+    return not found or not found <= (_CHORES if found & _GIT else _PLEASANTRIES)
 
 
 def ranking_text(prompt: str) -> str:
@@ -51,4 +54,4 @@ def naming_text(prompt: str, paths: Iterable[str] = ()) -> str:
 
 
 def _plain_words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text[:MAX_PROMPT_CHARS].lower())
+    return re.findall(r"[^\W_]+", text[:MAX_PROMPT_CHARS].lower().replace("pull request", "pr"))

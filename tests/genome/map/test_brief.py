@@ -10,9 +10,9 @@ from odd_repos import CORE, USER
 from support import GitRepo, command
 
 from agent_hooks.plugin import Event, Runtime
-from genome._map.brief_text import write_brief
+from genome._map.brief_text import best_for_length, write_brief
 from genome._map.locations import Location
-from genome._map.prompt import is_task
+from genome._map.prompt import is_task, ranking_text
 from genome._plugin import hooks
 
 (HOOK,) = hooks()
@@ -57,6 +57,28 @@ def test_it_has_a_central_file_and_no_boilerplate_unless_that_is_named(shop):
     assert "\n.editorconfig" in brief(shop, "Use tabs in .editorconfig")
 
 
+def test_the_central_file_is_kept_in_the_shortest_list(shop):
+    assert "core.py" in brief(shop, "text", top=20)
+    assert "core.py" in brief(shop, "text", max_chars=900)
+
+
+def test_a_long_new_folder_gives_way_to_several_files_that_are_nearly_as_likely():
+    first = [f"{name}.py" for name in "abcd"]
+    scores = {f"{'deep/' * 8}x.py": 1.0} | {f"src/{name}.py": 0.9 for name in "efgh"} | {"z.py": -9}
+    preferred = list(best_for_length(list(scores), scores))
+    assert preferred[:4] == [f"src/{name}.py" for name in "efgh"]
+    assert preferred[-1] == "z.py"
+    order = [*first, *scores]
+    assert write_brief(order, {}, 150, preferred=preferred).shown == first + preferred[:4]
+    assert write_brief(order, {}, 1000, preferred=preferred).shown == order, "the text is in rank order"
+
+
+def test_the_hook_lists_more_files_of_one_folder_in_place_of_a_new_folder(repo):
+    far = {f"{'deep' * 10}{number}/a.py": "refund\n" for number in range(40)}
+    repo.commit(far | {f"src/a{number}.py": "refund\n" for number in range(40)})
+    assert brief(repo.path, "refund", max_chars=800).count(".py") > 40
+
+
 def test_it_is_brief_unless_the_user_sets_a_size(shop):
     assert 1000 < len(brief(shop, "refund")) <= 2500
     assert 3500 < len(brief(shop, "refund", max_chars=4000)) <= 4000
@@ -76,7 +98,8 @@ def test_the_command_prints_what_the_hook_sends(shop):
 
 
 @pytest.mark.parametrize(
-    "prompt", ["commit this", "/commit", "Thanks!", "ok, commit and push the changes", "hi"]
+    "prompt",
+    ["commit this", "/commit", "Thanks!", "ok, commit and open a pull request", "hi", "lgtm, ship it"],
 )
 def test_it_waits_for_a_task(prompt, shop):
     assert brief(shop, prompt) is None
@@ -89,6 +112,15 @@ def test_it_waits_for_a_task(prompt, shop):
 )
 def test_a_prompt_in_doubt_is_a_task(prompt):
     assert is_task(prompt)
+
+
+@pytest.mark.parametrize(
+    "prompt", ["make a new status message", "fix the request log", "fix the commit message"]
+)
+def test_gits_words_may_be_about_the_code(prompt):
+    assert is_task(prompt)
+    assert ranking_text(prompt) == prompt
+    assert ranking_text("Please review this pull request") == ""
 
 
 def test_the_words_of_a_link_rank_nothing_but_a_linked_file_is_named(shop, map_of):
