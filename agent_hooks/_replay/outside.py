@@ -43,7 +43,7 @@ class Outside:
                     score_context=hook.trial.score_context,
                     score_search=hook.trial.score_search,
                 )
-                return Hook(name=NAME, summary=f"What {self.option} gave.", trial=trial)
+                return Hook(name=NAME, summary=f"The {subject} of {self.option}.", trial=trial)
         raise InputError(f"no installed hook has a trial that can score {self.option}")
 
 

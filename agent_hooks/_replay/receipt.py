@@ -12,7 +12,8 @@ from agent_hooks._replay.scoring import MIN_CASES
 def record_result(gate: Gate, name: str, result: HookReport) -> None:
     """Leave a receipt if this kind of run may open the gate, and put the user's next step in `result.gate`."""
     if result.outside:
-        result.gate = "This measures only pointing at code, not what else a text may teach."
+        doubt = f"{result.doubt.capitalize()}. " if result.doubt else ""
+        result.gate = f"{doubt}This measures only pointing at code, not what else a text may teach."
     elif result.doubt:
         result.gate = f"No receipt: {result.doubt}."
     elif result.experiment:

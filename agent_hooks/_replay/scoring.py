@@ -77,15 +77,15 @@ def resampled_sums(rows: Sequence[tuple[float, float]]) -> tuple[np.ndarray, np.
 
 
 def shortfalls(result: Score, bar: Bar) -> list[str]:
-    """Each part of the bar that was missed. Counts are compared, so that rounding cannot pass a hook."""
+    """Why the bar was missed, if it was. Counts are compared, so that rounding cannot pass a hook."""
     missed = []
     if 100 * (result.fixes - result.breaks) < bar.gain * result.cases:
         missed.append(f"its lead over the baseline is under {bar.gain:g} points")
-    if result.fixes < bar.fixes:
-        missed.append(f"it won {result.fixes} of the baseline's misses, and needs {bar.fixes}")
     if result.fixes < bar.fixes_per_break * result.breaks:
         won = f"it won {result.fixes:,} cases from the baseline and lost {result.breaks:,}"
         missed.append(f"{won}, and needs {bar.fixes_per_break:g} to 1")
+    if result.fixes < bar.fixes and not missed:
+        missed.append(f"it won {result.fixes} of the baseline's misses, and needs {bar.fixes}")
     return missed
 
 

@@ -51,7 +51,7 @@ def _hook_lines(hook: HookReport, report: Report) -> Iterator[str]:
     if hook.cases:
         yield wording.score_line(hook)
     if hook.worth:
-        yield wording.worth_line(hook.worth)
+        yield wording.worth_line(hook.worth, report.corpus.steps)
     if hook.faults:
         yield f"{wording.fault_line(hook)} The first: {hook.faults[0]}"
     if ending := " ".join(filter(None, [*wording.reasons(hook, report.corpus), hook.gate])):

@@ -127,10 +127,14 @@ def controls_line(hook: HookReport) -> str:
     return ", ".join(f"{name} {score:.1f}%" for name, score in ranked)
 
 
-def worth_line(worth: Worth) -> str:
+def worth_line(worth: Worth, steps: Steps) -> str:
     saving = f"Could save at most {_steps(worth.ceiling)} steps" if worth.ceiling else "Could save no step"
     if worth.cost < 0:
         return f"{saving}, and replaces more text than it adds."
+    if not worth.pays and steps.finds < MIN_FINDS:
+        return (
+            f"{saving} and costs {_steps(worth.cost)}, but the logs hold too few searches to judge by that."
+        )
     if not worth.pays:
         return f"{saving} and costs {_steps(worth.cost)}, so it cannot pay for itself."
     condition = f": pays if {worth.break_even:.0f}% of that is saved" if worth.break_even else ""

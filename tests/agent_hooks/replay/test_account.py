@@ -3,8 +3,9 @@
 import pytest
 
 from agent_hooks._replay.account import CALLS, DEFINITIONS, MAIN, SUBAGENTS, HookOutput, account_for
-from agent_hooks._replay.steps import Prices, count_steps
+from agent_hooks._replay.steps import Prices, Steps, count_steps
 from agent_hooks._replay.worth import worth
+from agent_hooks._report.wording import worth_line
 from agent_hooks.plugin import Tool, Use
 from replay_corpus import Session, Step, Subagent, ToolCall, Turn, Usage
 
@@ -113,6 +114,14 @@ def test_only_unasked_text_fails_and_only_from_30_finds(finds, text, fails):
         None,
         (None, None),
     )
+
+
+@pytest.mark.parametrize(
+    ("finds", "ending"), [(29, "too few searches to judge by that."), (30, "cannot pay for itself.")]
+)
+def test_the_scorecard_does_not_judge_an_account_that_the_gate_does_not(finds, ending):
+    result = worth([account(turn(find("b.py")))], finds)
+    assert worth_line(result, Steps(finds=finds)).endswith(ending)
 
 
 def test_the_interval_is_drawn_by_session():

@@ -89,6 +89,7 @@ def test_another_model_is_another_judge(judge, replay, status, user_config):
     assert replay(*JEV)["hooks"]["judged"]["gate"] == "It is on."
     assert status("judged", env={"AGENT_HOOKS_JEV_PRICE": "1"})["active"]
     assert "jev.model changed" in status("judged", env={"AGENT_HOOKS_JEV_MODEL": "other"})["reason"]
+    assert not status("judged", env={"TYPESAFE_DEFAULT_MODEL": "other"})["active"]
     assert (
         "not the one in your config"
         in replay("--hook", "judged", "--judge", "local")["hooks"]["judged"]["gate"]
