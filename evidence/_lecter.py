@@ -147,7 +147,7 @@ class Lecter:
         """What discovery finds depends on how much was embedded, so the trace's own candidates are used."""
         recorded = judge.trace
         judge.check(request.question)
-        findings = self.discover(request, recent)
+        findings, again = self.discover(request, recent), []
         if not self.discovery.supplied:
             if again := found_again(self.snapshot, recorded.candidates, self._scope.is_secret):
                 assessment = findings.assessment._replace(confidence=recorded.confidence)
@@ -157,6 +157,8 @@ class Lecter:
             elif recorded.candidates and recorded.mode != "judged":
                 raise InputError("the source has changed since the trace was recorded")
         budgets = self.budgets(request, findings)
+        if again:  # what else is found now has no judgment, and can only be in the index
+            budgets = structs.replace(budgets, candidates=min(budgets.candidates, len(again)))
         trace = self.answer(request, findings, judge if recorded.mode == "judged" else None, budgets)
         return structs.replace(trace, packet=structs.replace(trace.packet, judge=judge.name))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agent_hooks import InputError
-from evidence._trace.format import Trace
+from evidence._trace.format import FORMAT, Trace
 from evidence._values import Judgment, Observation, digest
 
 
@@ -28,9 +28,12 @@ class TraceJudge:
         judgments = []
         for each in observations:
             if not (answers := recorded.get(digest(each))):
+                cause = "the source or the settings have changed"
+                if self.trace.format < FORMAT:
+                    cause += ", or the release that recorded it read that file differently"
                 raise InputError(
                     f"the recorded trace has no judgment of the {each.stage} of {each.symbol or 'a block'} "
-                    f"in {each.path}: the source or the settings have changed"
+                    f"in {each.path}: {cause}"
                 )
             judgments.append(answers.pop(0))
         return judgments

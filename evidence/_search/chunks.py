@@ -198,7 +198,7 @@ class SourceFile:
             end = self._block_end(first, last, symbols)
             block = self._span(first, end, symbols[first])
             text = self._text[block.start_byte : block.end_byte]
-            if block.size <= MAX_FUNCTION_BYTES and _WORD.search(text) and not _SCRIPT_TAG.fullmatch(text):
+            if _WORD.search(text) and not _SCRIPT_TAG.fullmatch(text):
                 yield block
             first = end + 1
 

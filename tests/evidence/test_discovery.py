@@ -80,6 +80,14 @@ def test_a_function_too_large_for_a_packet_is_cut_into_its_parts(found):
     assert found({"a.py": source}, "renew the lease")[:2] == ["a.py outer.renew_lease", "a.py outer"]
 
 
+def test_a_line_too_long_for_a_packet_is_still_found(tmp_path):
+    code = "".join(f"def step_{n}():\n    return {n}\n" for n in range(200))
+    (tmp_path / "long.py").write_text(f'WORDS = "{"ab " * 5000}quokka"\n{code}')
+    packet = ask("Where is the quokka?", tmp_path)
+    assert [(each.start_line, each.what) for each in packet.left_out] == [(1, "body")]
+    assert "quokka" in ask(repo=tmp_path, open=packet.more[0].reference, max_bytes=20_000).citations[0].text
+
+
 def test_source_outranks_its_tests_and_copies_are_not_searched(found):
     source = "function renewLease() {\n  return 1;\n}\n"
     copies = ("dist/a.js", "vendor/a.js", "build/a.js", "a.min.js")

@@ -133,6 +133,13 @@ def test_a_trace_serves_as_a_recorded_judge_for_its_own_question_and_source(shop
         ask(QUESTION, shop, judge=recorded)
 
 
+def test_a_recorded_trace_is_not_asked_about_a_candidate_that_is_new(shop, scripted, tmp_path):
+    first = ask("When is a payment declined?", shop, judge=scripted(), trace=tmp_path / "t.json")
+    (shop / "shop/new.py").write_text("def retry():\n    return 'payment declined'\n")
+    again = ask("When is a payment declined?", shop, judge=f"recorded:{tmp_path / 't.json'}")
+    assert again.citations == first.citations
+
+
 def test_the_scripted_example_packs_the_three_bodies_and_says_that_it_is_scripted():
     printed = subprocess.run([sys.executable, EXAMPLE], capture_output=True, text=True, check=True).stdout
     assert "Judge: scripted" in printed
