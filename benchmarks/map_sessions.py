@@ -73,9 +73,8 @@ def with_no_prompt(runtime: Runtime, commit: str | None, cases: Sequence[Case]) 
 
 def score_cells(cases: Sequence[Case]) -> tuple:
     result, churn = scoring.score(cases), scoring.control_scores(cases)["churn alone"]
-    verdict = scoring.verdict(
-        result, Bar()
-    )  # of the bar alone: the gate also needs a break-even of 100% or less
+    # Of the bar alone. The gate also needs a break-even of 100% or less.
+    verdict = scoring.verdict(result, Bar())
     return result.cases, result.baseline, churn, result.score, result.fixes, result.breaks, verdict
 
 

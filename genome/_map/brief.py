@@ -17,8 +17,8 @@ from genome._map.map import RepoMap, best_files
 from genome._map.ranking import Ranking
 from genome._map.text import is_listable
 
-# A longer text names more of the files that agents search for, but its cost grows faster. This is the longest that
-# broke even at 25% on the sessions of benchmarks/map_weights.py.
+# A longer text names more of the files that agents search for, but its cost grows faster. Chosen on the
+# sessions of benchmarks/map_weights.py.
 _MAX_CHARS = 1750
 _MIN_FILES = 20
 _CENTRAL_FILES = 3
@@ -77,9 +77,8 @@ def _locations(
     index: Index, ranking: Ranking, paths: Sequence[str], deadline: Deadline
 ) -> dict[str, list[Location]]:
     """What matches the prompt in each file. With no prompt, its key symbols."""
-    paths = [
-        path for path in paths if not is_notebook(path)
-    ]  # the lines of its JSON mean nothing to a reader
+    # The lines of a notebook's JSON mean nothing to a reader.
+    paths = [path for path in paths if not is_notebook(path)]
     definitions = _definitions(index, ranking, paths, deadline)
     limit = _SYMBOLS_PER_FILE
     found = {path: named_definitions(definitions.get(path, ()), ranking.rarity, limit) for path in paths}
