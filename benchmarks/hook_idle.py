@@ -1,8 +1,9 @@
 """What a hook with nothing to add costs, in bare Python starts. The target is four at most.
 
-    python benchmarks/hook_idle.py [--runs N]
+    python benchmarks/hook_idle.py [--runs N] [--earlier PROGRAM]
 
 Whole processes are timed in turn, in a scratch home, and the medians of their CPU times are compared.
+PROGRAM is the `agent-hooks` of an earlier release.
 """
 
 import argparse
@@ -43,35 +44,39 @@ def make_home(path: Path, config: str) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100)
-    runs = parser.parse_args().runs
-    hook = [str(PROGRAM), "hook", "claude-code"]
+    parser.add_argument("--earlier", type=Path)
+    options = parser.parse_args()
     on = "enabled = true\nforce = true\n"
-    cases = {
-        "bare Python": ([sys.executable, "-c", "pass"], "", ""),
-        "another event": (hook, "SessionStart", f"[genome]\n{on}"),
-        "session already served": (hook, "UserPromptSubmit", f"[genome]\n{on}"),
-        "no config": (hook, "UserPromptSubmit", ""),
-        "config, no context hook enabled": (hook, "UserPromptSubmit", f"[triage]\n{on}"),
-        "enabled, no receipt": (hook, "UserPromptSubmit", "[genome]\nenabled = true\n"),
+    situations = {
+        "another event": ("SessionStart", f"[genome]\n{on}"),
+        "session already served": ("UserPromptSubmit", f"[genome]\n{on}"),
+        "no config": ("UserPromptSubmit", ""),
+        "config, no context hook enabled": ("UserPromptSubmit", f"[triage]\n{on}"),
+        "enabled, no receipt": ("UserPromptSubmit", "[genome]\nenabled = true\n"),
+    }
+    programs = {"": PROGRAM} | ({", earlier": options.earlier.absolute()} if options.earlier else {})
+    cases = {"bare Python": ([sys.executable, "-c", "pass"], "", "")} | {
+        name + release: ([str(program), "hook", "claude-code"], *situation)
+        for name, situation in situations.items()
+        for release, program in programs.items()
     }
     times: dict[str, list[float]] = {name: [] for name in cases}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         homes = {
             name: make_home(Path(scratch, str(n)), case[2]) for n, (name, case) in enumerate(cases.items())
         }
-        for _ in range(runs + 1):
+        for _ in range(options.runs + 1):
             for name, (command, kind, _) in cases.items():
                 event = {"hook_event_name": kind, "session_id": "1", "cwd": str(homes[name] / "project")}
-                times[name].append(
-                    cpu_seconds(command, event | {"prompt": "hi", "source": "startup"}, homes[name])
-                )
+                event |= {"prompt": "Fix the main function", "source": "startup"}
+                times[name].append(cpu_seconds(command, event, homes[name]))
     medians = {
         name: statistics.median(each[1:]) for name, each in times.items()
     }  # the first run fills caches
     for name, seconds in medians.items():
         starts = seconds / medians["bare Python"]
         print(
-            f"{name:32} {seconds * 1000:5.1f} ms  {starts:4.2f} starts{'  MISSED' if starts > TARGET else ''}"
+            f"{name:42} {seconds * 1000:5.1f} ms  {starts:4.2f} starts{'  MISSED' if starts > TARGET else ''}"
         )
 
 

@@ -3,6 +3,7 @@
     python benchmarks/server_speed.py CHECKOUT PROGRAM... [--model DIR] [--sessions N]
 
 Each PROGRAM is an `agent-hooks`, and ratios are to the first. DIR is the folder that `models pull` prints.
+With N sessions, only their start on a cold cache is measured, beside that of one.
 The checkout is cloned first, and each program gets new caches.
 """
 
@@ -135,21 +136,40 @@ def measure_calls(server: Server, clone: Path) -> dict[str, float]:
     return figures
 
 
-def measure(program: Path, clone: Path, model: Path | None, sessions: int) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as home, ExitStack() as stack:
+@contextmanager
+def new_home(program: Path, clone: Path, model: Path | None) -> Iterator[dict[str, str]]:
+    """The environment of a user who has just enabled both hooks."""
+    with tempfile.TemporaryDirectory() as home:
         environment = {"PATH": os.environ["PATH"], "HOME": home, "ORT_DISABLE_TELEMETRY": "1"}
         setup = [["enable", hook, "--force"] for hook in ("genome", "evidence")]
         for arguments in [*setup, *([["models", "pull", "--from", model]] if model else [])]:
             subprocess.run([program, *arguments], cwd=clone, env=environment, check=True, capture_output=True)
-        servers = [stack.enter_context(serving(program, clone, environment)) for _ in range(sessions)]
-        figures = {
-            f"warming up, {sessions} at once, s": wait_until_idle(servers),
-            "memory before a call, MB": max(server.megabytes() for server in servers),
-        }
-        ask = partial(servers[0].call, "lecter")
-        figures["lecter, the first call, ms"] = milliseconds_each(servers[0], ask, [OPENING_QUESTION])
-        figures["lecter, the next four, ms"] = milliseconds_each(servers[0], ask, FIRST_SESSION)
-        stack.close()
+        yield environment
+
+
+def measure_start(servers: list[Server]) -> dict[str, float]:
+    return {
+        f"warming up, {len(servers)} at once, s": wait_until_idle(servers),
+        f"largest of {len(servers)} before a call, MB": max(server.megabytes() for server in servers),
+    }
+
+
+def measure_sessions(program: Path, clone: Path, model: Path | None, sessions: int) -> dict[str, float]:
+    figures = {}
+    for count in (1, sessions):
+        with new_home(program, clone, model) as environment, ExitStack() as stack:
+            servers = [stack.enter_context(serving(program, clone, environment)) for _ in range(count)]
+            figures |= measure_start(servers)
+    return figures
+
+
+def measure(program: Path, clone: Path, model: Path | None) -> dict[str, float]:
+    with new_home(program, clone, model) as environment:
+        with serving(program, clone, environment) as server:
+            figures = measure_start([server])
+            ask = partial(server.call, "lecter")
+            figures["lecter, the first call, ms"] = milliseconds_each(server, ask, [OPENING_QUESTION])
+            figures["lecter, the next four, ms"] = milliseconds_each(server, ask, FIRST_SESSION)
         with serving(program, clone, environment) as server:
             return figures | measure_calls(server, clone)
 
@@ -169,19 +189,17 @@ def main() -> None:
     parser.add_argument("checkout", type=Path)
     parser.add_argument("programs", type=Path, nargs="+")
     parser.add_argument("--model", type=Path)
-    parser.add_argument("--sessions", type=int, default=1)
+    parser.add_argument("--sessions", type=int)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         clone = Path(scratch, "clone")
         subprocess.run(["git", "clone", "-q", "--shared", options.checkout, clone], check=True)
-        results = [
-            measure(program.absolute(), clone, options.model, options.sessions)
-            for program in options.programs
-        ]
+        run = partial(measure_sessions, sessions=options.sessions) if options.sessions else measure
+        results = [run(program.absolute(), clone, options.model) for program in options.programs]
         for name, first in results[0].items():
             cells = [f"{result[name]:8.1f} ({first / result[name]:.1f}x)" for result in results[1:]]
-            print(f"{name:<32}{first:8.1f}", *cells)
-        print(f"{'ripgrep, one word, ms':<32}{ripgrep_milliseconds(clone):8.1f}")
+            print(f"{name:<36}{first:8.1f}", *cells)
+        print(f"{'ripgrep, one word, ms':<36}{ripgrep_milliseconds(clone):8.1f}")
 
 
 if __name__ == "__main__":
