@@ -70,9 +70,8 @@ def main() -> None:
                 event = {"hook_event_name": kind, "session_id": "1", "cwd": str(homes[name] / "project")}
                 event |= {"prompt": "Fix the main function", "source": "startup"}
                 times[name].append(cpu_seconds(command, event, homes[name]))
-    medians = {
-        name: statistics.median(each[1:]) for name, each in times.items()
-    }  # the first run fills caches
+    # The first run fills caches.
+    medians = {name: statistics.median(each[1:]) for name, each in times.items()}
     for name, seconds in medians.items():
         starts = seconds / medians["bare Python"]
         print(

@@ -28,9 +28,8 @@ _POLL_SECONDS = 1
 
 def warm(runtime: Runtime) -> None:
     """Servers take turns. The later ones find the work done, or carry on from where a dead one stopped."""
-    if (
-        not runtime.repo.git_dir
-    ):  # a server may be started in a home folder, which is no project to index unasked
+    # A server may be started in a home folder, which is no project to index unasked.
+    if not runtime.repo.git_dir:
         return
     folder = runtime.cache_dir / "evidence"
     with contextlib.ExitStack() as stack:

@@ -59,9 +59,8 @@ class OutcomeCache:
             name: each for name, each in result.outcomes.items() if name in self._digests and not each.faults
         }
         for name, value in [(_STEPS, result.steps), *sound.items()]:
-            with contextlib.suppress(
-                TypeError, ValueError, OverflowError
-            ):  # such as a path that is not UTF-8
+            # Such as a path that is not UTF-8.
+            with contextlib.suppress(TypeError, ValueError, OverflowError):
                 self._unsaved[self._key(name, fingerprint)] = self._digests[name] + msgspec.msgpack.encode(
                     value
                 )

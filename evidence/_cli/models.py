@@ -19,7 +19,7 @@ def pull(
         Path | None, typer.Option("--from", metavar="DIR", help="Copy it from a folder, with no network.")
     ] = None,
 ) -> None:
-    """Download the embedding model (23 MB). Nothing else ever does.
+    """Download the embedding model (23 MB). It is never downloaded unasked.
 
     Example: agent-hooks models pull
     """

@@ -67,11 +67,12 @@ def _list(
         staged, changes, listed = list_work_tree(disk, repo.folder, head, store, deadline)
         if staged or not listed or not repo.folder:
             return staged, changes, list(staged), listed
+    # No repository, or a folder that it ignores.
     return (
         {},
         (),
         *list_folder(repo.root, repo.folder, deadline),
-    )  # no repository, or a folder that it ignores
+    )
 
 
 def _refresh(seen: dict[str, Seen], disk: Disk, head: str | None, deadline: Deadline) -> bool:

@@ -47,9 +47,8 @@ class _Tracked(NamedTuple):
 def list_work_tree(disk: Disk, folder: str, head: str | None, store: Store, deadline: Deadline) -> Listing:
     tracked, complete = _load_tracked(disk.root, folder, head, store, deadline)
     new: list[str] = []
-    if folder or not holds_home(
-        disk.root
-    ):  # beside a repository of dotfiles lies everything that the user has
+    # Beside a repository of dotfiles lies everything that the user has.
+    if folder or not holds_home(disk.root):
         walking = deadline.share(0.5)
         is_small = len(tracked.files) + len(tracked.sparse) <= _QUICK_WALK_FILES
         new, finished = _new_files(disk, folder, tracked, store, walking.essential() if is_small else walking)

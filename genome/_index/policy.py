@@ -80,9 +80,8 @@ def _make_policy(
 def _path_facts(index: Index, snapshot: Snapshot, deadline: Deadline) -> _PathFacts:
     """The role and words of each path. Working them out is a fifth of a warm map, so they are stored."""
     key = f"paths:{snapshot.repo.folder}"
-    saved = (
-        index.store.load(key, deadline) if snapshot.complete else None
-    )  # a shortlist is quicker to do afresh
+    # A shortlist is quicker to do afresh.
+    saved = index.store.load(key, deadline) if snapshot.complete else None
     roles, words = saved or _NO_PATHS
     if new := [path for path in snapshot.files if path not in roles]:
         roles = {path: roles.get(path) for path in snapshot.files}

@@ -269,9 +269,8 @@ class _Reader:
         elif text or (isinstance(content, list) and any(b.type in ("image", "document") for b in content)):
             self._pending = None
             self.transcript.prompt(text, stamp, "typed" if text else "attachment")
-        elif (
-            "<system_instruction>" in whole or "<system-instruction>" in whole
-        ):  # how some apps attach a file
+        # How some apps attach a file.
+        elif "<system_instruction>" in whole or "<system-instruction>" in whole:
             self._pending = self._pending or ("", stamp, "attachment")
 
     def _send_pending(self) -> None:

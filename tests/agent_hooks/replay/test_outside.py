@@ -84,9 +84,8 @@ def test_a_plugin_that_wins_its_own_trial_fails_if_it_cannot_pay(logs, replay, s
     install_plugin(monkeypatch, tmp_path, DUMP_PLUGIN)
     dump = replay("--hook", "dump")["hooks"]["dump"]
     assert (dump["gain"], dump["worth"]["ceiling"], dump["verdict"]) == (100, 0, "fail")
-    assert (
-        dump["worth"]["cost"] < 6 * 4
-    )  # of the 10,000 characters that Claude Code takes, and not of 800,000
+    # Of the 10,000 characters that Claude Code takes, and not of 800,000.
+    assert dump["worth"]["cost"] < 6 * 4
     assert "failed its trial" in status("dump")["reason"]
     assert replay(*logs[:5], "--hook", "dump")["hooks"]["dump"]["verdict"] == "insufficient"
 
