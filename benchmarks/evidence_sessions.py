@@ -1,8 +1,9 @@
-"""Lecter's trial and its account on public sessions, for each size of a call.
+"""Lecter's trial and its account on public sessions, for each size of a call with a pattern.
 
-    python benchmarks/evidence_sessions.py CLONE... [--max-bytes 3000 6000 12000]
+    python benchmarks/evidence_sessions.py CLONE... [--grep-bytes 3000 6000 12000]
 
-Each clone has an `entire/checkpoints/v1` branch. BM25 and the control get the same bytes as Lecter.
+Each clone has an `entire/checkpoints/v1` branch. BM25 and the control get the same bytes as Lecter, and a
+prompt gets twice those of a pattern.
 """
 
 import argparse
@@ -29,12 +30,12 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("clones", type=Path, nargs="+")
-    parser.add_argument("--max-bytes", type=int, nargs="+", default=[12_000])
+    parser.add_argument("--grep-bytes", type=int, nargs="+", default=[6000])
     parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
     options = ReplayOptions(names=["evidence"], named=True, leaves_receipts=False)
-    for size in arguments.max_bytes:
-        gates = [Gate(find_repo(clone), {"evidence": {"max_bytes": size}}) for clone in arguments.clones]
+    for size in arguments.grep_bytes:
+        gates = [Gate(find_repo(clone), {"evidence": {"max_bytes": 2 * size}}) for clone in arguments.clones]
         report = run_replay(gates, options, pooled=True, jobs=arguments.jobs)
         pooled = report.hooks["evidence"]
         print(f"\n{size:,} bytes, judge {pooled.judge}: {pooled.verdict}")

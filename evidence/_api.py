@@ -37,7 +37,7 @@ def ask(
     """
     name, own = (judge, None) if isinstance(judge, str) else (None, judge)
     runtime = Runtime.open(repo, {"evidence": {"max_bytes": max_bytes, "judge": name}})
-    request = make_request(question, path, grep, open)
+    request = make_request(question, path, grep, open, max_bytes)
     places = None if candidates is None else as_places(candidates)
     made = ask_once(runtime, request, NO_TIME_LIMITS if wait else BY_HAND, at=at, places=places, judge=own)
     if trace is not None:

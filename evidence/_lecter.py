@@ -108,6 +108,8 @@ class Lecter:
         storage = SnapshotStorage(self.snapshot, findings.found[: budgets.candidates], shown)
         suggest = Related(self._scope, self.discovery.corpus).further([*findings.matching, *findings.found])
         notes = [*self._index.notes(findings.unembedded), *findings.focus.notes]
+        if request.grep:  # the model would have changed nothing
+            notes = [note for note in notes if note not in WHY_LEXICAL]
         packet = None
         if judge:
             operation = Operation(request.question, budgets, storage, suggest)

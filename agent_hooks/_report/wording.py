@@ -133,7 +133,7 @@ def worth_line(worth: Worth, steps: Steps) -> str:
         return f"{saving}, and replaces more text than it adds."
     if not worth.pays and steps.finds < MIN_FINDS:
         return (
-            f"{saving} and costs {_steps(worth.cost)}, but the logs hold too few searches to judge by that."
+            f"{saving} and costs {_steps(worth.cost)}; too few searches yet to judge by."
         )
     if not worth.pays:
         return f"{saving} and costs {_steps(worth.cost)}, so it cannot pay for itself."

@@ -21,15 +21,22 @@ _MIN_VALUE = 0.0001
 _BEST_FOR_TASK = 8
 """A task needs the functions to edit, whatever their size, and the files that recent work moved up."""
 # Chosen by the account of steps and cost in benchmarks/evidence_sessions.py.
+_GREP_DIVISOR = 2
 _MIN_SHARE = 0.01
 """With a pattern, the least part of all the candidates' scores for which a candidate is cited."""
+
+
+def source_bytes(settings: Mapping[str, Any], request: Request) -> int:
+    """The most source to cite: the request's own limit, or else the setting, of which a pattern gets half."""
+    usual: int = settings["max_bytes"]
+    return request.max_bytes or (max(1, usual // _GREP_DIVISOR) if request.grep else usual)
 
 
 def search_budgets(
     settings: Mapping[str, Any], request: Request, findings: Findings, *, supplied: bool
 ) -> Budgets:
     """`supplied` says that the caller chose the candidates, and so wants as many of them as fit."""
-    max_bytes = request.max_bytes or settings["max_bytes"]
+    max_bytes = source_bytes(settings, request)
     text_bytes = TEXT_BYTES * max(max_bytes, _DEFAULT_MAX_BYTES) // _DEFAULT_MAX_BYTES
     scale = TEXT_BYTES / text_bytes  # a caller who allows more bytes also wants less likely source
     usual = Budgets(
@@ -56,5 +63,5 @@ def search_budgets(
 
 
 def open_budgets(settings: Mapping[str, Any], request: Request) -> Budgets:
-    max_bytes = request.max_bytes or settings["max_bytes"]
+    max_bytes = source_bytes(settings, request)
     return Budgets(candidates=MAX_OPENED, shortlist=MAX_OPENED, max_bytes=max_bytes, index_bytes=INDEX_BYTES)

@@ -75,7 +75,7 @@ def ask(
     from evidence._trace.format import write_trace
 
     runtime = Runtime.open(repo, {"evidence": {"max_bytes": max_bytes, "judge": judge}})
-    request = make_request(question, path, grep, open)
+    request = make_request(question, path, grep, open, max_bytes)
     places = read_places(candidates) if candidates else None
     limits = NO_TIME_LIMITS if wait else BY_HAND
     with progress_bar() as show:

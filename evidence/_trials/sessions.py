@@ -9,6 +9,7 @@ from agent_hooks import InputError
 from agent_hooks._base.cases import plan_reason
 from agent_hooks._base.git import find_commit
 from agent_hooks.plugin import Case, Lines, Runtime, Search, SearchQuery, SearchResult, Skip, Use
+from evidence._answer.sizes import source_bytes
 from evidence._judges.choosing import chosen_judge
 from evidence._lecter import Lecter, text_for_model
 from evidence._request import MAX_QUESTION_CHARS, make_request
@@ -70,7 +71,6 @@ class _SessionTrial:
         self._lecter = lecter
         self._corpus = lecter.discovery.corpus
         self._search = search
-        self._max_bytes: int = lecter.settings["max_bytes"]
 
     def score_turn(self, turn: Turn, earlier: Sequence[Turn]) -> Case | Skip:
         """Of earlier turns, Lecter knows only what git would show it: which files they edited."""
@@ -120,7 +120,7 @@ class _SessionTrial:
         """None if the judge failed."""
         if self._search:
             answer = self._search(question)
-            return SearchResult(lines=self._within_budget(answer.lines), size=answer.size)
+            return SearchResult(lines=self._within_budget(answer.lines, self._max_bytes(question)), size=answer.size)
         try:
             request = self._request(question)
             self._lecter.focus(request)
@@ -137,9 +137,9 @@ class _SessionTrial:
         lines = [Lines(each.path, each.start_line, each.end_line) for each in packet.citations]
         return SearchResult(lines=lines, size=len(text_for_model(packet)))
 
-    def _within_budget(self, pointed_at: Sequence[Lines]) -> list[Lines]:
+    def _within_budget(self, pointed_at: Sequence[Lines], room: int) -> list[Lines]:
         """An outside search gets the bytes that Lecter does. Of lines that do not fit, only the file counts."""
-        snapshot, room = self._lecter.snapshot, self._max_bytes
+        snapshot = self._lecter.snapshot
         paths = sorted({each.path for each in pointed_at if each.start} & snapshot.files.keys())
         files = {path: split_lines(data) for path, data in snapshot.read(paths)}
         kept = []
@@ -149,20 +149,24 @@ class _SessionTrial:
             room -= size if size <= room else 0
         return kept
 
+    def _max_bytes(self, question: SearchQuery) -> int:
+        """Lecter's limit for this question, which the baseline and the control get too."""
+        return source_bytes(self._lecter.settings, Request(grep="|".join(question.patterns)))
+
     def _request(self, question: SearchQuery) -> Request:
         return make_request(question.text[:MAX_QUESTION_CHARS], question.paths, "|".join(question.patterns))
 
     def _bm25(self, question: SearchQuery) -> list[Lines]:
         text = " ".join([*map(pattern_words, question.patterns), question.text])
         count = self._lecter.settings["candidates"]
-        return bm25_lines(self._corpus, text, count, self._max_bytes)
+        return bm25_lines(self._corpus, text, count, self._max_bytes(question))
 
     def _grep(self, question: SearchQuery) -> list[Lines]:
         try:
             focus = self._lecter.focus(self._request(question))
         except InputError:
             return []
-        return [] if focus.is_widened else grep_lines(self._corpus, focus, self._max_bytes)
+        return [] if focus.is_widened else grep_lines(self._corpus, focus, self._max_bytes(question))
 
     def _existing(self, run: SearchRun) -> list[Lines]:
         """The ranges that the run ended on, as far as the base commit has them."""

@@ -43,6 +43,19 @@ def test_the_index_lists_further_matches_first_and_counts_the_rest(crowded):
     assert f"{hidden} of 50 matching lines" in packet.notes[-1]
 
 
+def test_a_pattern_gets_half_the_bytes_unless_the_caller_gives_a_size(crowded):
+    def cited(**size):
+        return sum(len(each.text) for each in evidence.ask(repo=crowded, grep="def greet_", **size).citations)
+
+    assert 5000 < cited() <= 6000
+    assert 10_000 < cited(max_bytes=12_000) <= 12_000
+
+
+def test_a_pattern_s_answer_does_not_mention_the_missing_model(shop):
+    assert "lexical" in text_for_model(evidence.ask("customer name", shop))
+    assert "lexical" not in text_for_model(evidence.ask("customer name", shop, grep="customer"))
+
+
 def test_a_pattern_that_matches_only_elsewhere_gives_that_and_the_path_too(crowded):
     packet = evidence.ask("a declined payment", crowded, grep="outbox", path="shop/orders.py")
     assert symbols(packet)[:2] == ["deliver", "charge_card"]

@@ -88,3 +88,12 @@ def test_a_run_that_ends_in_a_file_that_was_edited_is_no_case(scored):
     assert not any(
         isinstance(each, Case) for each in scored(edit("leases.py"), search("renew"), read("leases.py"))
     )
+
+
+@pytest.mark.parametrize(("max_bytes", "right"), [(70, True), (60, False)])
+def test_the_baseline_and_the_control_get_the_bytes_that_a_pattern_does(repo, max_bytes, right):
+    base = repo.commit({"leases.py": LEASES})  # `renew_lease` takes 32 bytes
+    runtime = Runtime.open(repo.path, {"evidence": {"max_bytes": max_bytes}})
+    found = score_session(runtime, session(search("renew_"), read("leases.py", 1, 2), base=base))
+    (case,) = (each for each in found if isinstance(each, Case))
+    assert (case.hook, case.baseline, case.controls[GREP_CONTROL]) == (right, right, right)

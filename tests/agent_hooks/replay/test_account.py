@@ -117,7 +117,7 @@ def test_only_unasked_text_fails_and_only_from_30_finds(finds, text, fails):
 
 
 @pytest.mark.parametrize(
-    ("finds", "ending"), [(29, "too few searches to judge by that."), (30, "cannot pay for itself.")]
+    ("finds", "ending"), [(29, "too few searches yet to judge by."), (30, "cannot pay for itself.")]
 )
 def test_the_scorecard_does_not_judge_an_account_that_the_gate_does_not(finds, ending):
     result = worth([account(turn(find("b.py")))], finds)

@@ -206,7 +206,7 @@ def test_the_scorecard_of_the_built_in_hooks_fits_one_screen(record):
     record(7)
     terminal = {"PYTHONPATH": "", "FORCE_COLOR": "1", "COLUMNS": "80"}
     lines = command("replay-eval", env=terminal).stdout.splitlines()
-    assert len(lines) <= 24
+    assert len(lines) <= 24, "\n".join(lines)
     assert sum("bundled cases" in line for line in lines) == 1
 
 
