@@ -14,7 +14,9 @@ _SETTINGS = (
     JUDGE,
     Setting("candidates", 64, "How many functions are discovered and described.", minimum=1, maximum=1000),
     Setting("shortlist", 16, "How many of them are read and judged again.", minimum=1, maximum=1000),
-    Setting("max_bytes", 12_000, "The most source in a packet. A `grep` gets half.", minimum=1, maximum=1_000_000),
+    Setting(
+        "max_bytes", 12_000, "The most source in a packet. A `grep` gets half.", minimum=1, maximum=1_000_000
+    ),
 )
 # The tool's definition and the guidance are paid for on every model call, and the trial counts both.
 _DESCRIPTION = (

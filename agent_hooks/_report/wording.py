@@ -132,9 +132,7 @@ def worth_line(worth: Worth, steps: Steps) -> str:
     if worth.cost < 0:
         return f"{saving}, and replaces more text than it adds."
     if not worth.pays and steps.finds < MIN_FINDS:
-        return (
-            f"{saving} and costs {_steps(worth.cost)}; too few searches yet to judge by."
-        )
+        return f"{saving} and costs {_steps(worth.cost)}; too few searches yet to judge by."
     if not worth.pays:
         return f"{saving} and costs {_steps(worth.cost)}, so it cannot pay for itself."
     condition = f": pays if {worth.break_even:.0f}% of that is saved" if worth.break_even else ""

@@ -11,6 +11,7 @@ from evidence._search.chunks import Chunk
 from evidence._search.confidence import Assessment, assess
 from evidence._search.focus import Focus
 from evidence._search.grep_ranking import grep_mass
+from evidence._search.issues import rescore_for_issue
 from evidence._search.ranking import adjustments, favour, final_mass, spread, text_scores
 from evidence._search.recent import RecentWork
 from evidence._search.reranking import rerank
@@ -102,7 +103,7 @@ class Discovery:
             similarity = max((float(vector @ asked) for vector in vectors.values()), default=None)
             unembedded = len(pool) - len(vectors)
         reranked = rerank(corpus, question, mass, bm25, adjust, is_lexical=similarity is None)
-        first_mass, mass = mass, final_mass(reranked, focus.inside)
+        first_mass, mass = mass, final_mass(rescore_for_issue(corpus, question, reranked), focus.inside)
         order = best_first(mass, count).tolist() if self.supplied else _positive(mass, count)
         assessment = assess(corpus, question, _positive(first_mass, count), similarity)
         if focus.inside is None and not focus.definitions:

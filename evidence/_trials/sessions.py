@@ -120,7 +120,9 @@ class _SessionTrial:
         """None if the judge failed."""
         if self._search:
             answer = self._search(question)
-            return SearchResult(lines=self._within_budget(answer.lines, self._max_bytes(question)), size=answer.size)
+            return SearchResult(
+                lines=self._within_budget(answer.lines, self._max_bytes(question)), size=answer.size
+            )
         try:
             request = self._request(question)
             self._lecter.focus(request)

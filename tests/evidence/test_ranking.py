@@ -11,13 +11,13 @@ import pytest
 
 from agent_hooks.plugin import Runtime
 from evidence._lecter import Lecter
-from evidence._search import confidence, discovery, grep_ranking, links, ranking, recent, reranking
+from evidence._search import confidence, discovery, grep_ranking, issues, links, ranking, recent, reranking
 from evidence._search.loading import NO_TIME_LIMITS
 from evidence._values import Request
 
 WEIGHTS = [
     (module, name)
-    for module in (confidence, discovery, grep_ranking, links, ranking, recent, reranking)
+    for module in (confidence, discovery, grep_ranking, issues, links, ranking, recent, reranking)
     for name, value in vars(module).items()
     if name.isupper() and isinstance(value, float) and not name.endswith("_FLOOR")
 ]
@@ -105,6 +105,7 @@ QUESTIONS = [
     "carefully polish every wooden shelf tomorrow",
     "title room disk rows address hour",
     "lend each overdue book to the Smithsonian, and charge its member a fine",
+    "Renewing is broken\n\nA member with an overdue book pays the daily rate twice, and the loan's fines grow.",
 ]
 FOCUSED = [
     Request(grep="due_date|member", question="overdue"),
