@@ -49,6 +49,7 @@ atexit.register(report)
 from agent_hooks._main import agent_hooks
 agent_hooks()
 """
+WARM_ROUNDS = 5  # nothing is cached by prompt
 KILOBYTE = 1024 if sys.platform == "darwin" else 1
 
 
@@ -90,7 +91,10 @@ def compare(aider: Path, checkout: Path, scratch: Path, pythons: dict[str, str |
         ]
         return [*ours, measure([aider, "-P", "-c", AIDER, prompt], clone, home)]
 
-    runs = {"cold": [each(PROMPTS[0])], "warm, new prompt": [each(prompt) for prompt in PROMPTS[1:]]}
+    runs = {
+        "cold": [each(PROMPTS[0])],
+        "warm, new prompt": [each(prompt) for prompt in PROMPTS[1:] * WARM_ROUNDS],
+    }
     edited.write_bytes(edited.read_bytes() + b"\n\n")
     runs["after one edit"] = [each(PROMPTS[0])]
     for run, rounds in runs.items():

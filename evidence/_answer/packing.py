@@ -74,6 +74,8 @@ class _Packer:
         """Take a candidate's lines if they fit. `text_limit` also counts line numbers and headings."""
         candidate = self._candidates[n]
         path = candidate.reference.path
+        if path not in self._paths and self.code_size(n) > min(self._room, text_limit - self._text_size):
+            return False  # none of its lines is taken yet, so they need not be looked at
         wanted = (line for line in self._lines(n) if with_doc or not line.is_doc)
         new = [line for line in wanted if (path, line.start_byte) not in self._owners]
         size = sum(len(line.data) for line in new)

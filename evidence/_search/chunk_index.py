@@ -47,6 +47,10 @@ class ChunkIndex:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @cached_property
+    def file_numbers(self) -> dict[str, int]:
+        return {path: number for number, path in enumerate(self.paths)}
+
     def path(self, number: int) -> str:
         return self.paths[int(self.file_of[number])]
 

@@ -32,6 +32,7 @@ class Links:
         self._corpus = corpus
         self._scores = scores
         self._known_holders: dict[str, frozenset[int]] = corpus.memory.setdefault("holders", {})
+        self._known_targets: dict[tuple[int, str], dict[int, float]] = corpus.memory.setdefault("targets", {})
         self._ancestors = cache(self._find_ancestors)
         self.around = cache(self._find_neighbours)
 
@@ -93,6 +94,11 @@ class Links:
             yield from ((other, _CALL) for other in members & self._holders(DEFINES + name))
 
     def _targets(self, user: int, name: str) -> dict[int, float]:
+        if (found := self._known_targets.get((user, name))) is None:
+            found = self._known_targets[user, name] = self._find_targets(user, name)
+        return found
+
+    def _find_targets(self, user: int, name: str) -> dict[int, float]:
         """What a name in a chunk may stand for: a function, or the members of a class."""
         if not (self._holders(DEFINES + name) or self._holders(MEMBER_OF + name)):
             return {}

@@ -30,7 +30,7 @@ class RecentWork:
 
     def __init__(self, corpus: ChunkIndex, commits: Sequence[Commit], uncommitted: Sequence[str]) -> None:
         self._corpus = corpus
-        self._files = dict.fromkeys(corpus.paths)
+        self._files = corpus.file_numbers
         self._uncommitted = dict.fromkeys(uncommitted, 1.0)
         self._commits = [Commit.of(uncommitted), *commits] if uncommitted else commits
         self._has_history = any(commit.paths for commit in commits)
@@ -58,8 +58,10 @@ class RecentWork:
 
     def path_scores(self, text: str) -> Scores:
         """For each file, how well the words of its path match the text."""
-        paths = {path: _path_words(path) for path in self._files}
-        return self._column(bm25_of_words(paths, frozenset(words(text))))
+        memory = self._corpus.memory
+        if "path words" not in memory:
+            memory["path words"] = {path: _path_words(path) for path in self._files}
+        return self._column(bm25_of_words(memory["path words"], frozenset(words(text))))
 
     def _file_scores(self, question: str, bm25: Scores) -> Scores:
         query = frozenset(words(question))
@@ -86,4 +88,6 @@ class RecentWork:
         return kept[1]
 
     def _column(self, signal: Mapping[str, float]) -> Scores:
-        return np.array([signal.get(path, 0) for path in self._files], np.float64)
+        column, known = np.zeros(len(self._files)), signal.keys() & self._files.keys()
+        column[[self._files[path] for path in known]] = [signal[path] for path in known]
+        return column
