@@ -126,6 +126,7 @@ def library(repo):
 
 
 def lexical_ranking(lecter):
+    lecter.discovery.corpus.memory.clear()  # it keeps links with their weights
     ranked = {}
     for request in (*FOCUSED, *(Request(question=each) for each in QUESTIONS)):
         findings = lecter.discover(request)
