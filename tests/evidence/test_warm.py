@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -142,22 +143,27 @@ def embedders(server):
 @on_linux
 @pytest.mark.model
 def test_one_process_embeds_at_low_priority_until_its_session_ends_and_then_another(repo, model):
-    words = " + ".join(f"word_{n}" for n in range(60))
-    repo.commit({"a.py": "".join(f"def job_{n}():\n    return {words}\n" for n in range(2000))})
+    body = "".join(f"    step_{n}(word_{n})\n" for n in range(30))
+    repo.commit({f"{n}.py": "".join(f"def job_{n}_{m}():\n{body}" for m in range(100)) for n in range(20)})
     subprocess.run(
         ["agent-hooks", "enable", "evidence", "--force"], cwd=repo.path, capture_output=True, check=True
     )
     with start_server(repo) as first:
         [child] = wait_for(lambda: embedders(first))
         assert os.getpriority(os.PRIO_PROCESS, child) == 19
+        os.kill(child, signal.SIGSTOP)  # or a fast machine would finish the work while this test waits
         with start_server(repo) as second:
             wait_for(lambda: "_sqlite3" in read_proc(second.pid, "maps"))
             time.sleep(2)
             assert not embedders(second)
             assert "numpy" not in read_proc(first.pid, "maps") + read_proc(second.pid, "maps")
+            os.kill(child, signal.SIGCONT)
             first.kill()
             wait_for(lambda: not read_proc(child, "maps"))
             [successor] = wait_for(lambda: embedders(second))
         wait_for(lambda: not read_proc(successor, "maps"))
+    assert len(symbols(repo)) == 2000
     vectors = vector_store(Runtime.open(repo.path)).path
-    assert vectors.stat().st_size < 2000 * 768, "both were stopped before they had finished"
+    assert not vectors.exists() or vectors.stat().st_size < 2000 * 768, (
+        "both were stopped before they had finished"
+    )

@@ -68,7 +68,7 @@ def test_no_command_or_idle_server_tries_to_connect(repo, home, tmp_path):
         step("ask", QUESTION, "--trace", tmp_path / "trace.json"),
         step("trace", "verify", tmp_path / "trace.json"),
         step("triage", "The model is overloaded"),
-        *map(step, ("map", "sessions", "status", "impact", "doctor")),
+        *map(step, ("map", "files", "sessions", "status", "impact", "doctor")),
         step("disable", "genome"),
         step("uninstall", "claude-code"),
         step("cache", "clear"),
