@@ -1,5 +1,6 @@
 """Putting one host event to the active hooks, so that each hook's text reaches each thread of a session once."""
 
+import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -132,8 +133,9 @@ class Delivery:
         deadline: float,
         afterwards: Callable[[], None] = lambda: None,
     ) -> Any:
-        from agent_hooks._serve.watchdog import watched
+        from agent_hooks._serve.watchdog import extra_grace, watched
 
+        deadline += extra_grace(time.monotonic() - self._started, time.process_time())
         # An HTTP client asks macOS for its proxies, which crashes a forked process.
         offline = all(self._gate.judge(hook.name) != "jev" for hook in self._gate.active(offer))
         return watched(f"hook {self._host}", work, deadline, afterwards, may_fork=offline)

@@ -17,7 +17,17 @@ from agent_hooks._gate.catalog import Catalog, catalog_from_rows, load_catalog
 
 GRACE_SECONDS = 1.5
 """How long the watchdog waits past the deadline that plugins are asked to keep."""
+_MAX_SLOWDOWN = 4
 _SCAN_SECONDS = 10
+
+
+def extra_grace(waited: float, worked: float) -> float:
+    """The further seconds that are due to a process that got only `worked` seconds of CPU time in `waited`.
+
+    On a machine that busy, a plugin's steps that cannot be cut short take as many times longer.
+    """
+    slowdown = min(waited / max(worked, 0.001), _MAX_SLOWDOWN)
+    return GRACE_SECONDS * max(slowdown - 1, 0)
 
 
 def watched(

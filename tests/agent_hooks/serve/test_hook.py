@@ -16,6 +16,7 @@ from agent_hooks._base.repo import find_repo
 from agent_hooks._gate.gate import Gate
 from agent_hooks._gate.receipts import Receipt, save_receipt
 from agent_hooks._live import sessions
+from agent_hooks._serve.watchdog import extra_grace
 
 PROMPT, START = "UserPromptSubmit", "SessionStart"
 
@@ -278,3 +279,8 @@ def test_with_nothing_to_add_only_the_standard_library_is_loaded(switch, repo, h
     assert not imported & {"logging", "subprocess", "dataclasses"}
     assert case != "served" or "typing" not in imported
     assert read_faults() == []
+
+
+@pytest.mark.parametrize(("waited", "extra"), [(0.09, 0), (0.2, 1.5), (60, 4.5)])
+def test_a_hook_that_was_slow_to_start_gets_more_grace_up_to_a_limit(waited, extra):
+    assert extra_grace(waited, worked=0.1) == pytest.approx(extra)
