@@ -1,43 +1,60 @@
-"""The user's folders for config, state and caches."""
+"""The user's folders for config, state and caches. An idle hook needs only `state_path`, and so no pathlib."""
 
 import os
 import sys
-from pathlib import Path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
 
 _APP = "agent-hooks"
 
 
-def config_file() -> Path:
-    return _folder("config", ".config") / "config.toml"
+def config_file() -> "Path":
+    return _path(_folder("config", ".config")) / "config.toml"
 
 
-def state_dir() -> Path:
+def state_dir() -> "Path":
     """Receipts, journals and faults: things that cannot be rebuilt."""
-    return _folder("state", ".local/state")
+    return _path(state_path())
 
 
-def cache_dir() -> Path:
+def state_path(*names: str) -> str:
+    """A path in `state_dir`, as text."""
+    return os.path.join(_folder("state", ".local/state"), *names)
+
+
+def cache_dir() -> "Path":
     """Things that may be deleted at any time."""
-    folder = _folder("cache", ".cache")
+    folder = _path(_folder("cache", ".cache"))
     # Where one folder serves for all three, clearing the caches must not take config and receipts along.
     return folder / "cache" if folder in (state_dir(), config_file().parent) else folder
 
 
-def private_dir(path: Path) -> Path:
+def private_dir(path: "Path | str") -> "Path":
     """Make the folder, and any missing parents, readable by the user alone."""
-    if not path.is_dir():
-        private_dir(path.parent)
-        path.mkdir(mode=0o700, exist_ok=True)
-    return path
+    folder = _path(path)
+    if not folder.is_dir():
+        private_dir(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
 
 
-def _folder(kind: str, linux_default: str) -> Path:
+def _path(path: "Path | str") -> "Path":
+    from pathlib import Path
+
+    return Path(path)
+
+
+def _folder(kind: str, linux_default: str) -> str:
     chosen = os.environ.get(f"XDG_{kind.upper()}_HOME", "")
     if os.path.isabs(chosen):
-        return Path(chosen, _APP)
+        return os.path.join(chosen, _APP)
     if sys.platform.startswith("linux"):  # spares a hook's idle path the import below
-        return Path.home() / linux_default / _APP
+        if (home := os.path.expanduser("~")) == "~":
+            raise RuntimeError("the home folder is not known: set HOME")
+        return os.path.join(home, linux_default, _APP)
     import platformdirs
 
-    folder: Path = getattr(platformdirs, f"user_{kind}_path")(_APP, appauthor=False)
+    folder: str = getattr(platformdirs, f"user_{kind}_dir")(_APP, appauthor=False)
     return folder

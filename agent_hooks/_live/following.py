@@ -7,9 +7,8 @@ Only the hook command hears of that. The two processes find each other by the id
 import os
 import time
 from contextlib import suppress
-from pathlib import Path
 
-from agent_hooks._base.dirs import private_dir, state_dir
+from agent_hooks._base.dirs import private_dir, state_path
 
 _POLL_SECONDS = 0.1
 _WAIT_SECONDS = 1.5
@@ -23,7 +22,7 @@ def announce_session(process: str, session: str) -> None:
     from agent_hooks._base.files import write_atomic
 
     with suppress(OSError):
-        write_atomic(wanted, session.encode(errors="replace"))
+        write_atomic(private_dir(state_path("sessions")) / wanted, session.encode(errors="replace"))
         end = time.monotonic() + _WAIT_SECONDS
         while _read(served) != session and time.monotonic() < end:
             time.sleep(_POLL_SECONDS / 2)
@@ -38,7 +37,7 @@ class Follower:
         self._confirmed = ""
         for file in (self._served, self._wanted):  # left by an earlier process with the same id
             with suppress(OSError):
-                file.unlink()
+                os.unlink(file)
 
     def session(self) -> str:
         return self._first and (_read(self._wanted) or self._first)
@@ -54,17 +53,18 @@ class Follower:
         if session != self._confirmed:
             self._confirmed = session
             with suppress(OSError):
-                private_dir(self._served.parent)
-                self._served.write_text(session, encoding="utf-8", errors="replace")
+                served = private_dir(state_path("sessions")) / self._served
+                served.write_text(session, encoding="utf-8", errors="replace")
 
 
-def _files(process: str) -> tuple[Path, Path]:
-    folder, number = state_dir() / "sessions", int(process) if process.isdecimal() else 0
-    return folder / f"process.{number}.served", folder / f"process.{number}.wanted"
+def _files(process: str) -> tuple[str, str]:
+    stem = state_path("sessions", f"process.{int(process) if process.isdecimal() else 0}")
+    return f"{stem}.served", f"{stem}.wanted"
 
 
-def _read(file: Path) -> str | None:
+def _read(path: str) -> str | None:
     try:
-        return file.read_text(encoding="utf-8", errors="replace")
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read()
     except OSError:
         return None

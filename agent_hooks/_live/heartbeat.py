@@ -3,17 +3,20 @@
 import os
 from contextlib import suppress
 
-from agent_hooks._base.dirs import private_dir, state_dir
+from agent_hooks._base.dirs import private_dir, state_path
 
 
 def note_call(host: str) -> None:
-    with suppress(OSError):
-        (private_dir(state_dir() / "last-call") / host).touch(mode=0o600)
+    try:
+        os.utime(state_path("last-call", host))
+    except OSError:
+        with suppress(OSError):
+            (private_dir(state_path("last-call")) / host).touch(mode=0o600)
 
 
 def last_call(host: str) -> float | None:
     """The time of the host's latest call, as `time.time` gives it, or None if it has made none."""
     try:
-        return os.path.getmtime(state_dir() / "last-call" / host)
+        return os.path.getmtime(state_path("last-call", host))
     except OSError:
         return None

@@ -9,7 +9,7 @@ import time
 import zlib
 from contextlib import suppress
 
-from agent_hooks._base.dirs import private_dir, state_dir
+from agent_hooks._base.dirs import private_dir, state_path
 
 FORMAT = 1
 PROMPT_CHARS = 20_000
@@ -53,7 +53,7 @@ class SessionState:
     """
 
     def __init__(self, host: str, session: str, thread: str = "") -> None:
-        self._folder = state_dir() / "sessions"
+        self._folder = state_path("sessions")
         self._stem = f"{self._folder}{os.sep}{host}.{file_name(f's{session}{thread}')}"
         self._claim = ""
 
@@ -134,7 +134,7 @@ class SessionState:
         from agent_hooks._base.secrets import mask_secrets
 
         document = {"format": FORMAT, "prompt": mask_secrets(prompt[:PROMPT_CHARS]), **fields}
-        write_atomic(self._folder / (self._stem + suffix), json.dumps(document).encode())
+        write_atomic(private_dir(self._folder) / (self._stem + suffix), json.dumps(document).encode())
 
     def _read(self, path: str) -> Sent | None:
         try:
@@ -167,4 +167,4 @@ class SessionState:
     def _expire(self) -> None:
         from agent_hooks._base.files import prune_folder
 
-        prune_folder(self._folder, days=KEPT_DAYS, files=KEPT_FILES)
+        prune_folder(private_dir(self._folder), days=KEPT_DAYS, files=KEPT_FILES)

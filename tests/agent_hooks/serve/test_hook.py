@@ -277,7 +277,7 @@ def test_with_nothing_to_add_only_the_standard_library_is_loaded(switch, repo, h
     assert {name.partition(".")[0] for name in imported} - sys.stdlib_module_names == {"agent_hooks"}
     assert ("agent_hooks._gate.gate" in imported) == (case == "none active")
     assert not imported & {"logging", "subprocess", "dataclasses"}
-    assert case != "served" or "typing" not in imported
+    assert case != "served" or not imported & {"typing", "pathlib"}
     assert read_faults() == []
 
 
