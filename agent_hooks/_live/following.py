@@ -19,10 +19,12 @@ def announce_session(process: str, session: str) -> None:
     served, wanted = _files(process)
     if _read(served) in (None, session) or _read(wanted) == session:
         return
+    from pathlib import Path
+
     from agent_hooks._base.files import write_atomic
 
     with suppress(OSError):
-        write_atomic(private_dir(state_path("sessions")) / wanted, session.encode(errors="replace"))
+        write_atomic(Path(wanted), session.encode(errors="replace"))
         end = time.monotonic() + _WAIT_SECONDS
         while _read(served) != session and time.monotonic() < end:
             time.sleep(_POLL_SECONDS / 2)
@@ -53,8 +55,9 @@ class Follower:
         if session != self._confirmed:
             self._confirmed = session
             with suppress(OSError):
-                served = private_dir(state_path("sessions")) / self._served
-                served.write_text(session, encoding="utf-8", errors="replace")
+                private_dir(os.path.dirname(self._served))
+                with open(self._served, "w", encoding="utf-8", errors="replace") as file:
+                    file.write(session)
 
 
 def _files(process: str) -> tuple[str, str]:

@@ -130,11 +130,13 @@ class SessionState:
         return ""
 
     def _write(self, suffix: str, prompt: str, **fields: object) -> None:
+        from pathlib import Path
+
         from agent_hooks._base.files import write_atomic
         from agent_hooks._base.secrets import mask_secrets
 
         document = {"format": FORMAT, "prompt": mask_secrets(prompt[:PROMPT_CHARS]), **fields}
-        write_atomic(private_dir(self._folder) / (self._stem + suffix), json.dumps(document).encode())
+        write_atomic(Path(self._stem + suffix), json.dumps(document).encode())
 
     def _read(self, path: str) -> Sent | None:
         try:
@@ -165,6 +167,8 @@ class SessionState:
                 os.unlink(self._stem + suffix)
 
     def _expire(self) -> None:
+        from pathlib import Path
+
         from agent_hooks._base.files import prune_folder
 
-        prune_folder(private_dir(self._folder), days=KEPT_DAYS, files=KEPT_FILES)
+        prune_folder(Path(self._folder), days=KEPT_DAYS, files=KEPT_FILES)
