@@ -9,8 +9,8 @@ from evidence._search.chunk_index import ChunkIndex, Scores, best_first
 from evidence._search.focus import Focus
 from evidence._search.grep import pattern_words
 from evidence._search.links import Links
+from evidence._search.ranking import word_scores
 from evidence._search.recent import RecentWork
-from evidence._search.terms import count_terms
 
 # A softmax fit on the search runs of the tuning repositories in benchmarks/evidence_sessions.py, rounded.
 _NEAR_MATCH, _NEAR_RARE_MATCH, _NEAR_BYTES = 0.6, 1.3, 1400
@@ -32,7 +32,7 @@ def grep_mass(
     if not len(corpus):
         return np.zeros(0)
     words = pattern_words(focus.pattern)
-    pattern_scores, question_scores = _word_scores(corpus, words), _word_scores(corpus, question)
+    pattern_scores, question_scores = word_scores(corpus, words), word_scores(corpus, question)
     rarity = _match_rarity(corpus, focus)
     file_matches, file_words = _best_in_file(corpus, rarity) > 0, _best_in_file(corpus, pattern_scores)
     by_file = (
@@ -54,11 +54,6 @@ def grep_mass(
         scores += (_IN_PATHS if file_matches[focus.inside].any() else _IN_PATHS_WITH_NO_MATCH) * focus.inside
     is_relevant = file_matches | (file_words > 0) | (_best_in_file(corpus, question_scores) > 0)
     return _matches_first(_with_links(corpus, np.exp(scores - scores.max()) * is_relevant), rarity > 0)
-
-
-def _word_scores(corpus: ChunkIndex, text: str) -> Scores:
-    bm25 = corpus.bm25(count_terms(text))
-    return bm25 / float(bm25.max() or 1)
 
 
 def _best_in_file(corpus: ChunkIndex, scores: Scores) -> Scores:

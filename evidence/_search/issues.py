@@ -7,6 +7,7 @@ import numpy as np
 
 from evidence._search.chunk_index import ChunkIndex, Scores
 from evidence._search.file_index import file_stem
+from evidence._search.ranking import word_scores
 from evidence._search.terms import count_terms
 
 # A softmax fit on 74 issues of SymPy, xarray and Astropy (see docs/benchmarks.md), rounded.
@@ -29,10 +30,7 @@ def rescore_for_issue(corpus: ChunkIndex, text: str, scores: Scores) -> Scores:
         own = count_terms(name)
         return sum(rarity(term) for term in own if term in terms) / (sum(map(rarity, own)) + _RARITY_OFFSET)
 
-    title_scores = corpus.bm25(in_title)
-    rescored: Scores = _EARLIER_SCORE * scores + _TITLE_WORDS * title_scores / (
-        title_scores.max(initial=0) or 1
-    )
+    rescored: Scores = _EARLIER_SCORE * scores + _TITLE_WORDS * word_scores(corpus, title)
     for number in np.flatnonzero(np.isfinite(scores)).tolist():
         chunk = corpus.chunk(number)
         rescored[number] += (

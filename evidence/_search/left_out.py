@@ -3,7 +3,7 @@
 import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from math import log
 
 from agent_hooks._base.deadline import NEVER, Deadline
@@ -36,7 +36,7 @@ def not_searched(
     """At most `MAX_NAMED` paths with their reasons, the likeliest first. A secrets file is judged by its path alone."""
     question = question[:_QUESTION_CHARS]
     query = _WeightedTerms(corpus, question)
-    indexed = set(corpus.paths)
+    indexed = corpus.file_numbers.keys()
     candidates = [
         path for path in (*scope.left_out, *corpus.entries) if path not in indexed and not is_media(path)
     ]
@@ -142,7 +142,7 @@ def _packed_terms(path: str, data: bytes) -> bytes:
     return pack(text.encode(errors="replace"))
 
 
-def _named_files(scope: Scope, indexed: set[str], question: str) -> Iterator[str]:
+def _named_files(scope: Scope, indexed: Set[str], question: str) -> Iterator[str]:
     """The files that the question names, by path or by a name that no searched file has."""
     snapshot = scope.snapshot
     names = {name.rstrip(".").removeprefix("./") for name in _FILE_NAME.findall(question)}

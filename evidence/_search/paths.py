@@ -3,7 +3,6 @@
 import fnmatch
 import os
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -43,12 +42,8 @@ def find_files(snapshot: Snapshot, named: str) -> list[str]:
 
 def chunks_of(corpus: ChunkIndex, path: str) -> range:
     """The numbers of a file's chunks. Empty if it is not searched."""
-    file = bisect_left(corpus.paths, path)
-    return (
-        corpus.file_chunks(int(corpus.file_starts[file]))
-        if corpus.paths[file : file + 1] == [path]
-        else range(0)
-    )
+    file = corpus.file_numbers.get(path)
+    return range(0) if file is None else corpus.file_chunks(int(corpus.file_starts[file]))
 
 
 def _globs(pattern: str) -> list[str]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from evidence._search.chunk_index import ChunkIndex, Scores, best_first
 from evidence._search.file_index import DEFINES
 from evidence._search.links import Links
-from evidence._search.terms import named_symbols
+from evidence._search.terms import count_terms, named_symbols
 from evidence._search.vectors import Vector
 
 # Chosen on the tuning questions of benchmarks/evidence_questions.py.
@@ -22,6 +22,12 @@ _LINK_PULL, _LINK_SLACK = 0.7, 3.0
 _LINK_SEEDS, _HOPS = 24, 3
 _PEERS = 1000
 _MIN_VECTORS = 16
+
+
+def word_scores(corpus: ChunkIndex, text: str) -> Scores:
+    """BM25 of the text, with the best chunk at 1."""
+    bm25 = corpus.bm25(count_terms(text))
+    return bm25 / float(bm25.max(initial=0) or 1)
 
 
 def text_scores(bm25: Scores, question: Vector | None = None, vectors: Mapping[int, Vector] = {}) -> Scores:

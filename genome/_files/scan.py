@@ -68,11 +68,7 @@ def _list(
         if staged or not listed or not repo.folder:
             return staged, changes, list(staged), listed
     # No repository, or a folder that it ignores.
-    return (
-        {},
-        (),
-        *list_folder(repo.root, repo.folder, deadline),
-    )
+    return {}, (), *list_folder(repo.root, repo.folder, deadline)
 
 
 def _refresh(seen: dict[str, Seen], disk: Disk, head: str | None, deadline: Deadline) -> bool:
