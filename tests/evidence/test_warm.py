@@ -164,6 +164,4 @@ def test_one_process_embeds_at_low_priority_until_its_session_ends_and_then_anot
         wait_for(lambda: not read_proc(successor, "maps"))
     assert len(symbols(repo)) == 2000
     vectors = vector_store(Runtime.open(repo.path)).path
-    assert not vectors.exists() or vectors.stat().st_size < 2000 * 768, (
-        "both were stopped before they had finished"
-    )
+    assert vectors.stat().st_size < 2000 * 768, "both were stopped before they had finished"
