@@ -1,13 +1,13 @@
 """Hooks for coding agents that stay off until they win on your own past sessions.
 
-The names below, `agent_hooks.plugin` and `agent_hooks.judge` are public. All else is private.
+The manual says which names are public: those below, and those of `agent_hooks.plugin` and `agent_hooks.judge`.
 """
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agent_hooks._base.errors import InputError
-    from agent_hooks._base.version import __version__ as __version__
-    from agent_hooks._live.hooks import Hooks, load
+    from agent_hooks.base.errors import InputError
+    from agent_hooks.base.version import __version__ as __version__
+    from agent_hooks.live.hooks import Hooks, load
     from agent_hooks.plugin import Decision, Tool
 
 __all__ = ["Decision", "Hooks", "InputError", "Tool", "load"]
@@ -15,10 +15,10 @@ __all__ = ["Decision", "Hooks", "InputError", "Tool", "load"]
 _HOMES = {
     "Decision": "plugin",
     "Tool": "plugin",
-    "Hooks": "_live.hooks",
-    "load": "_live.hooks",
-    "InputError": "_base.errors",
-    "__version__": "_base.version",
+    "Hooks": "live.hooks",
+    "load": "live.hooks",
+    "InputError": "base.errors",
+    "__version__": "base.version",
 }
 
 

@@ -6,18 +6,18 @@ import sys
 
 def agent_hooks() -> None:
     if len(sys.argv) == 3 and sys.argv[1] == "hook" and not sys.argv[2].startswith("-"):
-        from agent_hooks._serve.hook import serve_hook
+        from agent_hooks.serve.hook import serve_hook
 
         sys.exit(serve_hook(sys.argv[2]))
     if sys.argv[1:] == ["mcp"]:  # Codex drops tools that are not listed within a second
-        from agent_hooks._serve.mcp import serve_mcp
+        from agent_hooks.serve.mcp import serve_mcp
 
         serve_mcp()
     gc.disable()  # imports make no garbage, and looking for it costs a warm map a twelfth of its time
     import typer
 
-    from agent_hooks._cli.app import agent_hooks_app
-    from agent_hooks._cli.runner import run
+    from agent_hooks.cli.app import agent_hooks_app
+    from agent_hooks.cli.runner import run
 
     def make_app() -> typer.Typer:
         app = agent_hooks_app("".join(sys.argv[1:2]))
@@ -32,7 +32,7 @@ def agent_hooks() -> None:
 
 
 def replay_eval() -> None:
-    from agent_hooks._cli.replay import replay_app
-    from agent_hooks._cli.runner import run
+    from agent_hooks.cli.runner import run
+    from agent_hooks.evaluate.commands.replay import replay_app
 
     run(replay_app, "replay-eval")

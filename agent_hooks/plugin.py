@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pluggy
 
-from agent_hooks._base.event import Event
-from agent_hooks._gate.settings import JUDGE, Setting
-from agent_hooks._runtime import Runtime
+from agent_hooks.base.event import Event
+from agent_hooks.gate.settings import JUDGE, Setting
+from agent_hooks.runtime import Runtime
 
 if TYPE_CHECKING:
     from replay_corpus import Session

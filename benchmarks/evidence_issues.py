@@ -16,9 +16,9 @@ from pathlib import Path
 from clones import find_clone
 
 from agent_hooks.plugin import Runtime
-from evidence._lecter import Lecter
-from evidence._search.loading import NO_TIME_LIMITS
-from evidence._trials.labelled import Question, RequiredLines, read_questions
+from evidence.lecter import Lecter
+from evidence.loading import NO_TIME_LIMITS
+from evidence.trials.labelled import Question, RequiredLines, read_questions
 
 
 def unpack_python_files(clone: Path, commit: str, folder: Path) -> None:

@@ -17,9 +17,9 @@ from collections import Counter
 from pathlib import Path
 
 from agent_hooks.plugin import Case, Runtime, Tally
-from evidence._live import local_judge
-from evidence._trials.question_tables import tables
-from evidence._trials.questions import score_questions
+from evidence.live import local_judge
+from evidence.trials.question_tables import tables
+from evidence.trials.questions import score_questions
 
 QUESTIONS = Path(__file__).with_name("questions")
 

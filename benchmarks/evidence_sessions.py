@@ -9,11 +9,11 @@ prompt gets twice those of a pattern.
 import argparse
 from pathlib import Path
 
-from agent_hooks._base.repo import find_repo
-from agent_hooks._gate.gate import Gate
-from agent_hooks._replay.harness import ReplayOptions
-from agent_hooks._replay.report import HookReport
-from agent_hooks._replay.run import run_replay
+from agent_hooks.base.repo import find_repo
+from agent_hooks.evaluate.replay.harness import ReplayOptions
+from agent_hooks.evaluate.replay.report import HookReport
+from agent_hooks.evaluate.replay.run import run_replay
+from agent_hooks.gate.gate import Gate
 
 
 def print_rows(name: str, report: HookReport) -> None:

@@ -14,10 +14,10 @@ import msgspec
 import numpy as np
 from clones import export_logs, find_clone, read_key
 
-from agent_hooks._impact.comparison import Distribution, Sample, compare, distribution_of, sample_of
-from agent_hooks._impact.counts import Work
-from agent_hooks._impact.measuring import measure_work
-from agent_hooks._impact.summary import MEASURES
+from agent_hooks.evaluate.impact.comparison import Distribution, Sample, compare, distribution_of, sample_of
+from agent_hooks.evaluate.impact.counts import Work
+from agent_hooks.evaluate.impact.measuring import measure_work
+from agent_hooks.evaluate.impact.summary import MEASURES
 from replay_corpus import read_corpus
 
 SAVING = 0.3

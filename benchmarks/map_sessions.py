@@ -15,18 +15,18 @@ from statistics import mean
 
 from clones import export_logs, find_clone, read_key
 
-from agent_hooks._base.dirs import cache_dir
-from agent_hooks._replay import scoring
-from agent_hooks._replay.account import MAIN
-from agent_hooks._replay.outcomes import Outcome
-from agent_hooks._replay.scorer import Scorer, Subjects
-from agent_hooks._replay.worth import worth
-from agent_hooks._report import views, wording
+from agent_hooks.base.dirs import cache_dir
+from agent_hooks.evaluate.replay import scoring
+from agent_hooks.evaluate.replay.account import MAIN
+from agent_hooks.evaluate.replay.outcomes import Outcome
+from agent_hooks.evaluate.replay.scorer import Scorer, Subjects
+from agent_hooks.evaluate.replay.worth import worth
+from agent_hooks.evaluate.report import views, wording
 from agent_hooks.plugin import Bar, Case, Runtime, Table
-from genome._index.index import open_index
-from genome._map.blend import best_first
-from genome._map.map import rank_repository
-from genome._trial import CUT, EDITED, OPENED, SIZES, coverage
+from genome.index.index import open_index
+from genome.map.blend import best_first
+from genome.map.map import rank_repository
+from genome.trial import CUT, EDITED, OPENED, SIZES, coverage
 from replay_corpus import read_corpus
 
 LARGE_FILES = 800

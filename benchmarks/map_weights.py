@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from agent_hooks.plugin import Runtime
-from genome._files.roles import is_prose
-from genome._index.index import Index
-from genome._map.blend import CHURN_FLOOR, SIZE_FLOOR, written_bytes
-from genome._map.map import rank_repository
-from genome._map.ranking import Ranking
-from genome._map.signals import folder_churn
+from genome.files.roles import is_prose
+from genome.index.index import Index
+from genome.map.blend import CHURN_FLOOR, SIZE_FLOOR, written_bytes
+from genome.map.map import rank_repository
+from genome.map.ranking import Ranking
+from genome.map.signals import folder_churn
 from replay_corpus import read_corpus
 
 FEATURES = (

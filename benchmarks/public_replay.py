@@ -10,13 +10,13 @@ import argparse
 import json
 from pathlib import Path
 
-from agent_hooks._base.repo import find_repo
-from agent_hooks._gate.gate import Gate
-from agent_hooks._replay.harness import ReplayOptions
-from agent_hooks._replay.report import as_json
-from agent_hooks._replay.run import run_replay
-from agent_hooks._report.page import render_page
-from agent_hooks._report.scorecard import print_scorecard
+from agent_hooks.base.repo import find_repo
+from agent_hooks.evaluate.replay.harness import ReplayOptions
+from agent_hooks.evaluate.replay.report import as_json
+from agent_hooks.evaluate.replay.run import run_replay
+from agent_hooks.evaluate.report.page import render_page
+from agent_hooks.evaluate.report.scorecard import print_scorecard
+from agent_hooks.gate.gate import Gate
 
 
 def main() -> None:

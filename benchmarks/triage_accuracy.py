@@ -11,9 +11,9 @@ import tempfile
 from pathlib import Path
 
 from agent_hooks.plugin import Failure, Runtime
-from triage._corpus import check_rows
-from triage._rule.kinds import ACTIONS, Action
-from triage._trial.trials import by_patterns, by_status, with_classifier
+from triage.corpus import check_rows
+from triage.rule.kinds import ACTIONS, Action
+from triage.trial.trials import by_patterns, by_status, with_classifier
 
 SIDES = {"status alone": by_status, "patterns": by_patterns, "with classifier": with_classifier}
 

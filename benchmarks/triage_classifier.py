@@ -8,9 +8,9 @@ import argparse
 import numpy as np
 from triage_training.fitting import PENALTY, Examples, model_written_rows
 
-from triage._classifier.features import GROUPS
-from triage._classifier.model import ACTION_OF_KIND, WEIGHTS_FILE
-from triage._corpus import tune_rows
+from triage.classifier.features import GROUPS
+from triage.classifier.model import ACTION_OF_KIND, WEIGHTS_FILE
+from triage.corpus import tune_rows
 
 
 def compare() -> None:

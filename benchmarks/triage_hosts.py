@@ -25,10 +25,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent_hooks.plugin import Failure
-from triage._rule.patterns import built_in
-from triage._rule.rule import decide
-from triage._trial.agents import REACTIONS_FILE, Reaction, rates
-from triage._trial.trials import by_status
+from triage.rule.patterns import built_in
+from triage.rule.rule import decide
+from triage.trial.agents import REACTIONS_FILE, Reaction, rates
+from triage.trial.trials import by_status
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))
@@ -73,7 +73,7 @@ def modules() -> Path:
 
 def sample() -> list[Row]:
     """Check rows that have an HTTP error status, one of each family and action, chosen by their ids' hashes."""
-    rows = map(json.loads, (ROOT / "triage/_data/errors/check.jsonl").read_bytes().splitlines())
+    rows = map(json.loads, (ROOT / "triage/data/errors/check.jsonl").read_bytes().splitlines())
     chosen: dict[tuple[str, str], Row] = {}
     for row in sorted(rows, key=lambda row: hashlib.sha256(row["id"].encode()).digest()):
         if (row["status"] or 0) >= 400:

@@ -7,11 +7,11 @@ import argparse
 import time
 from collections.abc import Callable
 
-from agent_hooks._base.secrets import mask_secrets
+from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.plugin import Failure
-from triage._corpus import tune_rows
-from triage._rule.patterns import built_in
-from triage._rule.rule import decide
+from triage.corpus import tune_rows
+from triage.rule.patterns import built_in
+from triage.rule.rule import decide
 
 UNITS = [
     "plain words ", "a", "1", " ", "\n", " \n", "\\", '\\"', "[{", "<", "<html><script", "<html><!--", "&#", "aB",

@@ -2,8 +2,8 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from evidence._api import ask
-    from evidence._values import Citation, Judge, Judgment, NotSearched, Observation, Packet, Suggestion
+    from evidence.api import ask
+    from evidence.values import Citation, Judge, Judgment, NotSearched, Observation, Packet, Suggestion
 
 __all__ = ["Citation", "Judge", "Judgment", "NotSearched", "Observation", "Packet", "Suggestion", "ask"]
 
@@ -13,5 +13,5 @@ def __getattr__(name: str) -> object:
     from importlib import import_module
 
     if name in __all__:
-        return getattr(import_module("evidence._api" if name == "ask" else "evidence._values"), name)
+        return getattr(import_module("evidence.api" if name == "ask" else "evidence.values"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -52,11 +52,11 @@ def hooks() -> Sequence[Hook]:
         "ended on, in a file not yet edited. Or a typed prompt of 40 characters or more: right if the packet's first "
         "8 files hold a file, not opened before, that the turn edited or, if it edited none, read.",
         baseline="BM25 in the same byte budget",
-        score_session=lazy("evidence._trials.sessions:score_session"),
-        score_search=lazy("evidence._trials.sessions:score_search"),
+        score_session=lazy("evidence.trials.sessions:score_session"),
+        score_search=lazy("evidence.trials.sessions:score_search"),
         text_at=lambda runtime, event, commit: GUIDANCE,
-        local_judge=lazy("evidence._live:local_judge"),
-        advice=lazy("evidence._live:advice"),
+        local_judge=lazy("evidence.live:local_judge"),
+        advice=lazy("evidence.live:advice"),
     )
     evidence = Hook(
         name="evidence",
@@ -66,9 +66,9 @@ def hooks() -> Sequence[Hook]:
         acts="as the lecter tool, in agents that it is installed in and in `hooks.tools()`",
         tools=_tools,
         on_event=lambda runtime, event: GUIDANCE,
-        downloads=lazy("evidence._warm:downloads"),
-        warm=lazy("evidence._warm:warm"),
-        diagnose=lazy("evidence._live:diagnose"),
+        downloads=lazy("evidence.warm:downloads"),
+        warm=lazy("evidence.warm:warm"),
+        diagnose=lazy("evidence.live:diagnose"),
         question_trial=_question_trial,
     )
     return [evidence]
@@ -76,7 +76,7 @@ def hooks() -> Sequence[Hook]:
 
 @hookimpl
 def commands(app: "typer.Typer") -> None:
-    from evidence._cli.commands import add_commands
+    from evidence.cli.commands import add_commands
 
     add_commands(app)
 
@@ -86,7 +86,7 @@ def _tools(runtime: Runtime) -> Sequence[Tool]:
         name="lecter",
         description=_DESCRIPTION,
         schema={"type": "object", "properties": _ARGUMENTS, "additionalProperties": False},
-        call=partial(lazy("evidence._live:lecter_tool"), runtime),
+        call=partial(lazy("evidence.live:lecter_tool"), runtime),
     )
     return [lecter]
 
@@ -96,7 +96,7 @@ def _question_trial(file: Path) -> Trial:
         case="A labelled question. It is right if the packet is complete: it cites 80% of the non-blank lines "
         "of each required function, docstrings aside.",
         baseline="BM25 in the same byte budget",
-        score_other=partial(lazy("evidence._trials.questions:score_questions"), file),
-        tables=lazy("evidence._trials.question_tables:tables"),
-        local_judge=lazy("evidence._live:local_judge"),
+        score_other=partial(lazy("evidence.trials.questions:score_questions"), file),
+        tables=lazy("evidence.trials.question_tables:tables"),
+        local_judge=lazy("evidence.live:local_judge"),
     )

@@ -41,11 +41,11 @@ def hooks() -> Sequence[Hook]:
         case="A file that a session edited, or that a subagent opened, and that existed at the session's start. It is "
         "right if the brief map lists it. Only as many entries count as a fifth of the repository, and 120 at most.",
         baseline="centrality alone",
-        score_session=lazy("genome._trial:score_session"),
-        score_context=lazy("genome._trial:score_context"),
-        text_at=lazy("genome._trial:text_at"),
-        text_within=lazy("genome._trial:text_within"),
-        tables=lazy("genome._trial:tables"),
+        score_session=lazy("genome.trial:score_session"),
+        score_context=lazy("genome.trial:score_context"),
+        text_at=lazy("genome.trial:text_at"),
+        text_within=lazy("genome.trial:text_within"),
+        tables=lazy("genome.trial:tables"),
         previews=True,
     )
     genome = Hook(
@@ -54,17 +54,17 @@ def hooks() -> Sequence[Hook]:
         trial=trial,
         settings=_SETTINGS,
         acts="with the first task, for subagents and after compaction, where it is installed; and as the repo_map tool",
-        context=lazy("genome._live:context"),
-        on_event=lazy("genome._live:on_event"),
+        context=lazy("genome.live:context"),
+        on_event=lazy("genome.live:on_event"),
         tools=_tools,
-        warm=lazy("genome._live:warm"),
+        warm=lazy("genome.live:warm"),
     )
     return [genome]
 
 
 @hookimpl
 def commands(app: "typer.Typer") -> None:
-    from genome._command import show_map
+    from genome.command import show_map
 
     app.command("map")(show_map)
 
@@ -75,6 +75,6 @@ def _tools(runtime: Runtime) -> Sequence[Tool]:
         name="repo_map",
         description="List the files that a task most likely touches, with their key symbols.",
         schema={"type": "object", "properties": {"prompt": prompt}, "additionalProperties": False},
-        call=partial(lazy("genome._live:repo_map_tool"), runtime),
+        call=partial(lazy("genome.live:repo_map_tool"), runtime),
     )
     return [repo_map]

@@ -4,8 +4,8 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from replay_corpus._corpus import Corpus, newest_session, read_corpus
-    from replay_corpus._model import (
+    from replay_corpus.corpus import Corpus, newest_session, read_corpus
+    from replay_corpus.model import (
         LineRange,
         ModelError,
         Search,
@@ -17,10 +17,10 @@ if TYPE_CHECKING:
         Turn,
         Usage,
     )
-    from replay_corpus._problems import CorpusError
-    from replay_corpus._recorder import Recorder
-    from replay_corpus._sessions.steps import Find, finds, search_runs, total_usage
-    from replay_corpus._sources.places import logged_folders
+    from replay_corpus.problems import CorpusError
+    from replay_corpus.recorder import Recorder
+    from replay_corpus.sessions.steps import Find, finds, search_runs, total_usage
+    from replay_corpus.sources.places import logged_folders
 
 __all__ = [
     "Corpus",
@@ -46,18 +46,18 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Corpus": "_corpus",
-    "CorpusError": "_problems",
-    "Recorder": "_recorder",
-    "logged_folders": "_sources.places",
-    "newest_session": "_corpus",
-    "read_corpus": "_corpus",
-    **dict.fromkeys(("Find", "finds", "search_runs", "total_usage"), "_sessions.steps"),
+    "Corpus": "corpus",
+    "CorpusError": "problems",
+    "Recorder": "recorder",
+    "logged_folders": "sources.places",
+    "newest_session": "corpus",
+    "read_corpus": "corpus",
+    **dict.fromkeys(("Find", "finds", "search_runs", "total_usage"), "sessions.steps"),
 }
 
 
 def __getattr__(name: str) -> object:
     # Hooks reach git through this package on every prompt, and must not pay for the readers.
     if name in __all__:
-        return getattr(import_module(f"replay_corpus.{_MODULES.get(name, '_model')}"), name)
+        return getattr(import_module(f"replay_corpus.{_MODULES.get(name, 'model')}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

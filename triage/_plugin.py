@@ -23,10 +23,10 @@ def hooks() -> Sequence[Hook]:
         trial=Trial(
             case=_CASE,
             baseline="status code alone",
-            score_session=lazy("triage._trial.trials:PATTERNS.score_session"),
-            score_other=lazy("triage._trial.trials:PATTERNS.score_other"),
-            tables=lazy("triage._trial.tables:tables_with_agents"),
-            known_controls=lazy("triage._trial.agents:controls"),
+            score_session=lazy("triage.trial.trials:PATTERNS.score_session"),
+            score_other=lazy("triage.trial.trials:PATTERNS.score_other"),
+            tables=lazy("triage.trial.tables:tables_with_agents"),
+            known_controls=lazy("triage.trial.agents:controls"),
         ),
         settings=(
             Setting("patterns", [], "Your own: name, kind and match, a regular expression.", user_only=True),
@@ -34,9 +34,9 @@ def hooks() -> Sequence[Hook]:
         ),
         acts=_ACTS,
         user_wide=True,
-        decide=lazy("triage._live:decide"),
-        follow_up=lazy("triage._live:follow_up"),
-        diagnose=lazy("triage._live:diagnose"),
+        decide=lazy("triage.live:decide"),
+        follow_up=lazy("triage.live:follow_up"),
+        diagnose=lazy("triage.live:diagnose"),
     )
     classifier = Hook(
         name="triage-classifier",
@@ -45,9 +45,9 @@ def hooks() -> Sequence[Hook]:
             case=_CASE,
             baseline="patterns alone",
             bar=Bar(gain=0),
-            score_session=lazy("triage._trial.trials:CLASSIFIER.score_session"),
-            score_other=lazy("triage._trial.trials:CLASSIFIER.score_other"),
-            tables=lazy("triage._trial.tables:tables"),
+            score_session=lazy("triage.trial.trials:CLASSIFIER.score_session"),
+            score_other=lazy("triage.trial.trials:CLASSIFIER.score_other"),
+            tables=lazy("triage.trial.tables:tables"),
         ),
         settings=(JUDGE, Setting("min_confidence", 0.7, "An answer less sure than this is ignored.", 0, 1)),
         acts=f"only while triage is active too, and then {_ACTS}",
@@ -55,13 +55,13 @@ def hooks() -> Sequence[Hook]:
         uses=("triage",),
         switch="classifier",
         optional=True,
-        diagnose=lazy("triage._live:diagnose_classifier"),
+        diagnose=lazy("triage.live:diagnose_classifier"),
     )
     return patterns, classifier
 
 
 @hookimpl
 def commands(app: "typer.Typer") -> None:
-    from triage._command import triage
+    from triage.command import triage
 
     app.command()(triage)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from triage._classifier.features import GROUPS, Floats, vector, weighted
-from triage._classifier.model import ACTION_OF_KIND, KIND_NAMES, softmax
-from triage._corpus import Labelled, read_rows
-from triage._rule.parsing import parse
+from triage.classifier.features import GROUPS, Floats, vector, weighted
+from triage.classifier.model import ACTION_OF_KIND, KIND_NAMES, softmax
+from triage.corpus import Labelled, read_rows
+from triage.rule.parsing import parse
 
 PENALTY = 0.03
 """On the squared weights. Chosen by `benchmarks/triage_classifier.py`."""

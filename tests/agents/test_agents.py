@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from support import install_plugin
 
-from agent_hooks._base.faults import read_faults
-from agent_hooks._hosts import codex
+from agent_hooks.base.faults import read_faults
+from agent_hooks.hosts import codex
 
 from .drivers import DRIVERS, subagent_call
 from .mock_model import Delegate, Fail, Say, Use

@@ -7,8 +7,8 @@ import uuid
 
 import pytest
 
-from agent_hooks._base.faults import read_faults
-from agent_hooks._live.holdout import draw_arm
+from agent_hooks.base.faults import read_faults
+from agent_hooks.live.holdout import draw_arm
 
 from .mock_model import Say, Use
 

@@ -53,8 +53,8 @@ def names():
 
 def flags():
     """Each command's options, by command line."""
-    from agent_hooks._cli.app import agent_hooks_app
-    from agent_hooks._cli.replay import replay_app
+    from agent_hooks.cli.app import agent_hooks_app
+    from agent_hooks.evaluate.commands.replay import replay_app
 
     def walk(line, each):
         options = [name for param in each.params for name in (*param.opts, *param.secondary_opts)]
@@ -103,7 +103,7 @@ def fields(value, path=""):
 
 def installs(folder):
     """The files that `install` writes for each host, for the user and for a team, and its record of each."""
-    from agent_hooks._cli.app import agent_hooks_app
+    from agent_hooks.cli.app import agent_hooks_app
 
     sys.argv[0], written = PROGRAM, {}
     for host in HOSTS:

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from agent_hooks._base.dirs import cache_dir
-from evidence import Judgment, _api, _live
-from evidence._search import model as embedding_model
-from evidence._search.loading import TimeLimits
+from agent_hooks.base.dirs import cache_dir
+from evidence import Judgment, api, live
+from evidence.index import embedding_model
+from evidence.loading import TimeLimits
 
 SHOP = {
     "shop/orders.py": '''\
@@ -58,8 +58,8 @@ export function backoffDelay(attempt) {
 @pytest.fixture(autouse=True)
 def _patient(monkeypatch):
     """On a busy machine a real deadline would pass, and leave a partial answer."""
-    monkeypatch.setattr(_live, "IN_AN_AGENT", TimeLimits(600, 600))
-    monkeypatch.setattr(_api, "BY_HAND", TimeLimits(600, 600))
+    monkeypatch.setattr(live, "IN_AN_AGENT", TimeLimits(600, 600))
+    monkeypatch.setattr(api, "BY_HAND", TimeLimits(600, 600))
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from odd_repos import ODD_REPOS
 
 from evidence import ask
-from evidence._trace.format import read_trace
-from evidence._trace.replay import replay
+from evidence.trace.format import read_trace
+from evidence.trace.replay import replay
 
 # Form feed, NEL and the line separator end a line for `str.splitlines`, and for nothing else.
 TEXT = st.text("aé日🙂 \t\x0c\x85\u2028", max_size=60)

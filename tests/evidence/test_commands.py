@@ -8,13 +8,13 @@ from support import command
 
 import agent_hooks
 from agent_hooks import InputError
-from agent_hooks._base.deadline import NEVER
-from agent_hooks._base.dirs import cache_dir
+from agent_hooks.base.deadline import NEVER
+from agent_hooks.base.dirs import cache_dir
 from agent_hooks.plugin import Runtime
-from evidence import _warm, ask
-from evidence._lecter import Lecter
-from evidence._search import indexing
-from evidence._search.loading import TimeLimits, load_index
+from evidence import ask, warm
+from evidence.index import indexing
+from evidence.lecter import Lecter
+from evidence.loading import TimeLimits, load_index
 
 QUESTION = "When is a payment declined?"
 
@@ -109,7 +109,7 @@ def test_many_calls_at_once_on_a_cold_cache_agree(lecter):
 
 def test_after_a_warm_up_only_an_edited_file_is_read_again(repo, monkeypatch):
     repo.commit({"a.py": "def one():\n    pass\n", "b.py": "def two():\n    pass\n"})
-    _warm.warm(Runtime.open(repo.path))
+    warm.warm(Runtime.open(repo.path))
     read, make_entry = [], indexing.make_entry
     monkeypatch.setattr(
         indexing, "make_entry", lambda path, *rest: read.append(path) or make_entry(path, *rest)
@@ -138,6 +138,6 @@ def test_a_budget_that_holds_nothing_is_not_blamed_on_the_source(shop):
 
 
 def test_the_plugin_and_its_commands_load_nothing_heavy():
-    code = "import sys, evidence._plugin, evidence._cli.commands; print(*sys.modules)"
+    code = "import sys, evidence._plugin, evidence.cli.commands; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"numpy", "onnxruntime", "msgspec", "tree_sitter"} & set(loaded.split())

@@ -2,8 +2,8 @@ import pytest
 
 from agent_hooks import InputError
 from evidence import ask
-from evidence._search.chunks import MAX_FUNCTION_BYTES
-from evidence._trace.format import as_json
+from evidence.index.chunks import MAX_FUNCTION_BYTES
+from evidence.trace.format import as_json
 
 
 @pytest.fixture

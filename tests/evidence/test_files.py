@@ -5,13 +5,13 @@ import json
 import pytest
 from support import command
 
-from agent_hooks._base.dirs import config_file
+from agent_hooks.base.dirs import config_file
 from evidence import ask
-from evidence._answer.text import as_text
-from evidence._search.secret_files import has_secret_path
-from evidence._search.terms import named_symbols
-from evidence._trace.format import read_trace
-from evidence._trace.replay import replay
+from evidence.answer.text import as_text
+from evidence.index.secret_files import has_secret_path
+from evidence.index.terms import named_symbols
+from evidence.trace.format import read_trace
+from evidence.trace.replay import replay
 
 NOUNS = ["invoice", "parcel", "coupon", "ticket", "banner", "locale"]
 PROJECT = {f"src/{noun}.py": f"def load_{noun}(key):\n    return store.get(key)\n" for noun in NOUNS}

@@ -4,8 +4,8 @@ import pytest
 
 import evidence
 from agent_hooks import InputError
-from evidence import _lecter
-from evidence._lecter import text_for_model
+from evidence import lecter
+from evidence.lecter import text_for_model
 
 
 def symbols(packet):
@@ -63,7 +63,7 @@ def test_a_pattern_that_matches_only_elsewhere_gives_that_and_the_path_too(crowd
 
 
 def test_a_pattern_that_would_never_end_is_cut_short(shop, monkeypatch):
-    monkeypatch.setattr(_lecter, "_GREP_SECONDS", 0.05)
+    monkeypatch.setattr(lecter, "_GREP_SECONDS", 0.05)
     (shop / "long.py").write_text(f"name = '{'a' * 60}'\n")
     assert "ran out of time" in evidence.ask(repo=shop, grep=r"(a|aa)+(?<=a)\1[bc]").notes[-1]
 

@@ -5,9 +5,9 @@ import regex
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from agent_hooks._base.deadline import NEVER
-from evidence._search.grep import _matching_lines, _matching_lines_with
-from evidence._search.literals import needed_texts
+from agent_hooks.base.deadline import NEVER
+from evidence.lookup.grep import _matching_lines, _matching_lines_with
+from evidence.lookup.literals import needed_texts
 
 PIECES = ["ab", "ba", "aab", "b ", r"\(", r"\s", r"\b", "[^a]", "(ab|b)", "(?:a)", *"|.*+?^$", "{0,2}"]
 

@@ -3,13 +3,12 @@ import json
 import pytest
 from support import command
 
-from agent_hooks._base.dirs import cache_dir
+from agent_hooks.base.dirs import cache_dir
 from agent_hooks.plugin import Runtime
-from evidence import _live, ask
-from evidence._lecter import Lecter
-from evidence._search import discovery
-from evidence._search.loading import NO_TIME_LIMITS, TimeLimits
-from evidence._search.model import NO_RUNTIME, Embedder, is_pulled, model_folder
+from evidence import ask, discovery, live
+from evidence.index.embedding_model import NO_RUNTIME, Embedder, is_pulled, model_folder
+from evidence.lecter import Lecter
+from evidence.loading import NO_TIME_LIMITS, TimeLimits
 
 PARAPHRASE = "Send an email message to someone"
 
@@ -35,13 +34,13 @@ def write_junk(folder):
 
 def test_a_missing_or_damaged_model_leaves_the_lexical_path_and_doctor_knows(shop):
     runtime = Runtime.open(shop)
-    assert "No embedding model" in next(_live.diagnose(runtime))
+    assert "No embedding model" in next(live.diagnose(runtime))
     write_junk(model_folder(cache_dir()))
     packet = ask("When is a payment declined?", shop)
     assert (packet.search, packet.citations[0].symbol) == ("lexical", "charge_card")
     assert "damaged" in packet.notes[0]
-    assert "damaged" in next(_live.diagnose(runtime))
-    assert _live.local_judge(runtime) == "local (lexical)"
+    assert "damaged" in next(live.diagnose(runtime))
+    assert live.local_judge(runtime) == "local (lexical)"
 
 
 def test_pull_refuses_other_files(tmp_path):
@@ -71,7 +70,7 @@ def test_the_model_finds_a_function_that_shares_no_word_with_the_question(shop, 
     command("agent-hooks", "models", "pull", "--from", model_source)
     packet = ask(PARAPHRASE, shop)
     assert (packet.search, packet.notes, packet.citations[0].symbol) == ("embeddings", (), "deliver")
-    assert not list(_live.diagnose(Runtime.open(shop)))
+    assert not list(live.diagnose(Runtime.open(shop)))
 
 
 @pytest.mark.model

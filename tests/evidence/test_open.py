@@ -7,7 +7,7 @@ from support import command
 
 import evidence
 from agent_hooks import InputError
-from evidence._lecter import text_for_model
+from evidence.lecter import text_for_model
 
 ORDERS = "shop/orders.py"
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from agent_hooks import InputError
 from agent_hooks.judge import JudgeError
 from evidence import Judgment, ask
-from evidence._answer.packing import pack, pack_by_value
-from evidence._values import Budgets, Candidate, Reference, split_lines
+from evidence.answer.packing import pack, pack_by_value
+from evidence.values import Budgets, Candidate, Reference, split_lines
 
 QUESTION = "How is an order placed and charged?"
 

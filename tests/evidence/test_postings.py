@@ -4,9 +4,9 @@ import random
 
 import numpy as np
 
-from evidence._search.chunk_index import ChunkIndex
-from evidence._search.chunks import read_source
-from evidence._search.file_index import make_entry
+from evidence.index.chunk_index import ChunkIndex
+from evidence.index.chunks import read_source
+from evidence.index.file_index import make_entry
 
 WORDS = ["apple", "brick", "cloud", "drum", "engin", "flag", "grape", "hous"]
 

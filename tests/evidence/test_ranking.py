@@ -10,10 +10,15 @@ from pathlib import Path
 import pytest
 
 from agent_hooks.plugin import Runtime
-from evidence._lecter import Lecter
-from evidence._search import confidence, discovery, grep_ranking, issues, links, ranking, recent, reranking
-from evidence._search.loading import NO_TIME_LIMITS
-from evidence._values import Request
+from evidence import discovery
+from evidence.lecter import Lecter
+from evidence.loading import NO_TIME_LIMITS
+from evidence.rank import bug_report as issues
+from evidence.rank import confidence, links, reranking
+from evidence.rank import pattern as grep_ranking
+from evidence.rank import question as ranking
+from evidence.rank import recent_work as recent
+from evidence.values import Request
 
 WEIGHTS = [
     (module, name)

@@ -3,8 +3,8 @@
 import pytest
 
 from agent_hooks.plugin import Case, Lines, Runtime, SearchQuery, Use
-from evidence._trials.search_runs import find_runs, holds_half
-from evidence._trials.sessions import GREP_CONTROL, RUNS, score_session
+from evidence.trials.search_runs import find_runs, holds_half
+from evidence.trials.sessions import GREP_CONTROL, RUNS, score_session
 from replay_corpus import LineRange, Search, Session, Step, ToolCall, Turn
 
 LEASES = "def renew_lease():\n    return 0\n\n\ndef end():\n    first = 1\n    second = 2\n    return 3\n"

@@ -10,11 +10,11 @@ from support import command
 import evidence
 from agent_hooks import InputError
 from agent_hooks.plugin import Runtime
-from evidence._trace import format as trace_format
-from evidence._trace.format import read_trace
-from evidence._trace.replay import Divergence, replay
-from evidence._trace.story import tell
-from evidence._trace.verify import check_all
+from evidence.trace import format as trace_format
+from evidence.trace.format import read_trace
+from evidence.trace.replay import Divergence, replay
+from evidence.trace.show import tell
+from evidence.trace.verify import check_all
 
 FROZEN = Path(__file__).with_name("trace-1.json")
 """Written by the first release. It must open and replay in every later one."""

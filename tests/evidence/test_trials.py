@@ -7,9 +7,9 @@ from support import command
 
 from agent_hooks import InputError
 from agent_hooks.plugin import Case, Runtime, Skip
-from evidence._trials.labelled import read_questions
-from evidence._trials.questions import score_questions
-from evidence._trials.sessions import score_session
+from evidence.trials.labelled import read_questions
+from evidence.trials.questions import score_questions
+from evidence.trials.sessions import score_session
 from replay_corpus import Session, ToolCall, Turn
 
 VAGUE = "please carry on, and finish whatever remains to be done"

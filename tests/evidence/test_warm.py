@@ -10,15 +10,15 @@ from pathlib import Path
 
 import pytest
 
-from agent_hooks._base.deadline import NEVER
-from agent_hooks._base.store import Store
+from agent_hooks.base.deadline import NEVER
+from agent_hooks.base.store import Store
 from agent_hooks.plugin import Runtime
-from evidence import _warm, ask
-from evidence._search import indexing
-from evidence._search.ahead import likeliest_chunks
-from evidence._search.loading import NO_TIME_LIMITS, load_index
-from evidence._search.model import Embedder
-from evidence._search.stores import vector_store
+from evidence import ask, warm
+from evidence.index import indexing
+from evidence.index.embedding_model import Embedder
+from evidence.index.stores import vector_store
+from evidence.loading import NO_TIME_LIMITS, load_index
+from evidence.warm_process import likeliest_chunks
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -82,9 +82,9 @@ def test_when_time_is_short_the_files_that_hold_the_question_s_words_come_first(
 
 def test_a_warm_up_is_not_repeated_and_leaves_only_an_edited_file_to_read(repo, monkeypatch):
     repo.commit({"a.py": function("one"), "b.py": function("two")})
-    children = spy_on(monkeypatch, _warm, "_run_child")
+    children = spy_on(monkeypatch, warm, "_run_child")
     for _ in range(2):
-        _warm.warm(Runtime.open(repo.path))
+        warm.warm(Runtime.open(repo.path))
     assert len(children) == 1
     read = spy_on(monkeypatch, indexing, "make_entry")
     repo.write({"b.py": function("three")})
@@ -104,14 +104,14 @@ def test_source_functions_are_embedded_ahead_first(repo):
 
 @pytest.mark.model
 def test_little_is_embedded_unasked_and_more_once_a_question_has_waited(repo, model, monkeypatch):
-    monkeypatch.setattr(_warm, "CHUNKS_UNASKED", 2)
+    monkeypatch.setattr(warm, "CHUNKS_UNASKED", 2)
     repo.commit({"a.py": "".join(map(function, ("one", "two", "three", "four", "five")))})
-    _warm.warm(Runtime.open(repo.path))
+    warm.warm(Runtime.open(repo.path))
     embedded = spy_on(monkeypatch, Embedder, "embed")
     ask("Which is the first?", repo.path)
     assert len(embedded) == 1 + 3
     repo.commit({"b.py": "".join(map(function, ("six", "seven", "eight")))})
-    _warm.warm(Runtime.open(repo.path))
+    warm.warm(Runtime.open(repo.path))
     embedded.clear()
     ask("Which is the last?", repo.path)
     assert len(embedded) == 1

@@ -1,10 +1,10 @@
 import pytest
 
-from agent_hooks._base.deadline import Deadline
+from agent_hooks.base.deadline import Deadline
 from agent_hooks.plugin import Runtime
-from genome._files.snapshot import Snapshot
-from genome._index.index import Index
-from genome._map.map import full_map, rank_repository
+from genome.files.snapshot import Snapshot
+from genome.index.index import Index
+from genome.map.map import full_map, rank_repository
 
 
 @pytest.fixture

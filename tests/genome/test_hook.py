@@ -13,14 +13,15 @@ from odd_repos import CORE, USER, monorepo, no_commits, plain_folder, project, s
 from support import command
 
 from agent_hooks import InputError
-from agent_hooks._base.deadline import NEVER
-from agent_hooks._base.faults import read_faults
-from agent_hooks._base.repo import find_repo
-from agent_hooks._gate.gate import Gate
+from agent_hooks.base.deadline import NEVER
+from agent_hooks.base.faults import read_faults
+from agent_hooks.base.repo import find_repo
+from agent_hooks.gate.gate import Gate
 from agent_hooks.plugin import Runtime
-from genome import _background, _live
-from genome._index import shortlist as _shortlist
+from genome import background
+from genome import live as live_module
 from genome._plugin import hooks
+from genome.index import shortlist
 
 (HOOK,) = hooks()
 
@@ -33,13 +34,13 @@ def live(path, seconds):
 def started(monkeypatch):
     """The background processes."""
     processes = []
-    start = _background.start_python
+    start = background.start_python
 
     def spy(*args, **options):
         processes.append(start(*args, **options))
         return processes[-1]
 
-    monkeypatch.setattr(_background, "start_python", spy)
+    monkeypatch.setattr(background, "start_python", spy)
     yield processes
     for process in processes:
         process.wait()
@@ -47,7 +48,7 @@ def started(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def ample_overtime(monkeypatch):
-    monkeypatch.setattr(_live, "_LEAST_SECONDS", 600)
+    monkeypatch.setattr(live_module, "_LEAST_SECONDS", 600)
 
 
 def test_a_late_hook_still_ranks_by_history_and_size(repo, started, files_read):
@@ -71,7 +72,7 @@ def test_a_late_hook_has_the_symbols_that_are_cached(tmp_path, started):
 
 
 def test_overtime_ends_too(tmp_path, started, monkeypatch):
-    monkeypatch.setattr(_live, "_LEAST_SECONDS", 0)
+    monkeypatch.setattr(live_module, "_LEAST_SECONDS", 0)
     assert HOOK.context(live(plain_folder(tmp_path).path, 0), "") == ""
     assert "got no map" in read_faults()[-1]["cause"]
 
@@ -91,7 +92,7 @@ def test_out_of_time_it_finishes_in_the_background(tmp_path, started, files_read
 
 def test_one_background_process_at_a_time(tmp_path, started):
     runtime = live(project(tmp_path).path, 0)
-    lock = runtime.cache_dir / f"genome/{runtime.repo.key}-genome._live.warm.lock"
+    lock = runtime.cache_dir / f"genome/{runtime.repo.key}-genome.live.warm.lock"
     with FileLock(lock):
         HOOK.context(runtime, "")
         HOOK.context(runtime, "")
@@ -117,7 +118,9 @@ def test_the_background_process_holds_none_of_the_hooks_pipes(tmp_path):
         "        if (runtime.repo.root / 'closed').exists():\n            return (runtime.repo.root / 'seen').touch()\n"
         "        time.sleep(0.05)\n"
     )
-    hook = "import genome._background as b, agent_hooks.plugin as p; b.run_detached('job:wait', p.Runtime.open())"
+    hook = (
+        "import genome.background as b, agent_hooks.plugin as p; b.run_detached('job:wait', p.Runtime.open())"
+    )
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
     subprocess.run(
         [sys.executable, "-c", hook], cwd=tmp_path, env=environment, capture_output=True, check=True
@@ -132,7 +135,7 @@ def test_a_repository_too_large_for_the_deadline_keeps_its_core_and_what_matters
     )
     repo.commit({"page77.md": "edited"})
     HOOK.warm(Runtime.open(repo.path))
-    monkeypatch.setattr(_shortlist, "FILES_PER_SECOND", 0.2)
+    monkeypatch.setattr(shortlist, "FILES_PER_SECOND", 0.2)
     text = HOOK.context(live(repo.path, 60), "see page58.md")
     assert all(entry in text for entry in ("core.py", "page58.md", "page77.md", "not every file"))
     assert text.count(".md") < 12
@@ -177,10 +180,10 @@ def test_the_tool(tmp_path):
 
 def test_a_warm_map_imports_no_parser_and_nothing_heavy(tmp_path):
     repo = project(tmp_path)
-    code = "import sys, genome._live as live; live.warm(live.Runtime.open()); print(*sys.modules)"
+    code = "import sys, genome.live as live; live.warm(live.Runtime.open()); print(*sys.modules)"
     _, warm = (
         subprocess.run([sys.executable, "-c", code], cwd=repo.path, capture_output=True, text=True)
         for _ in "12"
     )
-    assert "genome._map.ranking" in warm.stdout.split()
+    assert "genome.map.ranking" in warm.stdout.split()
     assert not {"tree_sitter", "msgspec", "numpy", "rich", "pathspec", "filelock"} & set(warm.stdout.split())

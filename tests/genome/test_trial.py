@@ -9,9 +9,9 @@ from msgspec import structs
 from odd_repos import CORE, USER
 
 from agent_hooks.plugin import Event, Runtime, Skip, Tally
-from genome._index.index import open_index
 from genome._plugin import hooks
-from genome._trial import NOT_THERE, OPENED, cut_for
+from genome.index.index import open_index
+from genome.trial import NOT_THERE, OPENED, cut_for
 from replay_corpus import Session, Step, Subagent, ToolCall, Turn
 
 (HOOK,) = hooks()

@@ -13,8 +13,8 @@ import pytest
 import typer
 from support import claude_folder, command, write_claude_log
 
-from agent_hooks._cli.app import agent_hooks_app
-from evidence._search.model import REVISION
+from agent_hooks.cli.app import agent_hooks_app
+from evidence.index.embedding_model import REVISION
 
 ISOLATE = ["unshare", "--net", "--map-root-user"]
 QUESTION = "Where is the total of an invoice computed from its lines?"

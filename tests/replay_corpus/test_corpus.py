@@ -8,8 +8,9 @@ from multiprocessing import get_context
 import pytest
 from support import command
 
-from replay_corpus import _corpus, read_corpus
-from replay_corpus._sessions import parse as _parse
+from replay_corpus import corpus as corpus_module
+from replay_corpus import read_corpus
+from replay_corpus.sessions import parse as parse_module
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def test_sessions_come_in_start_order_and_since_cuts_them(many, project):
 
 
 def test_an_executor_gives_the_same_corpus(many, project, tmp_path, monkeypatch):
-    monkeypatch.setattr(_corpus, "BATCH_LOGS", 1)
+    monkeypatch.setattr(corpus_module, "BATCH_LOGS", 1)
     steps = []
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         spread = read_corpus(
@@ -46,8 +47,10 @@ def test_an_executor_gives_the_same_corpus(many, project, tmp_path, monkeypatch)
 def test_only_a_changed_log_is_parsed_again(many, logs, project, tmp_path, monkeypatch):
     cache = tmp_path / "cache"
     before = read_corpus(project.path, many, cache=cache).summaries
-    parsed, parse = [], _parse.parse
-    monkeypatch.setattr(_parse, "parse", lambda source, cache: parsed.append(source) or parse(source, cache))
+    parsed, parse = [], parse_module.parse
+    monkeypatch.setattr(
+        parse_module, "parse", lambda source, cache: parsed.append(source) or parse(source, cache)
+    )
     with (logs.folder / "0.jsonl").open("ab") as file:
         file.write(logs.encode(logs.edit("src/lib.py")))
     after = read_corpus(project.path, many, cache=cache)

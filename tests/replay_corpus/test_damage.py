@@ -8,7 +8,7 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from replay_corpus import _stream, read_corpus
+from replay_corpus import read_corpus, stream
 
 ODD_VALUES = st.sampled_from(
     [
@@ -127,8 +127,8 @@ def test_nesting(depth, skipped, logs, beside_a_good_log):
 
 @pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress])
 def test_limits_hold_after_decompression(compress, logs, beside_a_good_log, monkeypatch):
-    monkeypatch.setattr(_stream, "MAX_LINE_BYTES", 10_000)
-    monkeypatch.setattr(_stream, "MAX_LOG_BYTES", 100_000)
+    monkeypatch.setattr(stream, "MAX_LINE_BYTES", 10_000)
+    monkeypatch.setattr(stream, "MAX_LOG_BYTES", 100_000)
     logs.id = "s1"
     first, *rest = logs.encode(logs.claude_code()).splitlines(keepends=True)
     corpus, (session,) = beside_a_good_log(compress(b"".join([first, b"x" * 50_000 + b"\n", *rest])))

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from replay_corpus import _git
+from replay_corpus import git
 
 
 @pytest.mark.parametrize("entry", ["", ".", "{repo}", "{repo}/src/.."])
@@ -12,4 +12,4 @@ def test_a_repositorys_own_git_is_never_run(entry, project, monkeypatch):
     (project.path / "git").chmod(0o755)
     monkeypatch.chdir(project.path)
     monkeypatch.setenv("PATH", entry.format(repo=project.path) + os.pathsep + os.environ["PATH"])
-    assert _git.find_commit(project.path / "src", "HEAD") == head
+    assert git.find_commit(project.path / "src", "HEAD") == head

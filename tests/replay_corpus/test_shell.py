@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from replay_corpus._effects.tools import PendingCall
+from replay_corpus.effects.tools import PendingCall
 
 
 def run(command, output="", name="Bash", **input):

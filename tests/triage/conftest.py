@@ -3,7 +3,7 @@ import os
 import pytest
 from judge_server import JudgeServer
 
-from agent_hooks._base.dirs import config_file
+from agent_hooks.base.dirs import config_file
 
 
 @pytest.fixture

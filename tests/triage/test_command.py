@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from support import SCRIPTS, command
 
-from agent_hooks._base.dirs import state_dir
+from agent_hooks.base.dirs import state_dir
 
 
 def triage(*args, **options):

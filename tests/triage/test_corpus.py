@@ -33,7 +33,7 @@ PRIVATE = {
 
 
 def read(split):
-    text = (files("triage") / "_data" / "errors" / f"{split}.jsonl").read_text(encoding="utf-8")
+    text = (files("triage") / "data" / "errors" / f"{split}.jsonl").read_text(encoding="utf-8")
     return [json.loads(line) for line in text.splitlines()]
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import agent_hooks
-from agent_hooks._base.dirs import state_dir
+from agent_hooks.base.dirs import state_dir
 from agent_hooks.plugin import Decision, Failure
-from triage import _journal
+from triage import journal
 
 SAMPLE = (Path(__file__).parent / "samples" / "journal-1.jsonl").read_bytes()
 RETRY = Decision(action="retry")
@@ -24,9 +24,7 @@ def test_failures_decisions_and_outcomes_are_kept_masked_and_private(triage_on, 
     failure = Failure(message=f"Overloaded for {key}", status=529, headers={"set-cookie": "id=private"})
     decision = agent_hooks.load().on_model_error(failure)
     agent_hooks.load().record_outcome(failure, decision, True)
-    assert [
-        (each.failure.message, each.action, each.succeeded) for each in _journal.entries(state_dir())
-    ] == [
+    assert [(each.failure.message, each.action, each.succeeded) for each in journal.entries(state_dir())] == [
         ("Overloaded for <secret>", "retry", None),
         ("Overloaded for <secret>", "retry", True),
     ]
@@ -35,11 +33,11 @@ def test_failures_decisions_and_outcomes_are_kept_masked_and_private(triage_on, 
 
 
 def test_it_is_bounded_and_keeps_the_newest(file, monkeypatch):
-    monkeypatch.setattr(_journal, "FILE_BYTES", 20_000)
+    monkeypatch.setattr(journal, "FILE_BYTES", 20_000)
     for number in range(30):
-        _journal.write(state_dir(), Failure(message=f"{number} " + "word " * 5000), RETRY)
+        journal.write(state_dir(), Failure(message=f"{number} " + "word " * 5000), RETRY)
     assert sum(each.stat().st_size for each in file.parent.iterdir()) < 2 * (20_000 + 9000)
-    numbers = [int(entry.failure.message.split()[0]) for entry in _journal.entries(state_dir())]
+    numbers = [int(entry.failure.message.split()[0]) for entry in journal.entries(state_dir())]
     assert numbers == list(range(24, 30))
 
 
@@ -48,7 +46,7 @@ def test_the_first_format_still_opens(file):
     failure = Failure(
         message="Overloaded", status=529, headers={"retry-after": "1"}, types=("OverloadedError",)
     )
-    assert _journal.entries(state_dir())[1] == (
+    assert journal.entries(state_dir())[1] == (
         datetime(2026, 1, 1, 1, 1, 5, tzinfo=UTC),
         failure,
         "retry",
@@ -59,13 +57,13 @@ def test_the_first_format_still_opens(file):
 def test_a_newer_format_is_refused(file):
     file.write_bytes(b'{"format": 2}\n')
     with pytest.raises(agent_hooks.InputError, match="newer release"):
-        _journal.entries(state_dir())
+        journal.entries(state_dir())
 
 
 def test_a_damaged_line_spoils_no_other(file):
     file.write_bytes(b"[1]\n\xff\n" + SAMPLE.replace(b"529", b'"x"', 1)[:-30])
-    _journal.write(state_dir(), Failure(message="next"), RETRY)
-    assert [entry and entry.failure.message for entry in _journal.entries(state_dir())] == [None] * 4 + [
+    journal.write(state_dir(), Failure(message="next"), RETRY)
+    assert [entry and entry.failure.message for entry in journal.entries(state_dir())] == [None] * 4 + [
         "next"
     ]
 

@@ -3,7 +3,7 @@ import os
 import pytest
 from support import command
 
-from agent_hooks._base.caches import prune_caches
+from agent_hooks.base.caches import prune_caches
 
 pytestmark = pytest.mark.usefixtures("toy_plugin")
 

@@ -1,6 +1,6 @@
 from support import GitRepo
 
-from agent_hooks._base.repo import find_repo
+from agent_hooks.base.repo import find_repo
 
 
 def test_the_working_directory_means_the_whole_repository_and_a_named_subfolder_itself(project, monkeypatch):

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support import SCRIPTS, command
 
-from agent_hooks._base.faults import fault_file, log_fault
+from agent_hooks.base.faults import fault_file, log_fault
 
 
 @pytest.fixture

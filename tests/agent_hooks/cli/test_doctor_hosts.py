@@ -9,11 +9,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from support import SCRIPTS, claude_folder, write_claude_log
 
-from agent_hooks._base.repo import find_repo
-from agent_hooks._cli.doctor.hosts import check_hosts
-from agent_hooks._hosts import find_host
-from agent_hooks._hosts.setup import plan_install
-from agent_hooks._live.heartbeat import note_call
+from agent_hooks.base.repo import find_repo
+from agent_hooks.cli.doctor.hosts import check_hosts
+from agent_hooks.hosts import find_host
+from agent_hooks.hosts.setup import plan_install
+from agent_hooks.live.heartbeat import note_call
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import typer
 from support import command
 
 import agent_hooks
-from agent_hooks._cli.app import agent_hooks_app
-from agent_hooks._gate.catalog import load_catalog
-from agent_hooks._gate.settings import FRAME_TABLES
+from agent_hooks.cli.app import agent_hooks_app
+from agent_hooks.gate.catalog import load_catalog
+from agent_hooks.gate.settings import FRAME_TABLES
 
 pytestmark = pytest.mark.usefixtures("toy_plugin")
 

@@ -8,9 +8,9 @@ from threading import Barrier
 import pytest
 from support import SCRIPTS, command, install_plugin
 
-from agent_hooks._base.repo import find_repo
-from agent_hooks._gate.gate import Gate
-from agent_hooks._gate.switches import switch
+from agent_hooks.base.repo import find_repo
+from agent_hooks.gate.gate import Gate
+from agent_hooks.gate.switches import switch
 
 pytestmark = pytest.mark.usefixtures("toy_plugin")
 

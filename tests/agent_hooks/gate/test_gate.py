@@ -8,9 +8,9 @@ import pytest
 from support import GitRepo, command
 
 import agent_hooks
-from agent_hooks._base.repo import find_repo
-from agent_hooks._gate.gate import Gate
-from agent_hooks._gate.receipts import Receipt, receipt_dir, save_receipt
+from agent_hooks.base.repo import find_repo
+from agent_hooks.gate.gate import Gate
+from agent_hooks.gate.receipts import Receipt, receipt_dir, save_receipt
 from agent_hooks.plugin import Runtime
 
 pytestmark = pytest.mark.usefixtures("toy_plugin")

@@ -5,7 +5,7 @@ import pytest
 from support import command, install_plugin
 
 import agent_hooks
-from agent_hooks._base.faults import read_faults
+from agent_hooks.base.faults import read_faults
 
 pytestmark = pytest.mark.usefixtures("toy_plugin")
 

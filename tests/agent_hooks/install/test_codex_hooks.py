@@ -6,8 +6,8 @@ import tomllib
 
 import pytest
 
-from agent_hooks._hosts import find_host
-from agent_hooks._hosts.setup import plan_install, plan_uninstall
+from agent_hooks.hosts import find_host
+from agent_hooks.hosts.setup import plan_install, plan_uninstall
 
 CODEX = find_host("codex")
 EVENTS = {"UserPromptSubmit", "SessionStart", "PreToolUse", "SubagentStart"}

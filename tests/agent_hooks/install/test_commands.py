@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from agent_hooks._install.program import Program, hook_program
+from agent_hooks.install.program import Program, hook_program
 
 FOLDER = "Zoë O'Neil\u2019s $HOME [1] `x` & co"
 EVENT = '{"a": 1}'

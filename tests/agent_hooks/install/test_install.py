@@ -12,12 +12,12 @@ from support import SCRIPTS, command
 from typer.testing import CliRunner
 
 from agent_hooks import InputError
-from agent_hooks._base.errors import Refusal
-from agent_hooks._base.repo import find_repo
-from agent_hooks._cli.app import agent_hooks_app
-from agent_hooks._hosts import NAMES, find_host, installed_hosts, setup
-from agent_hooks._install import jsonc
-from agent_hooks._install.program import Program
+from agent_hooks.base.errors import Refusal
+from agent_hooks.base.repo import find_repo
+from agent_hooks.cli.app import agent_hooks_app
+from agent_hooks.hosts import NAMES, find_host, installed_hosts, setup
+from agent_hooks.install import jsonc
+from agent_hooks.install.program import Program
 
 THEIRS = '{"hooks": [{"type": "command", "command": "say hi"}]}'
 FILES = {

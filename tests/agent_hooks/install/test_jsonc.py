@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_hooks._install import jsonc
+from agent_hooks.install import jsonc
 
 WORDS = st.text('ab"\\/*,{}[]é\n ', max_size=6)
 VALUES = st.recursive(

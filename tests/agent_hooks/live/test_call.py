@@ -7,8 +7,8 @@ import httpx
 import pytest
 
 import agent_hooks
-from agent_hooks._base.dirs import state_dir
-from triage import _journal
+from agent_hooks.base.dirs import state_dir
+from triage import journal
 
 BUSY, TOO_LONG = RuntimeError("Overloaded"), RuntimeError("prompt is too long")
 
@@ -79,7 +79,7 @@ def test_shrinking_is_bounded(call, shrink, calls):
 
 def test_what_followed_each_decision_is_journalled(call):
     assert call(Model(BUSY, TOO_LONG, None), shrink=lambda: None) is None
-    assert [(entry.action, entry.succeeded) for entry in _journal.entries(state_dir())] == [
+    assert [(entry.action, entry.succeeded) for entry in journal.entries(state_dir())] == [
         ("retry", None),
         ("retry", False),
         ("shrink", None),

@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 from support import command, install_plugin
 
-from agent_hooks._base.faults import read_faults
-from agent_hooks._base.repo import find_repo
-from agent_hooks._gate.gate import Gate
-from agent_hooks._gate.receipts import Receipt, save_receipt
-from agent_hooks._live import sessions
-from agent_hooks._serve.watchdog import extra_grace
+from agent_hooks.base.faults import read_faults
+from agent_hooks.base.repo import find_repo
+from agent_hooks.gate.gate import Gate
+from agent_hooks.gate.receipts import Receipt, save_receipt
+from agent_hooks.live import sessions
+from agent_hooks.serve.watchdog import extra_grace
 
 PROMPT, START = "UserPromptSubmit", "SessionStart"
 
@@ -275,7 +275,7 @@ def test_with_nothing_to_add_only_the_standard_library_is_loaded(switch, repo, h
         subprocess.run([sys.executable, "-P", "-c", IMPORTS], input=json.dumps(event), text=True, check=True)
     imported = set((home / "imported").read_text().split())
     assert {name.partition(".")[0] for name in imported} - sys.stdlib_module_names == {"agent_hooks"}
-    assert ("agent_hooks._gate.gate" in imported) == (case == "none active")
+    assert ("agent_hooks.gate.gate" in imported) == (case == "none active")
     assert not imported & {"logging", "subprocess", "dataclasses"}
     assert case != "served" or not imported & {"typing", "pathlib"}
     assert read_faults() == []

@@ -12,8 +12,8 @@ from contextlib import contextmanager
 import pytest
 from support import SCRIPTS, command
 
-from agent_hooks._base.faults import read_faults
-from agent_hooks._serve.mcp.wire import MAX_MESSAGE_BYTES
+from agent_hooks.base.faults import read_faults
+from agent_hooks.serve.mcp.wire import MAX_MESSAGE_BYTES
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 TOO_LONG = "the message is longer than the limit of 4 MB"
@@ -226,7 +226,7 @@ def test_the_server_ends_with_its_input_though_a_tool_never_returns(switch, repo
     """Only the limit under test is short, so that the other cannot come first on a busy machine."""
     switch("toy-tools")
     impatient = (
-        "from agent_hooks._serve import mcp;"
+        "from agent_hooks.serve import mcp;"
         "mcp._STUCK_CPU_SECONDS = mcp.server._LAST_ANSWER_SECONDS = 600;"
         f"mcp.{limit} = 1; mcp._HEARTBEAT_SECONDS = 0.01;"
         "mcp.serve_mcp()"
@@ -251,5 +251,5 @@ def test_listing_the_tools_imports_nothing_slow(switch, repo, tmp_path):
     ):
         peer.ask("tools/list")
     imported = {line.rpartition("|")[2].strip() for line in (tmp_path / "imports").read_text().splitlines()}
-    assert "agent_hooks._serve.mcp.server" in imported
+    assert "agent_hooks.serve.mcp.server" in imported
     assert imported.isdisjoint({"mcp", "asyncio", "numpy", "jsonschema", "typer"})

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agent_hooks._live.recovery import MAX_RETRIES, MAX_SHRINKS
+from agent_hooks.live.recovery import MAX_RETRIES, MAX_SHRINKS
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import pytest
 from odd_repos import CORE, ODD_REPOS, USER, clone, configured_programs, odd_names, project, submodule
 from support import GitRepo, command
 
-from genome._files import listing as _listing
-from genome._files.objects import blob_id
+from genome.files import listing
+from genome.files.objects import blob_id
 
 
 @pytest.mark.parametrize("build", ODD_REPOS, ids=lambda build: build.__name__)
@@ -89,7 +89,7 @@ def test_the_walk_of_a_plain_folder_is_bounded(tmp_path, map_of, monkeypatch):
     for name in ("a.py", "b.py", "deep/c.py", "deep/d.py"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("x = 1\n")
-    monkeypatch.setattr(_listing, "MAX_FOLDER_ENTRIES", 3)
+    monkeypatch.setattr(listing, "MAX_FOLDER_ENTRIES", 3)
     made = map_of(tmp_path)
     assert made.shown == ["a.py", "b.py"]
     assert "Not every file" in made.text

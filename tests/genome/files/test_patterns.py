@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from genome._files import patterns, work_tree
-from genome._files.patterns import MAX_WILDCARD_CHARS, Patterns
+from genome.files import patterns, work_tree
+from genome.files.patterns import MAX_WILDCARD_CHARS, Patterns
 
 CRAFTED = [
     "*a" * 30 + "*b",

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genome._files.notebook import cell_source, read_cells
-from genome._files.text import read_text
-from genome._parsing.parse import outline
+from genome.files.notebook import cell_source, read_cells
+from genome.files.text import read_text
+from genome.parsing.parse import outline
 
 LINES = st.lists(st.text(' a",\\n日🙂\t[', min_size=1, max_size=8).filter(str.strip), min_size=1, max_size=3)
 

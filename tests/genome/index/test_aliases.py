@@ -3,10 +3,10 @@ import json
 import pytest
 
 from agent_hooks.plugin import Runtime
-from genome._index.facts import read_packages
-from genome._index.index import Index
-from genome._index.resolve import Resolver
-from genome._parsing.languages import source_language
+from genome.index.graph_inputs import read_packages
+from genome.index.index import Index
+from genome.index.resolve import Resolver
+from genome.parsing.languages import source_language
 
 
 def config(extends=None, **options):

@@ -12,8 +12,8 @@ import pytest
 from odd_repos import project
 from support import SCRIPTS, command
 
-from agent_hooks._base.store import Store
-from genome._parsing import worker as _worker
+from agent_hooks.base.store import Store
+from genome.parsing import worker
 
 PROMPT = "post an entry"
 
@@ -134,10 +134,10 @@ def broken_module(tmp_path, monkeypatch):
         (tmp_path / "modules").mkdir()
         (tmp_path / f"modules/{name}.py").write_text(code)
         monkeypatch.setenv("PYTHONPATH", str(tmp_path / "modules"))
-        _worker.stop_idle_workers()
+        worker.stop_idle_workers()
 
     yield install
-    _worker.stop_idle_workers()
+    worker.stop_idle_workers()
 
 
 HANG = "import re\ndef language(): re.match('(a+)+b', 'a' * 99)"  # in C, holding the interpreter's lock
@@ -146,7 +146,7 @@ CRASH = "import os\ndef language(): os.kill(os.getpid(), 9)"
 
 @pytest.mark.parametrize("grammar", [HANG, CRASH], ids=["hangs", "crashes"])
 def test_a_bad_grammar_costs_one_outline_once(grammar, shop, broken_module, map_of, files_read, monkeypatch):
-    monkeypatch.setattr(_worker, "MAX_PARSE_SECONDS", 3)
+    monkeypatch.setattr(worker, "MAX_PARSE_SECONDS", 3)
     broken_module("tree_sitter_lua", grammar)
     shop.commit({"bad.lua": "function f() end\n"})
     made = map_of(shop.path)
@@ -160,7 +160,7 @@ def test_a_bad_grammar_costs_one_outline_once(grammar, shop, broken_module, map_
 
 
 def test_a_deadline_ends_a_hung_grammar_and_blames_no_file(shop, broken_module, map_of, monkeypatch):
-    monkeypatch.setattr(_worker, "MAX_PARSE_SECONDS", 600)
+    monkeypatch.setattr(worker, "MAX_PARSE_SECONDS", 600)
     broken_module("tree_sitter_lua", HANG)
     shop.commit({"slow.lua": "function works() end\n"})
     made = map_of(shop.path, seconds=3)

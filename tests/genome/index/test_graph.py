@@ -1,7 +1,7 @@
 import pytest
 
-from genome._index.resolve import Resolver
-from genome._parsing.languages import source_language
+from genome.index.resolve import Resolver
+from genome.parsing.languages import source_language
 
 PACKAGES = {
     "packages/ui/package.json": "@shop/ui",

@@ -1,9 +1,9 @@
 import pytest
 
 from agent_hooks.plugin import Runtime
-from genome._index import vendored
-from genome._index.index import open_index
-from genome._index.policy import load_policy
+from genome.index import vendored
+from genome.index.index import open_index
+from genome.index.policy import load_policy
 
 CODE = "def pay(order):\n    return order.total\n"
 OWN_NOTICE = "# Copyright 2024 The Shop. Licensed under the MIT License.\n"

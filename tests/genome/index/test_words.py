@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genome._index.words import checksum, look_up, pack, terms, tokens, words
+from genome.index.words import checksum, look_up, pack, terms, tokens, words
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,10 @@ from odd_repos import CORE, USER
 from support import GitRepo, command
 
 from agent_hooks.plugin import Event, Runtime
-from genome._map.brief_text import best_for_length, write_brief
-from genome._map.locations import Location
-from genome._map.prompt import is_task, ranking_text
 from genome._plugin import hooks
+from genome.map.brief_text import best_for_length, write_brief
+from genome.map.locations import Location
+from genome.map.prompt import is_task, ranking_text
 
 (HOOK,) = hooks()
 REFUNDS = (

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from odd_repos import CORE, USER, project
 from support import command
 
-from genome._files.listing import Disk
-from genome._index import history as _history
-from genome._map.blend import with_core
-from genome._map.signals import named
-from genome._map.text import lay_out
+from genome.files.listing import Disk
+from genome.index import history
+from genome.map.blend import with_core
+from genome.map.signals import named
+from genome.map.text import lay_out
 
 
 def test_recent_changes_outrank_many_old_ones(repo, map_of):
@@ -191,9 +191,9 @@ def test_only_what_changed_is_read_again(tmp_path, map_of, files_read, monkeypat
     time.sleep(0.05)  # a file's times are trusted once they are a clock tick old
     map_of(repo.path)
     opened, commits = set(), []
-    read, commit = Disk.read, _history._commit
+    read, commit = Disk.read, history._commit
     monkeypatch.setattr(Disk, "read", lambda disk, path, limit: opened.add(path) or read(disk, path, limit))
-    monkeypatch.setattr(_history, "_commit", lambda *args: commits.append(args) or commit(*args))
+    monkeypatch.setattr(history, "_commit", lambda *args: commits.append(args) or commit(*args))
     files_read.clear()
     map_of(repo.path, "a new prompt")
     assert (opened - {".gitignore"}, files_read, commits) == (set(), set(), [])

@@ -3,7 +3,7 @@
 import pytest
 from support import GitRepo
 
-from genome._map import blend
+from genome.map import blend
 
 PROMPT = "Invoices get the wrong timezone when the quota is reached. See named/z.rb"
 TEXT = "x = 1\n"

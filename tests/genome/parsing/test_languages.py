@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import pytest
 
-from genome._index.facts import facts_of
-from genome._index.graph import build_graph
-from genome._index.resolve import Resolver
-from genome._parsing.languages import LANGUAGES, language_of
-from genome._parsing.parse import outline
+from genome.index.graph import build_graph
+from genome.index.graph_inputs import facts_of
+from genome.index.resolve import Resolver
+from genome.parsing.languages import LANGUAGES, language_of
+from genome.parsing.parse import outline
 
 
 class Sample(NamedTuple):

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genome._files.roles import content_kind, role
-from genome._parsing.parse import outline
-from genome._parsing.specifiers import specifiers
+from genome.files.roles import content_kind, role
+from genome.parsing.parse import outline
+from genome.parsing.specifiers import specifiers
 
 PYTHON = '''\ufeffimport os
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genome._parsing.parse import outline
+from genome.parsing.parse import outline
 
 
 def names(path, source):

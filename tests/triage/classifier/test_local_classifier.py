@@ -8,13 +8,13 @@ import pytest
 
 import agent_hooks
 from agent_hooks.plugin import Decision
-from triage._classifier.model import KIND_NAMES, WEIGHTS_FILE, opinion
-from triage._corpus import check_rows, read_rows
+from triage.classifier.model import KIND_NAMES, WEIGHTS_FILE, opinion
+from triage.corpus import check_rows, read_rows
 
 TRAINING = Path(__file__).parents[3] / "benchmarks/triage_training"
 REBUILD = """
 import sys, numpy, fitting
-from triage._corpus import tune_rows
+from triage.corpus import tune_rows
 numpy.save(sys.argv[1], fitting.Examples(tune_rows() + fitting.model_written_rows()).weights())
 """
 

@@ -5,8 +5,8 @@ import time
 import pytest
 
 from agent_hooks.plugin import Failure
-from triage._rule.patterns import built_in
-from triage._rule.rule import decide
+from triage.rule.patterns import built_in
+from triage.rule.rule import decide
 
 
 def decided(message, status=None, **more):

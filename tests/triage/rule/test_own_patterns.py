@@ -2,8 +2,8 @@ import pytest
 
 import agent_hooks
 from agent_hooks.plugin import Failure, Runtime
-from triage._live import diagnose
-from triage._rule.decider import decide
+from triage.live import diagnose
+from triage.rule.decider import decide
 
 MINE = '[[triage.patterns]]\nname = "mine"\nkind = "overloaded"\n'
 

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_hooks.plugin import Failure
-from triage._corpus import tune_rows
-from triage._rule.kinds import KINDS
-from triage._rule.patterns import built_in
-from triage._rule.rule import decide
+from triage.corpus import tune_rows
+from triage.rule.kinds import KINDS
+from triage.rule.patterns import built_in
+from triage.rule.rule import decide
 
 OVERFLOW = "Input exceeds the maximum length of 1048576 characters"
 

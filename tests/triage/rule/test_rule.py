@@ -8,9 +8,9 @@ import pytest
 from judge_server import Reply
 
 import agent_hooks
-from agent_hooks._base.faults import read_faults
+from agent_hooks.base.faults import read_faults
 from agent_hooks.plugin import Decision, Failure
-from triage._rule.kinds import KINDS
+from triage.rule.kinds import KINDS
 
 UNKNOWN = Failure(message="The flurble is askew", status=400)
 ON = '[triage-classifier]\nenabled = true\nforce = true\njudge = "jev"\n'
@@ -83,7 +83,7 @@ def test_a_session_with_no_failures_makes_no_call_and_loads_no_model(judge, conf
         "import agent_hooks, sys; h = agent_hooks.load(); h.context('x'); h.call(str); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert not {"numpy", "httpx", "triage._rule.patterns", "triage._classifier.model"} & set(loaded.split())
+    assert not {"numpy", "httpx", "triage.rule.patterns", "triage.classifier.model"} & set(loaded.split())
     assert not judge.requests
 
 

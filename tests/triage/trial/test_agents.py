@@ -2,8 +2,8 @@ import json
 from collections import Counter
 
 from agent_hooks.plugin import Runtime, Tally
-from triage._corpus import DATA
-from triage._trial.agents import Reaction, controls, rates, read_reactions, table
+from triage.corpus import DATA
+from triage.trial.agents import Reaction, controls, rates, read_reactions, table
 
 
 def tally(**hosts):

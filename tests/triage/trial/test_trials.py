@@ -9,9 +9,9 @@ from support import command
 import agent_hooks
 from agent_hooks.plugin import Case, Decision, Failure, Runtime, Skip, Tally
 from replay_corpus import ModelError, Session, Turn
-from triage._corpus import check_rows
-from triage._trial.tables import tables
-from triage._trial.trials import PATTERNS
+from triage.corpus import check_rows
+from triage.trial.tables import tables
+from triage.trial.trials import PATTERNS
 
 BUSY = "The server is busy"
 

@@ -9,7 +9,7 @@ import httpx
 import pytest
 import zstandard
 
-from agent_hooks._live.attempts import MAX_RETRIES, MAX_SHRINKS
+from agent_hooks.live.attempts import MAX_RETRIES, MAX_SHRINKS
 
 CLAUDE, CODEX, GEMINI = (
     "/v1/messages?beta=true",

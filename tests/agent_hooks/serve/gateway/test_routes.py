@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from agent_hooks._hosts import claude_code, find_host
-from agent_hooks._hosts.host import NoRoute
+from agent_hooks.hosts import claude_code, find_host
+from agent_hooks.hosts.host import NoRoute
 
 GATEWAY = "http://127.0.0.1:1"
 

@@ -1,0 +1,145 @@
+"""`enable` and `disable`."""
+
+import contextlib
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agent_hooks.base.errors import Refusal
+from agent_hooks.base.options import RepoOption
+from agent_hooks.base.terminal import one_line
+from agent_hooks.gate.gate import Gate
+from agent_hooks.gate.settings import ENABLED
+from agent_hooks.runtime import Runtime
+
+_Name = Annotated[str, typer.Argument(metavar="NAME", help="A hook that `agent-hooks status` lists.")]
+_Shared = Annotated[bool, typer.Option("--shared", help="Write the repository's file, for a team to commit.")]
+
+
+def enable(
+    name: _Name,
+    force: Annotated[bool, typer.Option("--force", help="Switch it on without a passing receipt.")] = False,
+    shared: _Shared = False,
+    repo: RepoOption = None,
+    holdout: Annotated[
+        int | None,
+        typer.Option(
+            metavar="PERCENT",
+            min=0,
+            max=100,
+            help="Keep it off in this share of sessions, chosen at random, for `impact` to compare. 0 ends that.",
+        ),
+    ] = None,
+) -> None:
+    """Switch a hook on, if it passes its trial.
+
+    The trial is run now if there is no receipt for the present settings.
+
+    Example: agent-hooks enable NAME --holdout 50
+    """
+    from agent_hooks.gate.switches import shared_file, switch
+    from agent_hooks.gate.team import read_team_file
+    from agent_hooks.hosts import installed_hosts
+    from agent_hooks.plugin_loader import load_hook
+
+    gate = Runtime.open(repo)._gate
+    entry = gate.hook(name)
+    if shared:
+        shared_file(gate.repo)
+        read_team_file(gate.repo)
+    if not force:
+        _require_pass(Gate(gate.repo._replace(folder=""), catalog=gate.catalog), name)
+    file = switch(gate, name, on=True, force=force, shared=shared, holdout=holdout)
+    _confirm(gate, name, file, on=True, shared=shared)
+    if shared:
+        _share(gate, name, holdout, force=force)
+    _explain_holdout(Gate(gate.repo, catalog=gate.catalog), name)
+    if acts := load_hook(entry).acts:
+        print(f"Where it acts: {acts}")
+    for other in entry.uses:
+        if not gate.is_active(other):
+            print(f"It works through {other}, which is off. Next: `agent-hooks enable {other}`.")
+    if not installed_hosts(gate.repo):
+        print("No agent is connected yet. Next: `agent-hooks install HOST`, such as claude-code.")
+
+
+def disable(name: _Name, shared: _Shared = False, repo: RepoOption = None) -> None:
+    """Switch a hook off. Its receipt is kept.
+
+    Example: agent-hooks disable NAME
+    """
+    from agent_hooks.gate.switches import switch
+
+    gate = Runtime.open(repo)._gate
+    gate.hook(name)
+    _confirm(gate, name, switch(gate, name, on=False, force=False, shared=shared), on=False, shared=shared)
+
+
+def _require_pass(gate: Gate, name: str) -> None:
+    from agent_hooks.cli.advice import acceptable_result, next_step, outdated
+
+    receipt = gate.status(name).receipt
+    again = f"`replay-eval --hook {name}` scores it again, and "
+    if (
+        receipt is None
+        or receipt.verdict == "insufficient"
+        or (receipt.verdict == "fail" and outdated(gate, name))
+    ):
+        from agent_hooks.evaluate.replay.harness import ReplayOptions
+        from agent_hooks.evaluate.replay.run import run_replay
+        from agent_hooks.evaluate.report.scorecard import print_scorecard
+
+        report = run_replay([gate], ReplayOptions(names=[name]))
+        result = report.hooks[name]
+        step, result.gate = result.gate, ""  # the next step is the one being taken
+        with contextlib.suppress(BrokenPipeError):
+            print_scorecard(report)
+        if result.source == "sessions" and result.verdict != "insufficient" and not result.receipt:
+            raise Refusal(f"{name} was not enabled. {step} `--force` enables it anyway.")
+        receipt, again = gate.status(name).receipt, ""
+    if receipt is None or receipt.verdict != "pass":
+        if acceptable_result(gate, name):
+            again = f"{next_step(gate, name)} "
+        failed = receipt is not None and receipt.verdict == "fail"
+        cause = "it failed its trial" if failed else "your sessions did not give it a passing receipt"
+        raise Refusal(f"{name} was not enabled: {cause}. {again}`--force` enables it anyway.")
+
+
+def _share(gate: Gate, name: str, holdout: int | None, *, force: bool) -> None:
+    from agent_hooks.gate.sharing import share, shared_result
+    from agent_hooks.gate.team import team_file
+
+    if share(gate, name, holdout):
+        print(one_line(f"Wrote {team_file(gate.repo)}. Commit both files."))
+    if force:
+        print("The force is personal: it is in your own config, and does not open the gate for colleagues.")
+    if shared_result(gate, name):
+        print("Colleagues who have too few sessions can accept the shared result in `agent-hooks setup`.")
+
+
+def _explain_holdout(gate: Gate, name: str) -> None:
+    if percent := gate.holdout(name):
+        print(
+            f"It stays off in {percent}% of this repository's new sessions. `agent-hooks impact` compares them."
+        )
+        hook = gate.catalog[name]
+        if "tools" in hook.offers:
+            elsewhere = (
+                "it stays on, and is not compared" if hook.needs_tools else "only its text is held out"
+            )
+            print(f"Only Claude Code tells tools which session they are in. In other agents {elsewhere}.")
+
+
+def _confirm(before: Gate, name: str, file: Path, *, on: bool, shared: bool) -> None:
+    gate = Gate(before.repo, catalog=before.catalog)
+    status = gate.status(name)
+    everywhere = "in every repository that has no setting of its own"
+    scope = everywhere if gate.catalog[name].user_wide and not shared else f"in {gate.repo.home}"
+    if status.enabled != on:
+        origin = gate.config.origins[name, ENABLED.name]
+        print(one_line(f"Wrote {file}, but {origin} overrides it: {name} is still {'off' if on else 'on'}."))
+    elif on:
+        print(one_line(f"{name} is on {scope} ({status.reason}). Wrote {file}."))
+    else:
+        print(one_line(f"{name} is off {scope}. Wrote {file}."))

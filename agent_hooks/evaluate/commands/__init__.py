@@ -1,0 +1,1 @@
+"""`replay-eval`, `impact` and `sessions`. Each module declares its options and imports the rest late."""

@@ -1,0 +1,103 @@
+"""Sessions' results from earlier runs, so that a second run scores only what is new."""
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Collection, Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from agent_hooks.base.dirs import cache_dir
+from agent_hooks.base.store import Store
+from agent_hooks.evaluate.replay.outcomes import Outcome
+from agent_hooks.evaluate.replay.scorer import SessionResult
+from agent_hooks.evaluate.replay.steps import Steps
+from agent_hooks.gate.gate import Gate
+
+T = TypeVar("T")
+
+_STEPS = ""
+"""The name under which a session's count of steps is kept."""
+_SAVE_EVERY = 200
+
+
+class OutcomeCache:
+    """Results by name and session. Each starts with a digest of the settings, judge and code that gave it.
+
+    `judges` has the judge's label for each hook or experiment whose outcomes may be kept. The outcomes of those
+    in `by_size` hold more, and are kept beside the usual ones.
+    """
+
+    def __init__(self, gate: Gate, judges: Mapping[str, str], by_size: Collection[str]) -> None:
+        shared = [
+            dict(gate.config.table("prices")),
+            gate.repo.folder,
+            _clone_stamp(gate.repo.git_dir) if gate.repo.git_dir else [],
+            _code_stamp(gate),
+        ]
+        terms = {name: (gate.terms(name)[0], judge) for name, judge in judges.items()} | {_STEPS: None}
+        self._digests = {
+            name: hashlib.sha256(json.dumps([shared, own], sort_keys=True).encode()).digest()
+            for name, own in terms.items()
+        }
+        self._store = Store(cache_dir() / "outcomes" / f"{gate.repo.key}.sqlite")
+        self._by_size = by_size
+        self._unsaved: dict[str, bytes] = {}
+
+    def steps(self, fingerprints: Sequence[str]) -> dict[str, Steps]:
+        return self._read(_STEPS, fingerprints, Steps)
+
+    def outcomes(self, name: str, fingerprints: Sequence[str]) -> dict[str, Outcome]:
+        return self._read(name, fingerprints, Outcome) if name in self._digests else {}
+
+    def put(self, fingerprint: str, result: SessionResult) -> None:
+        sound = {
+            name: each for name, each in result.outcomes.items() if name in self._digests and not each.faults
+        }
+        for name, value in [(_STEPS, result.steps), *sound.items()]:
+            # Such as a path that is not UTF-8.
+            with contextlib.suppress(TypeError, ValueError, OverflowError):
+                self._unsaved[self._key(name, fingerprint)] = self._digests[name] + msgspec.msgpack.encode(
+                    value
+                )
+        if len(self._unsaved) >= _SAVE_EVERY:
+            self.save()
+
+    def save(self) -> None:
+        self._store.put_many(self._unsaved)
+        self._unsaved = {}
+
+    def _key(self, name: str, fingerprint: str) -> str:
+        return f"{name}{'/sizes' if name in self._by_size else ''} {fingerprint}"
+
+    def _read(self, name: str, fingerprints: Sequence[str], kind: type[T]) -> dict[str, T]:
+        digest, found = self._digests[name], {}
+        for key, value in self._store.get_many(self._key(name, each) for each in fingerprints).items():
+            if value.startswith(digest):
+                with contextlib.suppress(msgspec.DecodeError):
+                    found[key.partition(" ")[2]] = msgspec.msgpack.decode(value[len(digest) :], type=kind)
+        return found
+
+
+def _clone_stamp(git_dir: Path) -> list[str]:
+    """What a clone lacks. Deepening a shallow one adds history, and a partial one gains files as it fetches."""
+    shallow = git_dir / "shallow"
+    fetched = sorted(path.name for path in git_dir.glob("objects/pack/*.promisor"))
+    return [shallow.read_text() if shallow.is_file() else "", *fetched]
+
+
+def _code_stamp(gate: Gate) -> list[tuple[str, int, int]]:
+    """The size and time of each file of the frame and the plugins, so that an edited hook is scored anew."""
+    modules = {entry.plugin.partition(":")[0].partition(".")[0] for entry in gate.catalog.values()}
+    files: list[Path] = []
+    for spec in filter(None, map(find_spec, sorted({"agent_hooks", "replay_corpus", *modules}))):
+        for folder in spec.submodule_search_locations or ():
+            files += (path for path in Path(folder).rglob("*.*") if "__pycache__" not in path.parts)
+        if spec.origin and not spec.submodule_search_locations:
+            files.append(Path(spec.origin))
+    stats = ((str(path), os.lstat(path)) for path in sorted(files))
+    return [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats]

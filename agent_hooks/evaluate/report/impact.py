@@ -1,0 +1,84 @@
+"""The result of `impact` in words, for the terminal and the page."""
+
+from collections.abc import Iterator
+
+from agent_hooks.base.terminal import one_line
+from agent_hooks.evaluate.impact.comparison import MIN_SESSIONS, Comparison
+from agent_hooks.evaluate.impact.counts import HookUse
+from agent_hooks.evaluate.impact.summary import HookImpact, Impact
+from agent_hooks.evaluate.impact.verdicts import MEASURE_NAMES
+
+NOTHING_RECORDED = (
+    "No session has had a hook on in this repository yet. "
+    "`agent-hooks setup` switches on those that pass, and `agent-hooks doctor` checks that your agents call them."
+)
+METHOD = (
+    "A change is that of a typical session or turn, with the hook on against off. "
+    "The intervals allow for looking every day."
+)
+
+
+def impact_lines(impact: Impact) -> Iterator[str]:
+    if not impact.hooks:
+        yield NOTHING_RECORDED
+    for name, hook in impact.hooks.items():
+        yield f"{one_line(name, 60)}: {sessions_line(hook)}"
+        yield from (f"  {line}" for line in use_lines(hook.use))
+        for key, result in hook.measures.items() if hook.randomized else ():
+            yield f"  {MEASURE_NAMES[key].capitalize():<38} {result.verdict:<8} {change_text(result)}".rstrip()
+        yield f"  {one_line(conclusion(name, hook))}"
+        yield ""
+    if any(result.interval for hook in impact.hooks.values() for result in hook.measures.values()):
+        yield METHOD
+
+
+def sessions_line(hook: HookImpact) -> str:
+    line = f"on in {_count(hook.sessions_on, 'session')}"
+    if hook.randomized:
+        line += f", off in {hook.sessions_off:,}"
+    return line + (f" ({hook.sessions_without_log:,} with no log found)" if hook.sessions_without_log else "")
+
+
+def use_lines(use: HookUse) -> list[str]:
+    lines = []
+    if use.texts:
+        followed = f" The agent then went straight to a file in it {_count(use.texts_followed, 'time')}."
+        lines.append(
+            f"Sent its text {_count(use.texts, 'time')}.{followed if use.texts_naming_files else ''}"
+        )
+    if use.calls:
+        lines.append(
+            f"Called {_count(use.calls, 'time')}. "
+            f"A search for the same thing followed {_count(use.calls_repeated, 'time')}."
+        )
+    if use.turns_saved:
+        lines.append(f"Saved {_count(use.turns_saved, 'turn')} from a failed model call.")
+    return lines or ["Not used yet."]
+
+
+def change_text(result: Comparison) -> str:
+    if result.change is None or result.interval is None:
+        return ""
+    return f"{result.change:+.0f}% ({result.interval[0]:+.0f}% to {result.interval[1]:+.0f}%)"
+
+
+def conclusion(name: str, hook: HookImpact) -> str:
+    main = hook.measures["exploring_steps"]
+    if not hook.randomized:
+        return f"Use does not show that it helps. To find out: `agent-hooks enable {name} --holdout 50`."
+    if any(result.verdict == "worse" for result in hook.measures.values()):
+        return f"It does harm. Next: `agent-hooks disable {name}`."
+    if main.verdict == "better":
+        return (
+            f"It saves exploring steps. To have it in every session: `agent-hooks enable {name} --holdout 0`."
+        )
+    if main.more_sessions:
+        more = float(f"{main.more_sessions:.2g}")
+        return f"It takes about {more:,.0f} more sessions to see a {main.to_see}% change in exploring steps."
+    if main.interval:
+        return "Any change in exploring steps is too small to matter."
+    return f"A comparison needs {MIN_SESSIONS} sessions with edits in each arm."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

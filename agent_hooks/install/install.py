@@ -1,0 +1,173 @@
+"""Adding the suite to a host's files, and taking it out again."""
+
+import contextlib
+import difflib
+import os
+import stat
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_hooks.base.errors import InputError, Refusal
+from agent_hooks.base.files import write_atomic
+from agent_hooks.install.agent_files import read_file
+from agent_hooks.install.edits import Edit
+from agent_hooks.install.record import InstallRecord, delete_record, load_record, new_record, save_record
+
+_ATTEMPTS = 50
+"""How often a file's change is planned again while another program keeps saving that file."""
+
+
+class Change(NamedTuple):
+    """A planned change to one file. None stands for a missing file."""
+
+    path: Path
+    before: str | None
+    after: str | None
+    edits: list[Edit]
+    record: InstallRecord | None
+    """How to undo the change. None if it leaves nothing of ours in the file."""
+    folders: list[str]
+    """The folders that `install` made for the file, innermost first."""
+
+
+def plan_install(edits: list[Edit]) -> list[Change]:
+    changes = []
+    for path, group in _by_file(edits).items():
+        with naming_file(path):
+            current = _read(path)
+            if all(edit.is_in(current or "") for edit in group):
+                continue
+            earlier = load_record(path)
+            original = _without(group, current, earlier)
+            containers = [keys for edit in group for keys in edit.containers(original or "")]
+            text = current or ""
+            for edit in group:
+                text = edit.add(text)
+            has_ours = any(edit.programs(text) for edit in group)
+        folders = [str(folder) for folder in path.parents if not folder.exists()] or earlier.folders
+        if has_ours:
+            record = new_record(text, original, containers, folders)
+            changes.append(Change(path, current, text, group, record, folders))
+        else:
+            changes.append(Change(path, current, original, group, None, folders))
+    return changes
+
+
+def plan_uninstall(edits: list[Edit]) -> list[Change]:
+    changes = []
+    for path, group in _by_file(edits).items():
+        with naming_file(path):
+            current, record = _read(path), load_record(path)
+            if (text := _without(group, current, record)) != current:
+                changes.append(Change(path, current, text, group, None, record.folders))
+    return changes
+
+
+def apply(changes: list[Change], plan: Callable[[list[Edit]], list[Change]], *, shared: bool) -> list[Change]:
+    """Make every change or none, and return those made. `plan` plans a file again if it was saved meanwhile."""
+    _refuse_read_only(changes)
+    made: list[Change] = []
+    try:
+        for change in changes:
+            made += _apply_one(change, plan, mode=0o644 if shared else 0o600)
+        for change in made:
+            if change.record:
+                save_record(change.path, change.record)
+            else:
+                delete_record(change.path)
+    except (OSError, InputError, Refusal):
+        for change in made:
+            with contextlib.suppress(OSError, InputError):
+                _replace(change.path, change.after, change.before, mode=0o600)
+        raise
+    finally:
+        folders = {folder for change in changes for folder in change.folders}
+        for folder in sorted(folders, key=len, reverse=True):
+            with contextlib.suppress(OSError):  # it is not empty
+                os.rmdir(folder)
+    return made
+
+
+def diff(change: Change) -> str:
+    """A unified diff with no lines of context, since a neighbouring line may hold a key."""
+    before, after = (change.before or "").splitlines(), (change.after or "").splitlines()
+    return "\n".join(
+        difflib.unified_diff(before, after, str(change.path), str(change.path), n=0, lineterm="")
+    )
+
+
+@contextlib.contextmanager
+def naming_file(path: Path) -> Iterator[None]:
+    """Turn a failure to parse a file into an `InputError` that names it."""
+    try:
+        yield
+    except (ValueError, RecursionError) as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        raise InputError(f"cannot use {path}: {cause}. Nothing was changed; fix the file first") from None
+
+
+def _refuse_read_only(changes: list[Change]) -> None:
+    """An atomic write would replace a read-only file, against the wish of whoever protected it."""
+    for change in changes:
+        file = Path(os.path.realpath(change.path))
+        if file.exists() and not (file.stat().st_mode & stat.S_IWUSR and os.access(file.parent, os.W_OK)):
+            raise InputError(
+                f"{change.path} is read-only. Nothing was changed; make it writable, "
+                "or make the change that --dry-run shows"
+            )
+
+
+def _apply_one(change: Change, plan: Callable[[list[Edit]], list[Change]], *, mode: int) -> list[Change]:
+    for _ in range(_ATTEMPTS):
+        change.path.parent.mkdir(parents=True, exist_ok=True)
+        if _replace(change.path, change.before, change.after, mode=mode):
+            return [change]
+        if not (again := plan(change.edits)):
+            return []
+        [change] = again
+    raise Refusal(f"another program keeps saving {change.path}. Nothing was changed; close it, and try again")
+
+
+def _replace(path: Path, before: str | None, after: str | None, *, mode: int) -> bool:
+    """Replace or delete a file, unless its text is no longer `before`.
+
+    The new file is on disk before that check, so that only a rename follows it.
+    """
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.new")
+    try:
+        if after is not None:
+            write_atomic(
+                draft, after.encode(), mode=stat.S_IMODE(target.stat().st_mode) if target.exists() else mode
+            )
+        if _read(path) != before:
+            return False
+        if after is None:
+            target.unlink(missing_ok=True)
+        else:
+            draft.replace(target)
+        return True
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _by_file(edits: list[Edit]) -> dict[Path, list[Edit]]:
+    return {edit.path: [each for each in edits if each.path == edit.path] for edit in edits}
+
+
+def _without(group: list[Edit], text: str | None, record: InstallRecord) -> str | None:
+    """The original text if the file is as `install` left it, and otherwise its text less our entries."""
+    if text is None:
+        return None
+    if (rest := record.original_of(text)) is None:
+        rest = text
+        for edit in group:
+            rest = edit.remove(rest, record.containers)
+    return rest if rest.strip() or record.existed or rest == text else None
+
+
+def _read(path: Path) -> str | None:
+    return read_file(path) if path.exists() else None

@@ -1,0 +1,104 @@
+"""The record that `install` keeps of each file, from which `uninstall` restores its exact bytes."""
+
+import difflib
+import hashlib
+import json
+import os
+import re
+from itertools import accumulate
+from pathlib import Path
+
+import msgspec
+
+from agent_hooks.base.dirs import private_dir, state_dir
+from agent_hooks.base.files import write_atomic
+from agent_hooks.base.formats import check_format
+
+FORMAT = 1
+_TOKEN = re.compile(r"\w+|\s+|.")
+
+
+class InstallRecord(msgspec.Struct, kw_only=True):
+    """How to undo what `install` did to one file. It holds none of the file's other text, which may be secret."""
+
+    format: int = FORMAT
+    sha256: str = ""
+    """The hash of the file as `install` left it."""
+    spans: list[tuple[int, int, str]] = []
+    """Each range of characters that `install` wrote, with the text that it replaced."""
+    existed: bool = False
+    containers: list[list[str]] = []
+    """The key paths that the file had before, which stay even if they end up empty."""
+    folders: list[str] = []
+    """The folders that `install` made for the file, innermost first."""
+
+    def original_of(self, text: str) -> str | None:
+        """The file's text from before the install, or None if it has been edited since."""
+        if _digest(text) != self.sha256:
+            return None
+        for start, end, original in reversed(self.spans):
+            text = text[:start] + original + text[end:]
+        return text
+
+
+def new_record(
+    text: str, original: str | None, containers: list[list[str]], folders: list[str]
+) -> InstallRecord:
+    return InstallRecord(
+        sha256=_digest(text),
+        spans=_changed_spans(text, original or ""),
+        existed=original is not None,
+        containers=containers,
+        folders=folders,
+    )
+
+
+def load_record(path: Path) -> InstallRecord:
+    """A file's record, or an empty one. Without it, as on a teammate's machine, entries are found by their command."""
+    try:
+        document = json.loads(_record_file(path).read_bytes())
+        check_format(f"the install record of {path}", document["format"], FORMAT)
+        return msgspec.convert(document, InstallRecord)
+    except (OSError, ValueError, KeyError, TypeError, msgspec.ValidationError):
+        return InstallRecord()
+
+
+def save_record(path: Path, record: InstallRecord) -> None:
+    private_dir(_record_file(path).parent)
+    write_atomic(_record_file(path), msgspec.json.encode(record))
+
+
+def delete_record(path: Path) -> None:
+    _record_file(path).unlink(missing_ok=True)
+
+
+def installed_at(path: Path) -> float:
+    """When `install` last wrote an existing file or, with no record of that, when the file last changed."""
+    record = _record_file(path)
+    return (record if record.exists() else path).stat().st_mtime
+
+
+def _record_file(path: Path) -> Path:
+    return state_dir() / "installs" / f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}.json"
+
+
+def _changed_spans(text: str, original: str) -> list[tuple[int, int, str]]:
+    """The texts are compared by tokens and not by lines, since the line that gains a comma may hold a key."""
+    head = _common_prefix_length(text, original)
+    tail = _common_prefix_length(text[head:][::-1], original[head:][::-1])
+    new, old = (_TOKEN.findall(each[head : len(each) - tail]) for each in (text, original))
+    offsets = list(accumulate(map(len, new), initial=head))
+    return [
+        (offsets[start], offsets[end], "".join(old[first:last]))
+        for kind, start, end, first, last in difflib.SequenceMatcher(None, new, old).get_opcodes()
+        if kind != "equal"
+    ]
+
+
+def _common_prefix_length(one: str, other: str) -> int:
+    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,58 @@
+"""Keeping a hook off in a random share of sessions, so that `impact` can compare those with the rest."""
+
+import hashlib
+
+from agent_hooks.gate.gate import Gate
+from agent_hooks.live.usage import UsageRecord
+
+
+def draw_arm(hook: str, session: str, holdout: int) -> str:
+    """`off` for `holdout` percent of session ids and `on` for the rest, independently for each hook."""
+    digest = hashlib.sha256(f"{hook}\0{session}".encode(errors="backslashreplace")).digest()
+    return "off" if int.from_bytes(digest[:8]) * 100 < holdout << 64 else "on"
+
+
+def held_out(gate: Gate, record: UsageRecord) -> frozenset[str]:
+    """The hooks that are off in the record's session. An arm that is on record holds, even if the share changed."""
+    shares = {hook.name: share for hook in gate.hooks if (share := gate.holdout(hook.name))}
+    if not (shares and record.session):
+        return frozenset()
+    drawn = {name: draw_arm(name, record.session, share) for name, share in shares.items()}
+    return frozenset(
+        name for name, arm in (drawn | _recorded_arms(record)).items() if arm == "off" and name in shares
+    )
+
+
+def assign(
+    gate: Gate,
+    record: UsageRecord,
+    host: str,
+    *,
+    tools_follow_session: bool = True,
+    comparable: bool = True,
+    offer: str = "",
+) -> frozenset[str]:
+    """Record the arm of each active hook that is new to the session, and return the hooks that are off in it.
+
+    A hook whose text only introduces its tools cannot be held out unless the tools follow the session. In a
+    session that is not `comparable` with others, no hook is. A caller that serves only one `offer` names it.
+    """
+    if not record.session:
+        return frozenset()
+    active = gate.active(offer) if offer else [hook for hook in gate.hooks if gate.is_active(hook.name)]
+    recorded = _recorded_arms(record) if active else {}
+    for hook in active:
+        if hook.name not in recorded:
+            share = (
+                gate.holdout(hook.name)
+                if comparable and (tools_follow_session or not hook.needs_tools)
+                else 0
+            )
+            record.add_active(
+                hook.name, host, draw_arm(hook.name, record.session, share) if share else "", share
+            )
+    return held_out(gate, record)
+
+
+def _recorded_arms(record: UsageRecord) -> dict[str, str]:
+    return {line["hook"]: line["arm"] for line in reversed(record.read()) if line["event"] == "active"}

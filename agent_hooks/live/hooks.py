@@ -1,0 +1,231 @@
+"""The object that plugs every active hook into an agent loop."""
+
+import os
+import time
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
+from typing import TypeVar
+
+from agent_hooks.base.errors import InputError, nearest
+from agent_hooks.base.event import Event
+from agent_hooks.base.faults import log_fault
+from agent_hooks.base.repo import find_repo
+from agent_hooks.gate.catalog import load_catalog
+from agent_hooks.gate.gate import Gate
+from agent_hooks.gate.hook_info import HookInfo
+from agent_hooks.gate.settings import ENABLED
+from agent_hooks.live.attempts import (
+    FIRST_BACKOFF,
+    MAX_RETRIES,
+    MAX_SHRINKS,
+    MAX_WAIT,
+    AttemptResult,
+    Attempts,
+)
+from agent_hooks.live.failures import as_failure, read_body
+from agent_hooks.live.holdout import assign
+from agent_hooks.live.usage import UsageRecord
+from agent_hooks.plugin import Decision, Tool
+from agent_hooks.plugin_loader import load_hook
+from agent_hooks.runtime import Runtime
+
+T = TypeVar("T")
+
+
+class Hooks:
+    """The hooks that the gate lets run in one repository. A fault in a hook is logged, and never raised."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._runtime = Runtime(gate)
+        self._record: UsageRecord | None = None
+        self._held_out: frozenset[str] = frozenset()
+
+    def for_session(self, session: str) -> "Hooks":
+        """These hooks for one session, whose id is also in its log. Holdouts apply, and `impact` can count it."""
+        return self._for_session(session)
+
+    def context(self, prompt: str = "") -> str:
+        """Text for the model, or ""."""
+        event = Event("prompt", self._record.session if self._record else "", prompt)
+        runtime = Runtime(
+            self._gate, deadline=time.monotonic() + self._runtime.settings("limits")["deadline"]
+        )
+        texts = []
+        for entry in self._active("context"):
+            with _guarded(entry.name):
+                hook = load_hook(entry)
+                # The caller may never ask again, so `context` goes first: `on_event` may wait for a later prompt.
+                if text := hook.context(runtime, prompt) if hook.context else hook._text_for(runtime, event):
+                    texts.append(text.strip("\n"))
+                    if self._record:
+                        self._record.add_text(entry.name, event, text)
+        return "\n\n".join(filter(None, texts))
+
+    def tools(self) -> list[Tool]:
+        """Read-only tools to offer the model."""
+        tools: list[Tool] = []
+        for entry in self._active("tools"):
+            with _guarded(entry.name):
+                if offer := load_hook(entry).tools:
+                    tools += [_recording(tool, entry.name, self._record) for tool in offer(self._runtime)]
+        return tools
+
+    def on_model_error(self, error: object) -> Decision:
+        """Retry, shrink or end? `error` is an exception, an HTTP response, a text or a `Failure`.
+
+        The first hook that knows the error decides. If none does, or none is active, the turn ends.
+        """
+        for entry in self._active("decide"):
+            with _guarded(entry.name):
+                decide = load_hook(entry).decide
+                decision = decide(self._runtime, as_failure(error)) if decide else None
+                if decision and decision != Decision(action="end"):
+                    return decision
+        return Decision(action="end")
+
+    def record_outcome(self, error: object, decision: Decision, succeeded: bool) -> None:
+        """Say whether the next call succeeded, after a retry or a shrink. Any process may say it."""
+        for entry in self._active("decide"):
+            with _guarded(entry.name):
+                if follow_up := load_hook(entry).follow_up:
+                    follow_up(self._runtime, as_failure(error), decision, succeeded)
+        deciding = self._active("decide")
+        if succeeded and deciding and self._record:
+            self._record.add_recovery(deciding[0].name)
+
+    def call(
+        self,
+        ask_model: Callable[[], T],
+        *,
+        shrink: Callable[[], object] | None = None,
+        retries: int = MAX_RETRIES,
+        shrinks: int = MAX_SHRINKS,
+        backoff: float = FIRST_BACKOFF,
+        max_wait: float = MAX_WAIT,
+    ) -> T:
+        """Call `ask_model` until it works, or a decision or the budget says to stop.
+
+        `shrink` shortens the conversation, and returns False if it cannot. Waits start at `backoff` seconds and
+        double. On giving up, the last exception is raised, or the last HTTP error response is returned.
+        """
+        attempts = Attempts(retries, shrinks if shrink else 0, backoff, max_wait)
+        acted_on: tuple[object, Decision] | None = None
+        while True:
+            outcome = AttemptResult[T]()
+            with outcome:
+                outcome.value = ask_model()
+            decision = self._review(outcome, acted_on)
+            if decision is None or (wait := attempts.spend(decision)) is None:
+                return outcome.unwrap()
+            if decision.action == "shrink" and shrink and shrink() is False:
+                return outcome.unwrap()
+            time.sleep(wait)
+            acted_on = outcome.error, decision
+
+    async def acall(
+        self,
+        ask_model: Callable[[], Awaitable[T]],
+        *,
+        shrink: Callable[[], object] | None = None,
+        retries: int = MAX_RETRIES,
+        shrinks: int = MAX_SHRINKS,
+        backoff: float = FIRST_BACKOFF,
+        max_wait: float = MAX_WAIT,
+    ) -> T:
+        """`call` for asyncio. `shrink` may be a coroutine function. Deciding does not block the event loop."""
+        import asyncio
+
+        attempts = Attempts(retries, shrinks if shrink else 0, backoff, max_wait)
+        acted_on: tuple[object, Decision] | None = None
+        while True:
+            outcome = AttemptResult[T]()
+            with outcome:
+                outcome.value = await ask_model()
+            if outcome.error is None and acted_on is None:
+                return outcome.unwrap()
+            await read_body(outcome.error)
+            decision = await asyncio.to_thread(self._review, outcome, acted_on)
+            if decision is None or (wait := attempts.spend(decision)) is None:
+                return outcome.unwrap()
+            if decision.action == "shrink" and shrink:
+                shrunk = shrink()
+                if (await shrunk if isinstance(shrunk, Awaitable) else shrunk) is False:
+                    return outcome.unwrap()
+            await asyncio.sleep(wait)
+            acted_on = outcome.error, decision
+
+    def _review(self, outcome: AttemptResult[T], acted_on: tuple[object, Decision] | None) -> Decision | None:
+        """Report how the last decision turned out, and decide again if the call failed."""
+        if acted_on:
+            self.record_outcome(*acted_on, succeeded=outcome.error is None)
+        return None if outcome.error is None else self.on_model_error(outcome.error)
+
+    def _active(self, offer: str) -> list[HookInfo]:
+        with _guarded("gate"):  # such as a receipt from a newer release
+            return [entry for entry in self._gate.active(offer) if entry.name not in self._held_out]
+        return []
+
+    def _for_session(self, session: str, offer: str = "") -> "Hooks":
+        """`for_session`, for a caller that may serve only one offer, as the gateway serves only `decide`."""
+        with _guarded("gate"):
+            record = UsageRecord(self._gate.repo, session)
+            return self._in_session(record, assign(self._gate, record, "", offer=offer))
+        return self
+
+    def _in_session(self, record: UsageRecord, held_out: frozenset[str]) -> "Hooks":
+        """A copy that shares all that this one has loaded."""
+        hooks = copy(self)
+        hooks._record, hooks._held_out = record, held_out
+        return hooks
+
+    def _texts(self, event: Event, deadline: float, names: Collection[str]) -> dict[str, str | None]:
+        """The named hooks' answers to an event, by a `time.monotonic` deadline. A hook that failed is left out."""
+        runtime = Runtime(self._gate, deadline=deadline)
+        texts = {}
+        for entry in self._active("context"):
+            if entry.name in names:
+                with _guarded(entry.name):
+                    text = load_hook(entry)._text_for(runtime, event)
+                    texts[entry.name] = text and text.strip("\n")
+        return texts
+
+
+def load(repo: "str | os.PathLike[str] | None" = None, **switches: bool | None) -> Hooks:
+    """The hooks for the repository around `repo`, or around the working directory.
+
+    Config is read now. A switch such as `classifier=False` acts like the command-line flag of that name.
+    Raises `InputError` if the config is bad.
+    """
+    catalog = load_catalog()
+    owners = {entry.switch: entry.name for entry in catalog.values() if entry.switch}
+    for switch in switches.keys() - owners.keys():
+        raise InputError(f"no installed hook has the switch {switch!r}{nearest(switch, owners)}")
+    flags = {owners[switch]: {ENABLED.name: on} for switch, on in switches.items() if on is not None}
+    hooks = Hooks(Gate(find_repo(repo), flags, catalog))
+    for message in (*hooks._gate.config.warnings, *hooks._gate.take_notices()):
+        hooks._runtime.warn(message)
+    return hooks
+
+
+def _recording(tool: Tool, hook: str, record: UsageRecord | None) -> Tool:
+    """The tool, with each answered call added to the record."""
+    if record is None:
+        return tool
+
+    def call(**arguments: object) -> str:
+        answer = tool.call(**arguments)
+        record.add_call(hook, tool.name, answer)
+        return answer
+
+    return replace(tool, call=call)
+
+
+@contextmanager
+def _guarded(hook: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        log_fault(hook, error)

@@ -1,0 +1,63 @@
+"""The gateway's process under `agent-hooks run`. It reads a `Job`, answers one line, and ends with the agent."""
+
+import json
+import os
+import shutil
+import socket
+import sys
+import threading
+import time
+from typing import NamedTuple, NoReturn
+
+from agent_hooks.base.faults import log_fault
+from agent_hooks.base.repo import find_repo
+from agent_hooks.serve.gateway.upstream import parse_upstream
+
+READY = "ready"
+"""The answer if the gateway will serve. Any other line is the reason why it will not."""
+_WATCH_SECONDS = 0.05
+
+
+class Job(NamedTuple):
+    upstream: str
+    root: str
+    listener: int
+    """The descriptor of the listening socket."""
+    agent: int
+    """The id of the parent process, which becomes the agent."""
+    scratch: str
+    """A folder to delete at the end."""
+
+
+def _serve(job: Job) -> NoReturn:
+    answer = os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    # Descriptor 2 stays open and unused, so that whoever reads the agent's errors waits for this process too.
+    sys.stderr = sys.stdout
+
+    def stop() -> NoReturn:
+        shutil.rmtree(job.scratch, ignore_errors=True)
+        os._exit(0)
+
+    def stop_with_agent() -> None:
+        while os.getppid() == job.agent:
+            time.sleep(_WATCH_SECONDS)
+        gateway.finish()
+        stop()
+
+    try:
+        from agent_hooks.serve.gateway.server import Gateway
+
+        gateway = Gateway(parse_upstream(job.upstream), find_repo(job.root))
+        os.write(answer, f"{READY}\n".encode())
+        threading.Thread(target=stop_with_agent, daemon=True).start()
+        gateway.serve(socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP, job.listener))
+    except Exception as error:
+        log_fault("gateway", error)
+        os.write(answer, f"{error}\n".encode(errors="replace"))
+    finally:
+        stop()
+
+
+if __name__ == "__main__":
+    _serve(Job(*json.load(sys.stdin)))

@@ -1,0 +1,112 @@
+"""`agent-hooks run`: the agent, behind a gateway that ends with it.
+
+This process becomes the agent, so its terminal, signals, job control and exit status need no relaying. The gateway
+is a child that watches for its parent to go.
+"""
+
+import atexit
+import json
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NoReturn
+
+from agent_hooks.base.errors import InputError
+from agent_hooks.base.repo import Repo
+from agent_hooks.hosts.host import Host, Launch, NoRoute, Route
+from agent_hooks.serve.gateway import child_process
+from agent_hooks.serve.gateway.idle import warn_if_idle
+from agent_hooks.serve.gateway.upstream import LOOPBACK, listen, parse_upstream, url_of
+
+_IS_POSIX = hasattr(os, "fork")
+"""Elsewhere this process cannot become the agent, so it waits for the agent and serves from a thread."""
+_log = logging.getLogger("agent_hooks")
+
+
+def run_agent(host: Host, args: list[str], repo: Repo, *, force: bool = False) -> NoReturn:
+    """`force` uses the gateway despite the route's objection."""
+    program = host.program()
+    if program is None:
+        raise InputError(f"{host.executable} is not on PATH")
+    try:
+        warn_if_idle(repo)
+    except InputError as error:  # bad config must not keep the agent from starting
+        _log.warning("%s", error)
+    if host.recover and not host.installs(repo):
+        _log.warning("%s does not call the suite: run `agent-hooks install %s`", host.executable, host.name)
+    launch = Launch(args)
+    try:
+        if host.route:
+            launch = _behind_gateway(host.route(args), repo, force)
+        elif not host.recover:
+            raise NoRoute("its model calls cannot be proxied")
+    except (NoRoute, InputError, OSError) as error:
+        _log.warning(
+            "starting %s with no gateway, so no hook sees its failed calls: %s", host.executable, error
+        )
+    _log.disabled = True  # the terminal is the agent's from here on, and `doctor` still shows faults
+    env = {**os.environ, **launch.env}
+    if not _IS_POSIX:
+        signal.signal(signal.SIGINT, lambda *_: None)
+        sys.exit(subprocess.call([program, *launch.args], env=env))
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execve(program, [program, *launch.args], env)
+
+
+def _behind_gateway(route: Route, repo: Repo, force: bool) -> Launch:
+    """Start the gateway and, once it is sure to serve, return how to point the agent at it."""
+    if route.objection and not force:
+        raise NoRoute(f"{route.objection}, and {route.drawback}. Pass --force-gateway to use it anyway")
+    upstream = parse_upstream(route.upstream)
+    listener = listen(0, upstream)
+    scratch = tempfile.TemporaryDirectory(prefix="agent-hooks-", ignore_cleanup_errors=True)
+    atexit.register(scratch.cleanup)  # for when this process outlives the agent, or fails to become it
+    launch = route.launch(url_of(listener), Path(scratch.name))
+    env = {**os.environ, **_no_proxy_variables({**os.environ, **route.network}), **launch.env}
+    if _IS_POSIX:
+        _start_process(route, repo, listener, scratch.name)
+    else:
+        from agent_hooks.serve.gateway.server import Gateway
+
+        os.environ.update(route.network)
+        threading.Thread(target=Gateway(upstream, repo).serve, args=[listener], daemon=True).start()
+    if route.drawback:
+        _log.warning("%s", route.drawback)
+    return launch._replace(env=env)
+
+
+def _start_process(route: Route, repo: Repo, listener: socket.socket, scratch: str) -> None:
+    """A new interpreter and not a fork, in which macOS would crash an HTTP client."""
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", child_process.__name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env={**os.environ, **route.network},
+        pass_fds=[listener.fileno()],
+        start_new_session=True,  # out of reach of Ctrl-C, which an agent survives
+    )
+    # The URL may hold a key, so it is not an argument.
+    job = child_process.Job(route.upstream, str(repo.root), listener.fileno(), os.getpid(), scratch)
+    assert process.stdin and process.stdout
+    with process.stdin:
+        process.stdin.write(json.dumps(job).encode())
+    if (answer := process.stdout.readline().decode(errors="replace").strip()) != child_process.READY:
+        raise NoRoute(answer or "the gateway did not start")
+
+
+def _no_proxy_variables(env: Mapping[str, str]) -> dict[str, str]:
+    """NO_PROXY with loopback added, so that the agent does not call the gateway through the user's proxy."""
+    if not any(
+        value for name, value in env.items() if name.upper() in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+    ):
+        return {}
+    exempt = env.get("no_proxy") or env.get("NO_PROXY")
+    return dict.fromkeys(("NO_PROXY", "no_proxy"), f"{exempt},{LOOPBACK}" if exempt else LOOPBACK)

@@ -1,0 +1,69 @@
+"""JSON-RPC over standard input and output, one message a line."""
+
+import json
+import os
+import re
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from agent_hooks.base.errors import InputError
+
+PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND = -32700, -32600, -32601
+INVALID_PARAMS, INTERNAL_ERROR, UNSUPPORTED_VERSION = -32602, -32603, -32022
+MAX_MESSAGE_BYTES = 4 * 2**20
+_MAX_SKIPPED_BYTES = 512 * 2**20
+_LEADING_ID = re.compile(rb'[^{]*\{[^{]*?"id"\s*:\s*(0|[1-9]\d{0,17}|"[\w.:-]*")\s*,')
+
+RequestId = str | int
+
+
+class Wire:
+    """Takes standard input and output for itself. What a plugin prints then goes to standard error."""
+
+    def __init__(self) -> None:
+        self._input = os.fdopen(os.dup(0), "rb")
+        self._output = os.fdopen(os.dup(1), "wb")
+        self._lock = threading.Lock()
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+
+    def messages(self) -> Iterator[Any]:
+        """Each line's JSON, until the input closes. A line that is too long, or is not JSON, is refused here."""
+        while line := self._read_line():
+            if len(line) > MAX_MESSAGE_BYTES:
+                self._refuse_long(line)
+            elif text := line.decode("utf-8-sig", errors="replace").strip():
+                try:
+                    yield json.loads(text)
+                except (ValueError, RecursionError):
+                    self.send_error(None, PARSE_ERROR, "the message is not JSON")
+
+    def send(self, **message: Any) -> None:
+        line = json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
+        with self._lock:
+            try:
+                self._output.write(line)
+                self._output.flush()
+            except OSError:  # the host has gone
+                os._exit(0)
+
+    def send_error(self, request_id: RequestId | None, code: int, message: str, **more: Any) -> None:
+        self.send(id=request_id, error={"code": code, "message": message, **more})
+
+    def _read_line(self) -> bytes:
+        try:
+            return self._input.readline(MAX_MESSAGE_BYTES + 1)
+        except ConnectionError:  # some hosts connect through a socket
+            return b""
+
+    def _refuse_long(self, start: bytes) -> None:
+        """Answer at once, and then skip the rest of the line."""
+        reason = f"the message is longer than the limit of {MAX_MESSAGE_BYTES // 2**20} MB"
+        found = _LEADING_ID.match(start[:1000])
+        self.send_error(json.loads(found[1]) if found else None, INVALID_REQUEST, reason)
+        part, skipped = start, 0
+        while part and not part.endswith(b"\n"):
+            if (skipped := skipped + len(part)) > _MAX_SKIPPED_BYTES:
+                raise InputError(f"{reason}, and does not end")
+            part = self._read_line()

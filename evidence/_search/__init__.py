@@ -1,1 +1,0 @@
-"""Discovery: cutting source into chunks, indexing them, and ranking them for a question."""

@@ -1,0 +1,116 @@
+"""References into a snapshot, their exact bytes, and the text that a judge is shown of them."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from agent_hooks.base.secrets import mask_secrets
+from evidence.index.chunk_index import RankedChunk
+from evidence.index.chunks import read_source
+from evidence.values import Candidate, Reference, Stage, sha256, split_lines
+from genome.files.notebook import cell_source
+from genome.files.snapshot import Snapshot
+
+LIVE = "live"
+MAX_SHOWN_BYTES = 16_000
+_OPENING_CHARS, _DOC_CHARS, _MAX_CALLS = 240, 200, 12
+_CALL = re.compile(r"\b([A-Za-z_]\w{2,60})\(")
+
+
+class SnapshotStorage:
+    """Holds the files from when it is made, so an edit during a question cannot shift a citation."""
+
+    def __init__(
+        self, snapshot: Snapshot, found: Sequence[RankedChunk], max_shown: int = MAX_SHOWN_BYTES
+    ) -> None:
+        self._files = dict(snapshot.read(dict.fromkeys(each.path for each in found)))
+        self._max_shown = max_shown
+        digests = {path: sha256(data) for path, data in self._files.items()}
+        self.candidates = [
+            Candidate(
+                reference=Reference(
+                    snapshot=_snapshot_name(snapshot),
+                    path=path,
+                    sha256=digests[path],
+                    start_byte=chunk.start_byte,
+                    end_byte=chunk.end_byte,
+                    start_line=chunk.start_line,
+                    end_line=chunk.end_line,
+                ),
+                symbol=chunk.symbol,
+                doc_lines=chunk.doc_lines,
+                prior=prior,
+                encoding=chunk.encoding,
+                is_cell=chunk.is_cell,
+            )
+            for path, chunk, prior in found
+            if path in digests
+        ]
+
+    def read(self, number: int, candidate: Candidate) -> bytes:
+        reference = candidate.reference
+        return self._files[reference.path][reference.start_byte : reference.end_byte]
+
+    def show(self, number: int, candidate: Candidate, stage: Stage) -> str:
+        # Masked before it is cut, since half a key no longer looks like one. A private key spans many
+        # lines, and a candidate may begin among them.
+        reference = candidate.reference
+        file, encoding = self._files[reference.path], candidate.encoding
+        if candidate.is_cell:
+            text = _masked(cell_source(self.read(number, candidate).decode(errors="replace")))
+        elif b"PRIVATE KEY" in file:
+            lines = split_lines(_masked(file.decode(encoding, "replace")))
+            text = b"".join(lines[reference.start_line - 1 : reference.end_line])
+        else:
+            text = _masked(self.read(number, candidate)[: 2 * MAX_SHOWN_BYTES].decode(encoding, "replace"))
+        if stage == "description":
+            text = _describe(candidate, text)
+        return text[: self._max_shown].decode(errors="ignore")
+
+
+def found_again(
+    snapshot: Snapshot, candidates: Sequence[Candidate], is_secret: Callable[[str], bool]
+) -> list[RankedChunk]:
+    """An earlier run's candidates, or none unless all their files are unchanged and may be searched."""
+    paths = {each.reference.path for each in candidates}
+    files = dict(
+        snapshot.read(sorted(path for path in paths if path in snapshot.files and not is_secret(path)))
+    )
+    digests = {path: sha256(data) for path, data in files.items()}
+    sources = {path: read_source(path, data, ()) for path, data in files.items()}
+    found = []
+    for each in candidates:
+        reference = each.reference
+        if digests.get(reference.path) != reference.sha256:
+            return []
+        source = sources[reference.path]
+        if not reference.start_line <= reference.end_line <= source.line_count:
+            return []
+        chunk = source.lines(reference.start_line, reference.end_line, each.symbol)
+        if chunk.is_cell:  # one line of the file may hold many cells, so only the bytes say which is meant
+            chunk.start_byte, chunk.end_byte = reference.start_byte, reference.end_byte
+        chunk.doc_lines = each.doc_lines
+        found.append(RankedChunk(reference.path, chunk, each.prior))
+    return found
+
+
+def _snapshot_name(snapshot: Snapshot) -> str:
+    return LIVE if snapshot.live or not snapshot.commit else snapshot.commit
+
+
+@lru_cache(maxsize=2000)
+def _masked(text: str) -> bytes:
+    return mask_secrets(text).encode()
+
+
+def _describe(candidate: Candidate, body: bytes) -> bytes:
+    """How its code and its docstring begin, and what it calls."""
+    lines = split_lines(body)
+    doc: list[bytes] = []
+    if candidate.doc_lines:
+        first, last = (line - candidate.reference.start_line for line in candidate.doc_lines)
+        doc, lines = lines[first : last + 1], lines[:first] + lines[last + 1 :]
+    code, about = (" ".join(b"".join(part).decode().split()) for part in (lines, doc))
+    calls = list(dict.fromkeys(_CALL.findall(code, _OPENING_CHARS)))[:_MAX_CALLS]
+    parts = (code[:_OPENING_CHARS], about[:_DOC_CHARS], f"Also calls: {', '.join(calls)}" if calls else "")
+    return "\n".join(filter(None, parts)).encode()

@@ -1,0 +1,106 @@
+"""A snapshot's chunks, numbered by path and then by line, with BM25 over them.
+
+The statistics are the snapshot's own, so a score never depends on what else the cache has seen.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import msgpack
+from numpy.typing import NDArray
+
+from evidence.index.chunks import Chunk
+from evidence.index.file_index import ROW, FileIndex
+from evidence.index.postings import Numbers as Numbers
+from evidence.index.postings import Postings
+
+Scores = NDArray[np.float64]
+Vector = NDArray[np.float32]
+
+_SATURATION, _LENGTH = 1.2, 0.75  # BM25's usual k1 and b
+_CHUNKS = msgpack.Decoder(list[Chunk])
+
+
+class RankedChunk(NamedTuple):
+    path: str
+    chunk: Chunk
+    prior: float
+
+
+class ChunkIndex:
+    """Threads may share one. Given an `earlier` one, it reuses the work on the entries that both have."""
+
+    def __init__(self, entries: Mapping[str, FileIndex], earlier: "ChunkIndex | None" = None) -> None:
+        self.entries = entries
+        self.paths = sorted(path for path, entry in entries.items() if entry.rows)
+        ordered = {path: entries[path] for path in self.paths}
+        self.rows = np.frombuffer(b"".join(entry.rows for entry in ordered.values()), ROW)
+        counts = np.array([entry.chunk_count for entry in ordered.values()], np.intp)
+        self.file_of: Numbers = np.repeat(np.arange(len(ordered)), counts)
+        self.file_starts: Numbers = np.cumsum(counts) - counts
+        self._postings: Postings = Postings(ordered, earlier._postings if earlier else None)
+        self.memory: dict[str, Any] = {}
+        """What callers have worked out from these chunks, and keep for the next question."""
+        self._decoded: dict[str, list[Chunk]] = {}
+        if earlier:
+            known = earlier._decoded.copy()  # another thread may be adding to it
+            self._decoded = {
+                path: known[path] for path in known if earlier.entries[path] is entries.get(path)
+            }
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def file_numbers(self) -> dict[str, int]:
+        return {path: number for number, path in enumerate(self.paths)}
+
+    def path(self, number: int) -> str:
+        return self.paths[int(self.file_of[number])]
+
+    def chunk(self, number: int) -> Chunk:
+        file = int(self.file_of[number])
+        if (path := self.paths[file]) not in self._decoded:
+            self._decoded[path] = _CHUNKS.decode(self.entries[path].chunks)
+        return self._decoded[path][number - int(self.file_starts[file])]
+
+    def file_chunks(self, number: int) -> range:
+        """The chunks of the file that this one is in."""
+        file = int(self.file_of[number])
+        end = self.file_starts[file + 1] if file + 1 < len(self.paths) else len(self)
+        return range(self.file_starts[file], end)
+
+    def holders(self, term: str) -> Numbers:
+        """The chunks that have the term, in order."""
+        return self._postings.look_up(term)[0]
+
+    def rarity(self, term: str) -> float:
+        return self._rarity(len(self.holders(term)))
+
+    def bm25(self, terms: Iterable[str]) -> Scores:
+        scores = np.zeros(len(self))
+        for term in terms:
+            numbers, counts = self._postings.look_up(term)
+            scores[numbers] += self._rarity(len(numbers)) * counts / (counts + self._damping[numbers])
+        return scores
+
+    def _rarity(self, held: int) -> float:
+        return math.log(1 + (len(self) - held + 0.5) / (held + 0.5))
+
+    @cached_property
+    def _damping(self) -> Scores:
+        lengths = self.rows["terms"]
+        mean = max(1, lengths.sum() / max(1, len(self)))
+        damping: Scores = _SATURATION * (1 - _LENGTH + _LENGTH * lengths / mean)
+        return damping
+
+
+def best_first(scores: Scores, count: int) -> Numbers:
+    """The numbers of the highest scores above minus infinity. Ties go to the earlier chunk."""
+    # Negated, since numpy takes twenty times as long to get past the many equal scores at the bottom.
+    floor = -np.partition(-scores, count - 1)[count - 1] if count < len(scores) else -np.inf
+    near = np.flatnonzero((scores >= floor) & (scores > -np.inf))
+    return near[np.argsort(-scores[near], kind="stable")][:count]

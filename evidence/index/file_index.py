@@ -1,0 +1,85 @@
+"""What the index holds for one file: its chunks, a row of numbers for each, and its postings."""
+
+import hashlib
+import zlib
+from array import array
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct, msgpack
+
+from evidence.index.chunks import Chunk
+from genome.index.words import Remembered, word_array, words
+
+ROW = np.dtype([("terms", "<u4"), ("size", "<u4"), ("is_function", "?"), ("builds", "?"), ("key", "<u8")])
+"""`builds` marks a constructor. `key` names the chunk's content, so its vector outlives edits around it."""
+
+# A posting is one number: 32 bits of the term's hash, 26 of the chunk's number and 6 of the count.
+TERM_SHIFT, COUNT_BITS = 32, 6
+MAX_COUNT = 2**COUNT_BITS - 1
+
+# Names are terms too, with a prefix that no word has.
+DEFINES, MEMBER_OF, USES = "=", "@", ">"
+CONSTRUCTORS = ("__init__", "constructor", "initialize", "init", "__construct")
+_SYMBOL_REPEATS = 2
+
+
+class FileIndex(Struct, array_like=True, gc=False):
+    """Each part stays encoded until it is needed: a question looks at the chunks of few files."""
+
+    chunks: bytes
+    rows: bytes
+    postings: bytes
+
+    @property
+    def chunk_count(self) -> int:
+        return len(self.rows) // ROW.itemsize
+
+
+def make_entry(path: str, data: bytes, chunks: Sequence[Chunk]) -> FileIndex:
+    rows = []
+    hashes, sizes = array("I"), []
+    path_words, stem = array("I", set(words(path.rpartition(".")[0] or path))), file_stem(path)
+    for chunk in chunks:
+        text = chunk.text(data)
+        own = word_array((text + f" {chunk.symbol}" * _SYMBOL_REPEATS).encode(errors="replace")) + path_words
+        content = f"{stem}\0{chunk.symbol}\0{text}".encode(errors="replace")
+        key = int.from_bytes(hashlib.blake2b(content, digest_size=8).digest())
+        builds = chunk.is_function and chunk.name in (*CONSTRUCTORS, chunk.owner)
+        rows.append((len(own), chunk.size, chunk.is_function, builds, key))
+        own.extend(_name_hashes(chunk))
+        hashes += own
+        sizes.append(len(own))
+    return FileIndex(msgpack.encode(chunks), np.array(rows, ROW).tobytes(), _postings(hashes, sizes))
+
+
+def file_stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
+
+
+def term_bits(term: str) -> int:
+    return _hash(term) << TERM_SHIFT
+
+
+def _postings(hashes: "array[int]", sizes: Sequence[int]) -> bytes:
+    """`hashes` has every occurrence of a term, chunk after chunk, and `sizes` says how many each chunk has."""
+    numbers = np.arange(len(sizes), dtype=np.uint64).repeat(sizes)
+    occurrences = np.array(hashes, np.uint64) << np.uint64(TERM_SHIFT) | numbers << np.uint64(COUNT_BITS)
+    distinct, counts = np.unique(occurrences, return_counts=True)
+    postings: bytes = (distinct | np.minimum(counts, MAX_COUNT).astype(np.uint64)).astype("<u8").tobytes()
+    return postings
+
+
+def _name_hashes(chunk: Chunk) -> list[int]:
+    hashes = list(map(_USE_HASHES.__getitem__, {*chunk.calls, *chunk.mentions}))
+    if chunk.is_function:
+        hashes += map(_hash, [DEFINES + chunk.name, *([MEMBER_OF + chunk.owner] if chunk.owner else [])])
+    return hashes
+
+
+def _hash(term: str) -> int:
+    """For a term that is a word, its checksum."""
+    return zlib.crc32(term.encode(errors="replace"))
+
+
+_USE_HASHES = Remembered[str, int](lambda name: _hash(USES + name))

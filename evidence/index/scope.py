@@ -1,0 +1,122 @@
+"""Which files Lecter searches: those that count under the index's policy, less secrets and large data."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from agent_hooks.base.deadline import NEVER, Deadline
+from evidence.index.chunks import Chunk, read_source
+from evidence.index.secret_files import has_secret_path, holds_key, may_be_script
+from genome.files.extensions import is_program
+from genome.files.objects import max_bytes
+from genome.files.patterns import Patterns
+from genome.files.roles import COPIED, content_kind
+from genome.files.snapshot import Snapshot
+from genome.index.index import Index
+from genome.index.policy import FilePolicy, load_policy
+from genome.parsing.outline import Definition
+
+SECRET = "it may hold secrets"
+BINARY = "binary, or text in UTF-16"
+OWN_ANSWER = "a saved answer of Lecter's"
+_MAX_DATA_BYTES = 200_000
+# A saved trace or packet quotes its question, and would outrank the source when that is asked again.
+_OWN_JSON = re.compile(rb'\{\s+(?:"format": \d+,\s+)?"question": ".*",\s+"(?:root|judge)": ')
+_CONTENT_REASONS = {
+    "minified": "minified: its lines are very long",
+    "generated": "generated: its content says so",
+}
+
+
+class Scope:
+    """The files of a snapshot that are searched, and why each other one is not."""
+
+    def __init__(
+        self, index: Index, snapshot: Snapshot, policy: FilePolicy, allowed_secrets: Patterns
+    ) -> None:
+        self.index = index
+        self.snapshot = snapshot
+        self.policy = policy
+        self.roles = policy.roles
+        self._allowed_secrets = allowed_secrets
+        self._scripts = _scripts(index, snapshot)
+        self.left_out = {path: reason for path in snapshot.files if (reason := self._path_reason(path))}
+        """The reason for each file that is ruled out without being read."""
+        readable = [path for path in self.roles if path not in self.left_out]
+        copied = [path for path in readable if self.roles[path] in COPIED]
+        # Copied files are searched only where there is no other source, as in a published package.
+        if _has_code(path for path in readable if self.roles[path] not in COPIED) or not _has_code(copied):
+            for path in copied:
+                self.left_out[path] = f"{self.roles[path]}: {policy.evidence.get(path, 'its path says so')}"
+        self.keys = {path: self._key(path) for path in readable if path not in self.left_out}
+        """The files to index, each with a key that changes whenever its chunks might."""
+
+    def is_secret(self, path: str) -> bool:
+        """Whether its path suggests keys or passwords, and the user has not said to search it."""
+        return has_secret_path(path) and path not in self._scripts and not self._allows_secrets(path)
+
+    def content_reason(self, path: str, data: bytes) -> str | None:
+        """Why a file's bytes rule it out, if they do."""
+        kind = content_kind(path, data)
+        if kind == "binary":
+            return BINARY
+        if holds_key(path, data) and not self._allows_secrets(path):
+            return SECRET
+        if path in self.policy.included:
+            return None
+        if kind == "minified" or (kind == "generated" and self.roles.get(path) not in COPIED):
+            return _CONTENT_REASONS[kind]
+        return OWN_ANSWER if _OWN_JSON.match(data) else None
+
+    def chunks(self, path: str, data: bytes, definitions: Sequence[Definition]) -> list[Chunk]:
+        """Empty if the file's bytes rule it out."""
+        return [] if self.content_reason(path, data) else read_source(path, data, definitions).chunks
+
+    def _path_reason(self, path: str) -> str | None:
+        blob, size = self.snapshot.files[path]
+        if path not in self.roles:
+            return "genome.ignore matches it" if path in self.policy.ignored else "an image or other media"
+        if self.is_secret(path):
+            return SECRET
+        if not blob:
+            is_large = size > max_bytes(path)
+            return f"larger than {max_bytes(path) // 10**6} MB" if is_large else "its bytes could not be read"
+        if size > _MAX_DATA_BYTES and not is_program(path) and path not in self.policy.included:
+            return f"larger than {_MAX_DATA_BYTES // 1000} KB, and not a program"
+        return None
+
+    def _allows_secrets(self, path: str) -> bool:
+        return bool(self._allowed_secrets) and self._allowed_secrets.covers(path)
+
+    def _key(self, path: str) -> str:
+        overrides = "i" * (path in self.policy.included) + "c" * (self.roles[path] in COPIED)
+        return f"{self.snapshot.files[path].blob}{overrides}{'s' * self._allows_secrets(path)}:{path}"
+
+
+def load_scope(
+    index: Index, snapshot: Snapshot, settings: Mapping[str, Any], deadline: Deadline = NEVER
+) -> Scope:
+    """`settings` are those of `[genome]`. The same object comes back while the files and settings are unchanged."""
+    policy = load_policy(index, snapshot, settings, deadline)
+    allowed = [str(line) for line in settings["include_secrets"]]
+    key = (snapshot.digest, snapshot.commit, snapshot.live, policy.digest, allowed)
+    return index.memo("evidence.scope", key, lambda: Scope(index, snapshot, policy, Patterns(allowed)))
+
+
+def is_code(path: str) -> bool:
+    """Whether it is in a programming language, and can hold more than declarations."""
+    return is_program(path) and not path.endswith((".d.ts", ".d.cts", ".d.mts", ".pyi"))
+
+
+def _scripts(index: Index, snapshot: Snapshot) -> set[str]:
+    """The files with a secret word in their path that start with `#!`."""
+
+    def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
+        return ((path, b"1" * data.startswith(b"#!")) for path, data in snapshot.read(missing))
+
+    doubtful = [path for path in snapshot.files if may_be_script(path)]
+    return {path for path, found in index.by_blob("script", snapshot, doubtful, read, NEVER).items() if found}
+
+
+def _has_code(paths: Iterable[str]) -> bool:
+    return any(map(is_code, paths))

@@ -1,0 +1,1 @@
+"""Scoring chunks for a request. These modules take values, and read no file."""

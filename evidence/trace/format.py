@@ -1,0 +1,100 @@
+"""The trace's JSON. docs/trace.md is its specification, and `evidence/trace.schema.json` its schema."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from agent_hooks import InputError
+from agent_hooks.base.files import read_text, write_atomic
+from agent_hooks.base.formats import check_format
+from evidence.values import (
+    Budgets,
+    Candidate,
+    Judgment,
+    Mode,
+    Observation,
+    Packet,
+    Reading,
+    Step,
+    Suggestion,
+)
+
+FORMAT: Literal[2] = 2
+MAX_TRACE_BYTES = 100_000_000
+_FORMAT_1_PACKET = ("question", "judge", "weak", "citations", "left_out", "search", "notes")
+
+
+class Trace(Struct, frozen=True, kw_only=True):
+    """Everything that went into one packet. The defaults are what format 1 implies."""
+
+    format: Literal[1, 2]
+    question: str
+    root: str
+    """The folder that paths start from."""
+    folder: str
+    """The part of it that was searched, or ""."""
+    paths: tuple[str, ...] = ()
+    grep: str = ""
+    open: tuple[str, ...] = ()
+    mode: Mode = "judged"
+    confidence: float = 1.0
+    """Discovery's estimate that its candidates hold an answer."""
+    budgets: Budgets
+    candidates: tuple[Candidate, ...]
+    observations: tuple[Observation, ...]
+    """Each candidate's description, and then each shortlisted body."""
+    judgments: tuple[Judgment, ...]
+    """One for each observation."""
+    readings: tuple[Reading, ...]
+    suggestions: tuple[Suggestion, ...] = ()
+    """What the index was chosen from, best first."""
+    steps: tuple[Step, ...]
+    packet: Packet
+
+
+def as_json(value: object) -> str:
+    """ASCII, since a file name's undecodable bytes can be written in no other way."""
+    return json.dumps(msgspec.to_builtins(value), indent=1)
+
+
+def packet_json(packet: Packet, version: int = FORMAT) -> str:
+    """A packet as the release that wrote this format of trace printed it."""
+    fields = msgspec.to_builtins(packet)
+    return as_json(fields if version > 1 else {name: fields[name] for name in _FORMAT_1_PACKET})
+
+
+def write_trace(path: Path, trace: Trace) -> None:
+    write_atomic(path, f"{as_json(trace)}\n".encode())
+
+
+def read_trace(path: Path) -> Trace:
+    try:
+        document: Any = json.loads(read_text(path, limit=MAX_TRACE_BYTES))
+        version = document.get("format") if isinstance(document, dict) else None
+        if isinstance(version, int):
+            check_format(path, version, FORMAT)
+        trace = msgspec.convert(document, Trace)
+        _check(trace)
+    except RecursionError:
+        raise InputError(f"{path} is not a trace: it is nested too deeply") from None
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"{path} is not a trace: {error}") from None
+    return trace
+
+
+def _check(trace: Trace) -> None:
+    """What the schema cannot say."""
+    if len(trace.judgments) != len(trace.observations):
+        raise ValueError(
+            f"it has {len(trace.judgments)} judgments for {len(trace.observations)} observations"
+        )
+    numbers = [n for step in trace.steps for n in step.candidates] + [r.candidate for r in trace.readings]
+    if max(numbers, default=-1) >= len(trace.candidates):
+        raise ValueError(f"it has no candidate {max(numbers)}")
+    for reading in trace.readings:
+        reading.text.encode(reading.encoding)
+    for citation in trace.packet.citations:
+        citation.text.encode(citation.encoding)

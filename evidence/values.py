@@ -1,0 +1,224 @@
+"""Lecter's values. References, observations, judgments and steps are kept apart, and each has one owner."""
+
+import hashlib
+import io
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Annotated, Literal, Protocol
+
+from msgspec import Meta, Struct
+
+from genome.files.text import Encoding
+
+Count = Annotated[int, Meta(ge=0)]
+Line = Annotated[int, Meta(ge=1)]
+Score = Annotated[float, Meta(ge=0, le=1)]
+Stage = Literal["description", "body"]
+StepName = Literal["discover", "observe", "judge", "shortlist", "read", "filter", "pack"]
+Mode = Literal["judged", "ranked", "opened"]
+"""Who chooses what is cited: a judge, discovery's own scores, or the caller."""
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """What the caller asks for: a search, by any of `question`, `paths` and `grep`, or else to `open` references."""
+
+    question: str = ""
+    paths: tuple[str, ...] = ()
+    grep: str = ""
+    open: tuple[str, ...] = ()
+    max_bytes: int | None = None
+    """None leaves the size to the settings and the kind of request."""
+
+    @property
+    def words(self) -> str:
+        """All of its text."""
+        return " ".join(filter(None, (self.question, self.grep, *self.paths, *self.open)))
+
+
+class Reference(Struct, frozen=True, kw_only=True):
+    """Whole lines of one file in one snapshot. Storage owns references."""
+
+    snapshot: str
+    """A commit's id, or `live` for the files on disk."""
+    path: str
+    sha256: str
+    """Of the whole file."""
+    start_byte: Count
+    end_byte: Count
+    """Exclusive."""
+    start_line: Line
+    end_line: Line
+    """Inclusive."""
+
+
+class Candidate(Struct, frozen=True, kw_only=True):
+    """Source that may answer the question. Its number is its place in discovery's order."""
+
+    reference: Reference
+    symbol: str
+    doc_lines: tuple[Line, Line] | None = None
+    """The first and last line of a long docstring, which a packet may leave out."""
+    prior: Score = 0.0
+    """Discovery's own score."""
+    encoding: Encoding = "utf-8"
+    """Of its file."""
+    is_cell: bool = False
+    """It is a part of a notebook's JSON."""
+
+
+class Observation(Struct, frozen=True, kw_only=True):
+    """Exactly what a judge is shown of one candidate. Secrets in the text are masked."""
+
+    stage: Stage
+    path: str
+    symbol: str
+    text: str
+    prior: Score
+    """Discovery's own score, which a judge is free to ignore."""
+
+
+class Judgment(Struct, frozen=True, kw_only=True):
+    """A judge's answer about one observation."""
+
+    keep: bool
+    score: Score
+    """From 0 to 1. It orders candidates. A packet whose best body scores under 0.5 is weak."""
+
+
+class Step(Struct, frozen=True, kw_only=True):
+    """What the interpreter did."""
+
+    name: StepName
+    candidates: tuple[Count, ...]
+    """Those that came out of the step, in order."""
+    digests: tuple[str, ...] = ()
+    judge: str = ""
+
+
+class Judge(Protocol):
+    """Scores what it is shown. It never writes a path, a command or a citation."""
+
+    @property
+    def name(self) -> str: ...
+
+    def judge(self, question: str, observations: Sequence[Observation]) -> Sequence[Judgment]:
+        """One judgment for each observation, in order. Called for descriptions, and then for bodies.
+
+        Raise `agent_hooks.judge.JudgeError` to hand the question to the local judge.
+        """
+        ...
+
+
+class Budgets(Struct, frozen=True, kw_only=True):
+    candidates: Line
+    shortlist: Line
+    max_bytes: Line
+    """The most source to cite."""
+    best: Count = 0
+    """With no judge, this many candidates are packed first, in order."""
+    text_bytes: Count = 0
+    """With no judge, the most that the citations may take with their line numbers and headings."""
+    min_value: Score = 0.0
+    """With no judge, the least prior, over the root of its size, for which a candidate after the best is packed."""
+    index_bytes: Count = 0
+    """The size of the index of further references."""
+
+
+class Reading(Struct, frozen=True, kw_only=True):
+    """The exact bytes of a candidate, as text that JSON can hold."""
+
+    candidate: Count
+    text: str
+    encoding: Encoding
+
+
+class Citation(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One unbroken run of source. `text.encode(encoding)` equals the file's `start_byte:end_byte`."""
+
+    path: str
+    symbol: str
+    start_line: Line
+    end_line: Line
+    start_byte: Count
+    end_byte: Count
+    sha256: str
+    """Of the whole file."""
+    text: str
+    encoding: Encoding
+    """The file's, or else `latin-1`, which stands for any bytes."""
+    cell_source: str | None = None
+    """In a notebook, the source that `text` holds as JSON."""
+
+
+class Omission(Struct, frozen=True, kw_only=True):
+    """Lines that the packet had no room for."""
+
+    path: str
+    symbol: str
+    start_line: Line
+    end_line: Line
+    what: Literal["body", "docstring"]
+
+
+class Suggestion(Struct, frozen=True, kw_only=True):
+    """Source that is not cited, and that the caller may open next."""
+
+    path: str
+    symbol: str
+    start_line: Line
+    end_line: Line
+    reference: str
+    """What to give to `open`. It starts with the path and a colon, and still holds after an edit."""
+    link: str = ""
+    """Such as `caller of Flask.wsgi_app`, if its name or a citation's appears in the other."""
+
+
+class NotSearched(Struct, frozen=True, kw_only=True):
+    """A file that is left out of searches, and that may bear on the request."""
+
+    path: str
+    reason: str
+
+
+class Packet(Struct, frozen=True, kw_only=True):
+    """The answer to a question: original source, and no generated prose."""
+
+    question: str
+    judge: str
+    """The one that judged the bodies, or `local` if discovery's own scores decided."""
+    weak: bool
+    """Nothing in it looked much like an answer."""
+    citations: tuple[Citation, ...]
+    left_out: tuple[Omission, ...]
+    search: str = ""
+    """How candidates were scored: `embeddings` or `lexical`."""
+    notes: tuple[str, ...] = ()
+    """Anything that made this answer less than it could be, such as a missing model or a failed judge."""
+    more: tuple[Suggestion, ...] = ()
+    """The index of further references, in the order of the text."""
+    not_searched: tuple[NotSearched, ...] = ()
+    missing_words: tuple[str, ...] = ()
+    """Words of the question that no searched file holds."""
+
+
+def decode_exactly(data: bytes, encoding: Encoding = "utf-8") -> tuple[str, Encoding]:
+    """Bytes as text that encodes back to them."""
+    with suppress(UnicodeError):
+        if (text := data.decode(encoding)).encode(encoding) == data:
+            return text, encoding
+    return data.decode("latin-1"), "latin-1"
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def digest(observation: Observation) -> str:
+    """A hash of what a judge was shown. The prior is no part of it, as that depends on how much was embedded."""
+    fields = (observation.stage, observation.path, observation.symbol, observation.text)
+    return sha256("\0".join(fields).encode(errors="surrogatepass"))
+
+
+def split_lines(data: bytes) -> list[bytes]:
+    """Lines as git counts them, each with its ending: only a line feed ends one."""
+    return io.BytesIO(data).readlines()

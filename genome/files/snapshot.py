@@ -1,0 +1,124 @@
+"""The files of a commit, a work tree or a plain folder, each named by the git blob id of its exact bytes."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+
+from agent_hooks.base import git
+from agent_hooks.base.deadline import Deadline
+from agent_hooks.base.errors import InputError
+from agent_hooks.base.repo import Repo
+from agent_hooks.base.store import Store
+from genome.files import objects
+from genome.files.listing import Disk, is_checked_out
+from genome.files.objects import File, max_bytes
+from genome.files.scan import Narrow, Seen, read_unchanged, scan_disk
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    """Regular files only: a link is never listed or followed."""
+
+    repo: Repo
+    commit: str | None
+    """For a work tree, its head. None in a plain folder and before the first commit."""
+    live: bool
+    """The bytes come from the disk."""
+    files: dict[str, File] = field(default_factory=dict)
+    """By POSIX path from `repo.root`, sorted. A name's undecodable bytes are surrogates, as in `os.fsdecode`."""
+    complete: bool = True
+    """False if the deadline, or the limit on a plain folder, cut it short."""
+    uncommitted: list[str] = field(default_factory=list)
+    """The files of a work tree that differ from its head, or are new."""
+    links: set[str] = field(default_factory=set)
+    """The symbolic links of a commit."""
+    _seen: dict[str, Seen] = field(default_factory=dict, compare=False, repr=False)
+    _submodules: dict[str, Path] = field(default_factory=dict)
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Equal for two snapshots exactly when their paths and contents are. An unread file counts by its size."""
+        listing = "\0".join([*self.files, *[blob or str(size) for blob, size in self.files.values()]])
+        return hashlib.sha256(listing.encode(errors="surrogatepass")).digest()
+
+    def without(self, paths: Iterable[str]) -> "Snapshot":
+        """A copy that lacks these files."""
+        gone = set(paths)
+        return replace(self, files={path: file for path, file in self.files.items() if path not in gone})
+
+    def inner(self, path: str) -> str:
+        """The path from the folder that the user named."""
+        return path[len(self.repo.folder) + 1 :] if self.repo.folder else path
+
+    def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Each path, in order, with the bytes that its blob id names. Leaves out a file that has changed since."""
+        readable = [path for path in paths if self.files[path].blob]
+        if self.live:
+            disk = Disk(self.repo.root)
+            for path in readable:
+                if (data := read_unchanged(disk, path, self._seen[path])) is not None:
+                    yield path, data
+            return
+        for root, run in groupby(readable, lambda path: self._submodules.get(path, self.repo.root)):
+            some = list(run)
+            blobs = objects.read_blobs(root, [self.files[path].blob for path in some])
+            yield from ((path, data) for path, data in zip(some, blobs, strict=True) if data is not None)
+
+
+def take_snapshot(
+    repo: Repo, store: Store, at: str | None, deadline: Deadline, narrow: Narrow | None, last: Snapshot | None
+) -> Snapshot:
+    """The revision `at`, or else what is on disk now. A bare repository stands for its head.
+
+    If nothing has changed since the snapshot `last`, that one is returned.
+    """
+    if last and at and not last.live and last.commit == at and last.complete:
+        return last
+    commit = git.find_commit(repo.root, "HEAD" if at is None else at) if repo.git_dir else None
+    # Asking raises git's own reason, if it refuses the repository.
+    is_repository = commit or (repo.git_dir and git.is_repository(repo.root))
+    if at is not None and not commit:
+        where = repo.root if is_repository else f"{repo.root}, which is not a git repository"
+        raise InputError(f"there is no commit {at!r} in {where}")
+    if not (at or repo.bare):
+        seen, uncommitted, complete = scan = scan_disk(repo, commit, store, deadline, narrow)
+        if (
+            last
+            and last.live
+            and last.commit == commit
+            and scan == (last._seen, last.uncommitted, last.complete)
+        ):
+            return last
+        files = {path: File(seen[path][1], seen[path][2]) for path in sorted(seen)}
+        return Snapshot(
+            repo=repo,
+            commit=commit,
+            live=True,
+            files=files,
+            uncommitted=uncommitted,
+            complete=complete,
+            _seen=seen,
+        )
+    snapshot = Snapshot(repo=repo, commit=commit, live=False)
+    complete = _add_commit(snapshot, "", commit, deadline) if commit else True
+    return replace(snapshot, files=dict(sorted(snapshot.files.items())), complete=complete)
+
+
+def _add_commit(snapshot: Snapshot, prefix: str, commit: str, deadline: Deadline) -> bool:
+    """Add the files of a commit of the repository, or of its submodule at `prefix`. False if time ran out."""
+    root = snapshot.repo.root / prefix
+    entries, finished = objects.list_tree(root, commit, "" if prefix else snapshot.repo.folder, deadline)
+    for mode, id, size, name in entries:
+        path = prefix + name
+        if mode == objects.LINK_MODE:
+            snapshot.links.add(path)
+        elif mode != objects.SUBMODULE_MODE:
+            snapshot.files[path] = File(id if size is not None and size <= max_bytes(path) else "", size or 0)
+            if prefix:
+                snapshot._submodules[path] = root
+        elif is_checked_out(root, name) and git.find_commit(root / name, id):
+            finished &= _add_commit(snapshot, f"{path}/", id, deadline)
+    return finished

@@ -1,0 +1,56 @@
+"""The words in files, for matching a prompt. Reading a file also tells whether anybody wrote it by hand."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple, get_args
+
+from agent_hooks.base.deadline import NEVER, Deadline
+from genome.files.roles import ContentKind, content_kind
+from genome.files.snapshot import Snapshot
+from genome.index.bm25 import bm25
+from genome.index.index import Index
+from genome.index.words import Word, look_up, pack
+
+_CONTENT_KINDS: tuple[ContentKind, ...] = get_args(ContentKind)
+_FILES_PER_STEP = 1000
+
+
+class FileWords(NamedTuple):
+    packed: dict[str, bytes]
+    """The words of each file that was written by hand."""
+    unwritten: dict[str, ContentKind]
+    """The files that are generated, minified or binary."""
+
+
+def read_words(
+    index: Index,
+    snapshot: Snapshot,
+    paths: Sequence[str],
+    included: Collection[str] = (),
+    deadline: Deadline = NEVER,
+) -> FileWords:
+    """Goes through the paths in order, until the deadline. Any text that is `included` counts as written."""
+    values: dict[str, bytes] = {}
+    for start in deadline.during(range(0, len(paths), _FILES_PER_STEP)):
+        some = paths[start : start + _FILES_PER_STEP]
+        values |= index.by_blob("words", snapshot, some, partial(_read, snapshot, False), deadline)
+    overruled = [path for path in included if values.get(path, b"\0")[-1]]
+    values |= index.by_blob("included words", snapshot, overruled, partial(_read, snapshot, True), deadline)
+    packed = {path: value[:-1] for path, value in values.items() if not value[-1]}
+    return FileWords(packed, {path: _CONTENT_KINDS[value[-1]] for path, value in values.items() if value[-1]})
+
+
+def match_content(packed: Mapping[str, bytes], query: frozenset[Word]) -> dict[str, float]:
+    return bm25({path: look_up(value, query) for path, value in packed.items()}) if query else {}
+
+
+def _read(snapshot: Snapshot, is_included: bool, paths: list[str]) -> Iterator[tuple[str, bytes]]:
+    """Each file's packed words, and then a byte for its kind."""
+    from genome.files.text import read_text
+
+    for path, data in snapshot.read(paths):
+        kind = content_kind(path, data)
+        if kind == "written" or (is_included and kind != "binary"):
+            yield path, pack(read_text(path, data).text) + b"\0"
+        else:
+            yield path, bytes([_CONTENT_KINDS.index(kind)])

@@ -1,0 +1,92 @@
+"""Outlining one file with tree-sitter. A grammar can hang or crash, so the index calls this in a worker."""
+
+import pkgutil
+from collections import defaultdict
+from functools import cache
+from operator import attrgetter
+
+import tree_sitter
+from tree_sitter import Node
+
+from genome.files.roles import content_kind
+from genome.files.text import read_text
+from genome.parsing.definitions import Marks, build_outline
+from genome.parsing.languages import QUERIES, Language, language_of, source_language
+from genome.parsing.outline import Outline
+
+# Nodes that only add keywords or punctuation to the one definition inside them.
+_WRAPPERS = {
+    "ambient_declaration",
+    "const_declaration",
+    "export_statement",
+    "expression_statement",
+    "lexical_declaration",
+    "template_declaration",
+    "type_declaration",
+    "var_declaration",
+    "variable_declaration",
+}
+_byte_range = attrgetter("byte_range")
+
+
+def outline(path: str, data: bytes) -> Outline:
+    """The outline of a file's bytes. Only the extension of `path` matters."""
+    language = language_of(path)
+    if language is None or content_kind(path, data) in ("binary", "minified"):
+        return Outline()
+    code = read_text(path, data).code
+    return build_outline(code, _marks(language, code))
+
+
+def load_grammar(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query] | None:
+    """None for a language that is read without one."""
+    return _compiled(language.grammar, language.queries) if language.grammar else None
+
+
+def _marks(language: Language, code: bytes) -> Marks:
+    if language.name == "dart":
+        from genome.parsing.dart import mark_dart
+
+        return mark_dart(code)
+    if language.name in ("vue", "svelte"):
+        from genome.parsing.components import find_scripts
+
+        scripts = find_scripts(code)
+        marks = _query(source_language(".tsx") if scripts.has_jsx else language, scripts.code)
+        marks["import"] += scripts.sources
+        marks["reference"] += scripts.tags
+        return marks
+    if language.family == "c":
+        from genome.parsing.macros import without_macros
+
+        code = without_macros(code)
+    return _query(language, code)
+
+
+def _query(language: Language, code: bytes) -> Marks:
+    parser, query = _compiled(language.grammar, language.queries)
+    marks: Marks = defaultdict(list)
+    for capture, nodes in tree_sitter.QueryCursor(query).captures(parser.parse(code).root_node).items():
+        whole = map(_with_keywords, nodes) if capture.startswith("definition.") else nodes
+        marks[capture] = list(map(_byte_range, whole))
+    return marks
+
+
+@cache
+def _compiled(grammar: str, queries: str) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
+    loaded = tree_sitter.Language(pkgutil.resolve_name(f"tree_sitter_{grammar}")())
+    query = "".join((QUERIES / f"{name}.scm").read_text("utf-8") for name in queries.split())
+    return tree_sitter.Parser(loaded), tree_sitter.Query(loaded, query)
+
+
+def _with_keywords(node: Node) -> Node:
+    while (parent := node.parent) and parent.type in _WRAPPERS and _is_only_one(node, parent):
+        node = parent
+    return node
+
+
+def _is_only_one(node: Node, parent: Node) -> bool:
+    if parent.named_child_count == 1:  # finding a node's neighbours means a walk down from the root
+        return True
+    neighbours = (node.prev_named_sibling, node.next_named_sibling)
+    return not any(other and other.type == node.type for other in neighbours)
