@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-__all__ = ["Answer", "Choice", "Judge", "JudgeError", "YesNo"]
+__all__ = ["Answer", "Choice", "JudgeClient", "JudgeError", "YesNo"]
 
 
 class JudgeError(Exception):
@@ -34,7 +34,7 @@ class Answer:
     """By option, or by `yes` and `no`. Use them to rank: they are not probabilities of truth."""
 
 
-class Judge(Protocol):
+class JudgeClient(Protocol):
     name: str
     """`jev` or `recorded`."""
     max_state_bytes: int

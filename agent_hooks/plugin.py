@@ -8,20 +8,17 @@ Keep that module light, and reach the rest through `lazy`: it is loaded while a 
 """
 
 import pkgutil
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import pluggy
 
 from agent_hooks.base.event import Event
 from agent_hooks.gate.settings import JUDGE, Setting
 from agent_hooks.runtime import Runtime
-
-if TYPE_CHECKING:
-    from replay_corpus import Session
+from agent_hooks.trial import Bar, Case, Lines, SearchQuery, SearchResult, Skip, Table, Tally, Trial, Use
 
 __all__ = [
     "JUDGE",
@@ -103,156 +100,6 @@ class Download:
     """What it is and how large."""
     fetch: Callable[[], None]
     """Raises `InputError` if it fails."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Bar:
-    """What a hook must do to pass."""
-
-    gain: float = 15
-    """Percentage points over the baseline."""
-    fixes_per_break: float = 3
-    fixes: int = 1
-
-
-@dataclass(frozen=True, kw_only=True)
-class Case:
-    """One thing that the baseline and the hook each got right or wrong."""
-
-    label: str
-    """What it is about, such as a file's path. The harness masks secrets in it, and then cuts it short."""
-    baseline: bool
-    hook: bool
-    group: str = ""
-    """Cases of a group are resampled together. The harness fills in the session."""
-    prompt: str = ""
-    """For the report, if it is not the session's first."""
-    bundled: bool = False
-    """It ships with the hook, and is not the user's own."""
-    apart: str = ""
-    """Why it is reported apart. Such a case never counts toward a verdict."""
-    facts: Mapping[str, Any] = field(default_factory=dict)
-    """JSON data for the trial's own tables."""
-    controls: Mapping[str, bool] = field(default_factory=dict)
-    """Whether each cheap alternative got it right, by name. The report names the one that did best."""
-    kind: str = ""
-    """A plural noun, if the trial has several kinds of case. All count toward one verdict, and each is also shown."""
-
-
-@dataclass(frozen=True)
-class Skip:
-    """Things that could not become cases."""
-
-    reason: str
-    count: int = 1
-
-
-@dataclass(frozen=True, kw_only=True)
-class Use:
-    """A call that the agent would have made to the hook's tool, whether or not it helped."""
-
-    step: int
-    """The index of the step at which it would have been made, among the steps of its thread."""
-    size: int
-    """The characters in the answer."""
-    saved: int = 0
-    """The steps that the answer could have saved."""
-    replaced: int = 0
-    """The characters of tool output that the agent would then not have got."""
-    agent: str = ""
-    """The subagent's id, or "" for the main thread."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class SearchQuery:
-    """What a trial asks of a search."""
-
-    text: str
-    patterns: tuple[str, ...] = ()
-    """The regular expressions that the agent searched for at that point, if any."""
-    paths: tuple[str, ...] = ()
-    """The files and folders that it searched in."""
-
-
-@dataclass(frozen=True)
-class Lines:
-    """Lines of a file, counted from 1 and with both ends included. They are 0 if only the file was named."""
-
-    path: str
-    start: int = 0
-    end: int = 0
-
-
-@dataclass(frozen=True, kw_only=True)
-class SearchResult:
-    """What a search pointed at, in its order."""
-
-    lines: Sequence[Lines]
-    size: int
-    """The characters that the agent would have got."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Tally:
-    """All that a trial yielded."""
-
-    cases: Sequence[Case]
-    """The cases that count toward the verdict."""
-    apart: Sequence[Case]
-    skipped: Counter[str]
-    hosts: Counter[str] = field(default_factory=Counter)
-    """How many of the sessions each agent wrote, by `Session.host`."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Table:
-    """More detail for the scorecard and the report. Floats are shown to one decimal."""
-
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[str | int | float]]
-    note: str = ""
-    curve: bool = False
-    """Each row is a name and then percentages over the columns: the report draws it, and `--csv` saves it."""
-
-
-Scored = Iterable[Case | Skip | Use]
-"""What a trial yields for a session."""
-FilesFor = Callable[[Event], Sequence[str]]
-"""Gives the files that the text for an event names, in its order."""
-Search = Callable[[SearchQuery], SearchResult]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Trial:
-    """Turns sessions into cases, by calling the same code that runs live. The harness does the counting."""
-
-    case: str
-    """A sentence that says what one case is and when it is right."""
-    baseline: str
-    bar: Bar = Bar()
-    score_session: Callable[[Runtime, "Session"], Scored] | None = None
-    """A case may see only the base commit and the turns before it. May run in another process, and is cached."""
-    score_other: Callable[[Runtime], Iterable[Case | Skip]] | None = None
-    """Cases that come from no session, such as bundled ones."""
-    tables: Callable[[Tally], Iterable[Table]] | None = None
-    local_judge: Callable[[Runtime], str] | None = None
-    """Says what the local judge is on this machine, if that can vary."""
-    previews: bool = False
-    """Commits may stand in for sessions. Each is a session with edits and no prompt, whose host is `git`."""
-    known_controls: Callable[[Runtime, Tally], Mapping[str, float]] | None = None
-    """Controls that were measured elsewhere, each a name and its percent right."""
-    text_at: Callable[[Runtime, Event, str], str | None] | None = None
-    """The hook's text for an event at a commit, if it can tell that without a work tree. Otherwise replay checks
-    the commit out in a temporary folder, and calls the hook there."""
-    text_within: Callable[[Runtime, Event, str, int], str] | None = None
-    """Like `text_at`, with a limit in characters. The report then draws ceiling and cost by size."""
-    advice: Callable[[Runtime], str] | None = None
-    """A sentence on what the user could do that might change a verdict other than a pass, or ""."""
-    score_context: Callable[[Runtime, "Session", FilesFor], Scored] | None = None
-    """The same cases for any text, for `--context-file` and `--context-command`."""
-    score_search: Callable[[Runtime, "Session", Search], Scored] | None = None
-    """The same cases for any search, for `--search-command`."""
 
 
 @dataclass(frozen=True, kw_only=True)

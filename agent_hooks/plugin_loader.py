@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from agent_hooks.base.faults import log_fault
-from agent_hooks.gate.hook_info import HookInfo
 from agent_hooks.gate.scan import plugin_contents, plugin_manager
+from agent_hooks.gate.settings import HookInfo
 from agent_hooks.plugin import Experiment, Hook
 
 if TYPE_CHECKING:

@@ -2,27 +2,27 @@
 
 import logging
 import os
-import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from agent_hooks.base.deadline import NEVER, Deadline
 from agent_hooks.base.dirs import cache_dir, state_dir
 from agent_hooks.base.repo import Repo, find_repo
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.settings import JUDGE
 
 if TYPE_CHECKING:
-    from agent_hooks.judge import Judge
+    from agent_hooks.judge import JudgeClient
     from agent_hooks.judges import Judges
 
 
 class Runtime:
     """A repository, the settings in force there, the user's folders and the judges."""
 
-    def __init__(self, gate: Gate, *, deadline: float | None = None, judges: "Judges | None" = None) -> None:
-        self._gate = gate
-        self._deadline = deadline
+    def __init__(self, gate: Gate, *, deadline: Deadline = NEVER, judges: "Judges | None" = None) -> None:
+        self.gate = gate
+        self.deadline = deadline
         self._judges = judges
         self._warned: set[str] = set()
 
@@ -33,18 +33,11 @@ class Runtime:
         flags: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> "Runtime":
         """For a plugin's command. `flags` maps tables to keys to values, and None means "not given"."""
-        given = {
-            table: {key: value for key, value in values.items() if value is not None}
-            for table, values in (flags or {}).items()
-        }
-        runtime = cls(Gate(find_repo(repo), given))
-        for warning in runtime._gate.config.warnings:
-            runtime.warn(warning)
-        return runtime
+        return cls(open_gate(repo, flags))
 
     @property
     def repo(self) -> Repo:
-        return self._gate.repo
+        return self.gate.repo
 
     @property
     def cache_dir(self) -> Path:
@@ -57,21 +50,21 @@ class Runtime:
         return state_dir()
 
     def settings(self, table: str) -> Mapping[str, Any]:
-        return self._gate.config.table(table)
+        return self.gate.config.table(table)
 
     def is_set(self, table: str, key: str) -> bool:
         """Whether config, a variable or a flag gave this setting its value."""
-        return key in self._gate.config.chosen[table]
+        return key in self.gate.config.chosen[table]
 
     def is_active(self, hook: str) -> bool:
         """Whether the gate lets this hook run inside an agent."""
-        return self._gate.is_active(hook)
+        return self.gate.is_active(hook)
 
     def seconds_left(self) -> float | None:
         """How long an agent will still wait for this answer. None means as long as it takes."""
-        return None if self._deadline is None else max(0.0, self._deadline - time.monotonic())
+        return self.deadline.left()
 
-    def judge(self, table: str) -> "Judge | None":
+    def judge(self, table: str) -> "JudgeClient | None":
         """The hosted or recorded judge that the table's `judge` names. None means that it is `local`."""
         name = self.settings(table)[JUDGE.name]
         if name == "local":
@@ -87,3 +80,17 @@ class Runtime:
         if message not in self._warned:
             self._warned.add(message)
             logging.getLogger("agent_hooks").warning("%s", message)
+
+
+def open_gate(
+    repo: "str | os.PathLike[str] | None" = None, flags: Mapping[str, Mapping[str, Any]] | None = None
+) -> Gate:
+    """The gate for a command, which also tells the user what is wrong with the config."""
+    given = {
+        table: {key: value for key, value in values.items() if value is not None}
+        for table, values in (flags or {}).items()
+    }
+    gate = Gate(find_repo(repo), given)
+    for warning in dict.fromkeys(gate.config.warnings):
+        logging.getLogger("agent_hooks").warning("%s", warning)
+    return gate

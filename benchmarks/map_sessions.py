@@ -47,7 +47,7 @@ def corpora(clones: Path, key: Path | None, logs: Path) -> Iterator[tuple[str, P
 
 def replay(clone: Path, logs: list[Path], scratch: Path) -> Outcome:
     runtime = Runtime.open(clone)
-    scorer = Scorer(Subjects(runtime._gate, scratch, by_size=True))
+    scorer = Scorer(Subjects(runtime.gate, scratch, by_size=True))
     total = Outcome()
     for session in read_corpus(clone, logs, cache=cache_dir() / "corpus"):
         outcome = scorer.score(session, ["genome"]).outcomes["genome"]

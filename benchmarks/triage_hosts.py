@@ -26,7 +26,7 @@ from typing import Any, NamedTuple
 
 from agent_hooks.plugin import Failure
 from triage.rule.patterns import built_in
-from triage.rule.rule import decide
+from triage.rule.rule import apply_rule
 from triage.trial.agents import REACTIONS_FILE, Reaction, rates
 from triage.trial.trials import by_status
 
@@ -324,7 +324,7 @@ def without_an_agent() -> Iterator[Reaction]:
     """What the trial scores, on the same errors: the status code alone, and triage's decisions."""
     for row in sample():
         failure = Failure(message=response_body(row["message"])[0], status=row["status"])
-        decided = decide(failure, built_in(), None, 1).action
+        decided = apply_rule(failure, built_in(), None, 1).action
         yield Reaction("", "no agent", row["id"], row["action"], by_status(None, failure), decided)
 
 

@@ -11,7 +11,7 @@ from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.plugin import Failure
 from triage.corpus import tune_rows
 from triage.rule.patterns import built_in
-from triage.rule.rule import decide
+from triage.rule.rule import apply_rule
 
 UNITS = [
     "plain words ", "a", "1", " ", "\n", " \n", "\\", '\\"', "[{", "<", "<html><script", "<html><!--", "&#", "aB",
@@ -23,7 +23,7 @@ UNITS = [
 
 
 def triage(message: str) -> object:
-    return decide(Failure(message=message), built_in(), None, 0.7)
+    return apply_rule(Failure(message=message), built_in(), None, 0.7)
 
 
 def cpu_seconds(work: Callable[[str], object], message: str) -> float:

@@ -85,7 +85,7 @@ class Judgment(Struct, frozen=True, kw_only=True):
     """From 0 to 1. It orders candidates. A packet whose best body scores under 0.5 is weak."""
 
 
-class Step(Struct, frozen=True, kw_only=True):
+class TraceStep(Struct, frozen=True, kw_only=True):
     """What the interpreter did."""
 
     name: StepName

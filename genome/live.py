@@ -1,6 +1,6 @@
 """The map inside an agent: as context for a prompt, and as a tool."""
 
-from agent_hooks.base.deadline import NEVER, Deadline
+from agent_hooks.base.deadline import Deadline
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.faults import log_fault
 from agent_hooks.plugin import Event, Runtime
@@ -54,10 +54,7 @@ def _brief_text(runtime: Runtime, prompt: str) -> str | None:
 
 def _hook_deadline(runtime: Runtime) -> Deadline:
     """However late a hook starts, it gets a second to list the files and read their sizes and the newest commits."""
-    if (left := runtime.seconds_left()) is None:
-        return NEVER
-    left *= _WORKING_SHARE
-    return Deadline(left, overtime=Deadline(max(left, _LEAST_SECONDS)))
+    return runtime.deadline.share(_WORKING_SHARE).with_overtime(_LEAST_SECONDS)
 
 
 def _rank_within(runtime: Runtime, prompt: str, deadline: Deadline) -> Ranking:

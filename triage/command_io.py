@@ -11,7 +11,7 @@ from agent_hooks import InputError
 from agent_hooks.base.terminal import one_line
 from agent_hooks.plugin import Decision, Failure, Runtime
 from triage.classifier.classifier import classifier_for
-from triage.rule.decider import CLASSIFIER, decide
+from triage.rule.rule import CLASSIFIER, decide
 
 MAX_CHARS = 16_000_000
 """The most that one error may have on standard input. No more than that is read."""

@@ -7,10 +7,10 @@ from agent_hooks import InputError
 from agent_hooks.base.faults import log_fault
 from agent_hooks.plugin import Decision, Failure, Runtime
 from triage import journal
-from triage.rule import decider
-from triage.rule.decider import CLASSIFIER
+from triage.rule import rule as decider
 from triage.rule.own_patterns import own_patterns
 from triage.rule.parsing import ParsedError
+from triage.rule.rule import CLASSIFIER
 
 
 def decide(runtime: Runtime, failure: Failure) -> Decision:

@@ -29,6 +29,11 @@ class Deadline:
         left = self.left()
         return self if left is None else Deadline(left * fraction, self._overtime)
 
+    def with_overtime(self, seconds: float) -> "Deadline":
+        """The same deadline, under which essential steps get at least `seconds` from now."""
+        left = self.left()
+        return self if left is None else Deadline(left, Deadline(max(left, seconds)))
+
     def essential(self) -> "Deadline":
         """The deadline of a cheap step, without which there would be no answer worth giving."""
         return self._overtime or self

@@ -68,7 +68,7 @@ def gateway(
 
     Example: agent-hooks gateway --upstream https://api.anthropic.com --port 8787
     """
-    from agent_hooks.serve.gateway.idle import warn_if_idle
+    from agent_hooks.serve.gateway.launch import warn_if_idle
     from agent_hooks.serve.gateway.server import Gateway
     from agent_hooks.serve.gateway.upstream import listen, parse_upstream, shown, url_of
 

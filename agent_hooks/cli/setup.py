@@ -9,7 +9,7 @@ from agent_hooks.base.errors import InputError, Refusal
 from agent_hooks.base.options import RepoOption
 from agent_hooks.base.terminal import one_line
 from agent_hooks.gate.gate import Gate
-from agent_hooks.runtime import Runtime
+from agent_hooks.runtime import Runtime, open_gate
 
 
 def setup(
@@ -32,7 +32,7 @@ def setup(
     from agent_hooks.evaluate.report.scorecard import print_scorecard
     from agent_hooks.hosts.setup import present_hosts
 
-    opened = Runtime.open(repo)._gate
+    opened = open_gate(repo)
     gate, hosts = Gate(opened.repo._replace(folder=""), catalog=opened.catalog), present_hosts()
     print(one_line(f"Repository: {gate.repo.home}"))
     print(f"Agents on this machine: {', '.join(host.name for host in hosts) or 'none found'}")

@@ -7,11 +7,11 @@ from typing import Any
 from agent_hooks.base.options import JsonOption, RepoOption
 from agent_hooks.base.terminal import printable
 from agent_hooks.gate.gate import Gate
-from agent_hooks.gate.hook_info import HookInfo
 from agent_hooks.gate.receipts import Receipt
+from agent_hooks.gate.settings import HookInfo
 from agent_hooks.live.usage import Line, read_records
 from agent_hooks.plugin_loader import load_hook
-from agent_hooks.runtime import Runtime
+from agent_hooks.runtime import open_gate
 
 _USE_LABELS = {
     "sessions_on": "sessions on",
@@ -30,7 +30,7 @@ def status(repo: RepoOption = None, as_json: JsonOption = False) -> None:
     """
     from agent_hooks.hosts import installed_hosts
 
-    gate = Runtime.open(repo)._gate
+    gate = open_gate(repo)
     recorded = [line for record in read_records(gate.repo) for line in record]
     hooks = {entry.name: _describe(gate, entry, recorded) for entry in gate.hooks}
     hosts = installed_hosts(gate.repo)

@@ -11,7 +11,7 @@ from agent_hooks.base.options import RepoOption
 from agent_hooks.base.terminal import one_line
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.settings import ENABLED
-from agent_hooks.runtime import Runtime
+from agent_hooks.runtime import open_gate
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A hook that `agent-hooks status` lists.")]
 _Shared = Annotated[bool, typer.Option("--shared", help="Write the repository's file, for a team to commit.")]
@@ -43,7 +43,7 @@ def enable(
     from agent_hooks.hosts import installed_hosts
     from agent_hooks.plugin_loader import load_hook
 
-    gate = Runtime.open(repo)._gate
+    gate = open_gate(repo)
     entry = gate.hook(name)
     if shared:
         shared_file(gate.repo)
@@ -71,7 +71,7 @@ def disable(name: _Name, shared: _Shared = False, repo: RepoOption = None) -> No
     """
     from agent_hooks.gate.switches import switch
 
-    gate = Runtime.open(repo)._gate
+    gate = open_gate(repo)
     gate.hook(name)
     _confirm(gate, name, switch(gate, name, on=False, force=False, shared=shared), on=False, shared=shared)
 

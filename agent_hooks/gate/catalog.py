@@ -11,8 +11,7 @@ from typing import Any
 from agent_hooks.base.dirs import cache_dir, private_dir
 from agent_hooks.base.files import write_atomic
 from agent_hooks.base.version import __version__
-from agent_hooks.gate.hook_info import HookInfo
-from agent_hooks.gate.settings import Setting
+from agent_hooks.gate.settings import HookInfo, Setting
 
 Catalog = dict[str, HookInfo]
 

@@ -13,9 +13,8 @@ from agent_hooks.base.judge_choice import judge_overrides
 from agent_hooks.base.repo import Repo
 from agent_hooks.gate.catalog import Catalog, load_catalog
 from agent_hooks.gate.config import Config, Tables
-from agent_hooks.gate.hook_info import HookInfo
 from agent_hooks.gate.receipts import Receipt, read_receipts, receipt_dir
-from agent_hooks.gate.settings import ENABLED, FORCE, HOLDOUT_TABLE, JUDGE
+from agent_hooks.gate.settings import ENABLED, FORCE, HOLDOUT_TABLE, JUDGE, HookInfo
 
 
 class HookStatus(NamedTuple):

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 from agent_hooks.base.faults import log_fault
-from agent_hooks.gate.hook_info import HookInfo
-from agent_hooks.gate.settings import ENABLED, FORCE, FRAME_TABLES, HOLDOUT_TABLE, JUDGE
+from agent_hooks.gate.settings import ENABLED, FORCE, FRAME_TABLES, HOLDOUT_TABLE, JUDGE, HookInfo
 
 if TYPE_CHECKING:
     import typer

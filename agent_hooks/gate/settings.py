@@ -1,4 +1,4 @@
-"""Declaring a setting, and checking a value against the declaration."""
+"""What a hook declares, its settings included, and checking a value against a setting."""
 
 import json
 from typing import Any, NamedTuple
@@ -99,3 +99,25 @@ def parsed(setting: Setting, text: str) -> Any:
 def _names_recording(judge: str) -> bool:
     kind, _, file = judge.partition(":")
     return kind == "recorded" and bool(file)
+
+
+class HookInfo(NamedTuple):
+    """What config and the gate need to know of a hook or an experiment."""
+
+    name: str
+    plugin: str
+    """The entry point's value, `module` or `module:attribute`."""
+    version: str
+    settings: tuple[Setting, ...]
+    offers: tuple[str, ...] = ()
+    """Which of `context`, `decide` and `tools` it has."""
+    user_wide: bool = False
+    uses: tuple[str, ...] = ()
+    switch: str = ""
+    experiment: bool = False
+    needs_tools: bool = False
+    """It has tools, and no `context` that would be of use without them."""
+
+    @property
+    def has_judge(self) -> bool:
+        return any(setting.name == JUDGE.name for setting in self.settings)

@@ -73,7 +73,6 @@ HOST = Host(
     _folder,
     _edits,
     tested=("1.0.102",),
-    since="0.2.0",
     cap=50_000,
     route=_route,
     advice=_advice,

@@ -39,7 +39,6 @@ HOST = Host(
     "cursor-agent",
     _folder,
     _edits,
-    since="0.2.0",
     cap=10_000,
     advice=_advice,
     tool_advice=_tool_advice,

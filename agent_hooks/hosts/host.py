@@ -59,8 +59,6 @@ class Host(NamedTuple):
     """What `install` adds, given the repository's root, or None for the user's own files."""
     tested: tuple[str, ...] = ()
     """The versions that `tests/agents` runs."""
-    since: str = ""
-    """The release that a teammate needs for this host's shared files, if an earlier one cannot use them."""
     cap: int = 200_000
     """The most context that is known to reach the model whole, as `measure` counts it."""
     measure: Callable[[str], int] = utf16_units

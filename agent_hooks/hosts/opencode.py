@@ -66,7 +66,6 @@ HOST = Host(
     _folder,
     _edits,
     tested=("1.19.5", "2.2.5"),
-    since="0.2.0",
     recover=_recover,
     diagnose=_diagnose,
 )

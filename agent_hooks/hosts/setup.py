@@ -50,8 +50,6 @@ class Plan(NamedTuple):
         """What the user must still do after an install."""
         host, shared = self.host, self.repo is not None
         steps = [*host.advice(shared), host.tool_advice((self.repo or find_repo()).root)]
-        if shared and host.since:
-            steps.append(f"Teammates who have the suite need version {host.since} or later for these files.")
         if shared and not find_program(NAME):
             steps.append(f"These files start {NAME} by name: add its folder to your PATH.")
         if host.route:

@@ -7,7 +7,7 @@ from threading import Lock
 from typing import Any
 
 from agent_hooks.base.errors import InputError
-from agent_hooks.judge import Judge
+from agent_hooks.judge import JudgeClient
 from agent_hooks.judges.ledger import JudgeUsage, Ledger
 from agent_hooks.judges.recording import RecordedJudge, save_recording
 
@@ -27,7 +27,7 @@ class Judges:
         self._settings = jev_settings
         self._dry_run = dry_run
         self._ledger = Ledger(jev_settings["price"], None if dry_run else max_cost)
-        self._judges: dict[str, Judge] = {}
+        self._judges: dict[str, JudgeClient] = {}
         self._lock = Lock()
 
     @property
@@ -35,7 +35,7 @@ class Judges:
         """The count so far."""
         return self._ledger.usage
 
-    def get(self, name: str) -> Judge:
+    def get(self, name: str) -> JudgeClient:
         """`jev` or `recorded:FILE`. Raises `InputError` if the key or the file is missing."""
         with self._lock:
             if name not in self._judges:
@@ -48,7 +48,7 @@ class Judges:
             sizes = [judge.max_state_bytes for judge in self._judges.values()]
         save_recording(Path(path), self._ledger.answers(), min(sizes, default=None))
 
-    def _open(self, name: str) -> Judge:
+    def _open(self, name: str) -> JudgeClient:
         if name == "jev":
             from agent_hooks.judges.hosted import HostedJudge
 

@@ -8,14 +8,14 @@ from copy import copy
 from dataclasses import replace
 from typing import TypeVar
 
+from agent_hooks.base.deadline import Deadline
 from agent_hooks.base.errors import InputError, nearest
 from agent_hooks.base.event import Event
 from agent_hooks.base.faults import log_fault
 from agent_hooks.base.repo import find_repo
 from agent_hooks.gate.catalog import load_catalog
 from agent_hooks.gate.gate import Gate
-from agent_hooks.gate.hook_info import HookInfo
-from agent_hooks.gate.settings import ENABLED
+from agent_hooks.gate.settings import ENABLED, HookInfo
 from agent_hooks.live.attempts import (
     FIRST_BACKOFF,
     MAX_RETRIES,
@@ -38,7 +38,7 @@ class Hooks:
     """The hooks that the gate lets run in one repository. A fault in a hook is logged, and never raised."""
 
     def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+        self.gate = gate
         self._runtime = Runtime(gate)
         self._record: UsageRecord | None = None
         self._held_out: frozenset[str] = frozenset()
@@ -50,9 +50,7 @@ class Hooks:
     def context(self, prompt: str = "") -> str:
         """Text for the model, or ""."""
         event = Event("prompt", self._record.session if self._record else "", prompt)
-        runtime = Runtime(
-            self._gate, deadline=time.monotonic() + self._runtime.settings("limits")["deadline"]
-        )
+        runtime = Runtime(self.gate, deadline=Deadline(self._runtime.settings("limits")["deadline"]))
         texts = []
         for entry in self._active("context"):
             with _guarded(entry.name):
@@ -165,14 +163,14 @@ class Hooks:
 
     def _active(self, offer: str) -> list[HookInfo]:
         with _guarded("gate"):  # such as a receipt from a newer release
-            return [entry for entry in self._gate.active(offer) if entry.name not in self._held_out]
+            return [entry for entry in self.gate.active(offer) if entry.name not in self._held_out]
         return []
 
     def _for_session(self, session: str, offer: str = "") -> "Hooks":
         """`for_session`, for a caller that may serve only one offer, as the gateway serves only `decide`."""
         with _guarded("gate"):
-            record = UsageRecord(self._gate.repo, session)
-            return self._in_session(record, assign(self._gate, record, "", offer=offer))
+            record = UsageRecord(self.gate.repo, session)
+            return self._in_session(record, assign(self.gate, record, "", offer=offer))
         return self
 
     def _in_session(self, record: UsageRecord, held_out: frozenset[str]) -> "Hooks":
@@ -181,9 +179,9 @@ class Hooks:
         hooks._record, hooks._held_out = record, held_out
         return hooks
 
-    def _texts(self, event: Event, deadline: float, names: Collection[str]) -> dict[str, str | None]:
-        """The named hooks' answers to an event, by a `time.monotonic` deadline. A hook that failed is left out."""
-        runtime = Runtime(self._gate, deadline=deadline)
+    def _texts(self, event: Event, deadline: Deadline, names: Collection[str]) -> dict[str, str | None]:
+        """The named hooks' answers to an event, by the deadline. A hook that failed is left out."""
+        runtime = Runtime(self.gate, deadline=deadline)
         texts = {}
         for entry in self._active("context"):
             if entry.name in names:
@@ -205,7 +203,7 @@ def load(repo: "str | os.PathLike[str] | None" = None, **switches: bool | None) 
         raise InputError(f"no installed hook has the switch {switch!r}{nearest(switch, owners)}")
     flags = {owners[switch]: {ENABLED.name: on} for switch, on in switches.items() if on is not None}
     hooks = Hooks(Gate(find_repo(repo), flags, catalog))
-    for message in (*hooks._gate.config.warnings, *hooks._gate.take_notices()):
+    for message in (*hooks.gate.config.warnings, *hooks.gate.take_notices()):
         hooks._runtime.warn(message)
     return hooks
 

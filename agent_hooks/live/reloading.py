@@ -7,7 +7,7 @@ from agent_hooks.base.caches import prune_caches_if_due
 from agent_hooks.base.faults import log_fault
 from agent_hooks.base.repo import Repo
 from agent_hooks.gate.gate import Gate
-from agent_hooks.gate.hook_info import HookInfo
+from agent_hooks.gate.settings import HookInfo
 from agent_hooks.live.hooks import Hooks
 from agent_hooks.plugin_loader import load_hook
 
@@ -51,13 +51,13 @@ class LiveHooks:
 
     def _warm(self) -> None:
         hooks = self.current()
-        for entry in filter(self._wanted, hooks._gate.hooks):
+        for entry in filter(self._wanted, hooks.gate.hooks):
             try:
-                if hooks._gate.is_active(entry.name) and (warm := load_hook(entry).warm):
+                if hooks.gate.is_active(entry.name) and (warm := load_hook(entry).warm):
                     warm(hooks._runtime)
             except Exception as error:
                 log_fault(f"warming {entry.name}", error)
-        if hooks._gate.hooks:
+        if hooks.gate.hooks:
             prune_caches_if_due(hooks._runtime.settings("limits")["cache_mb"])
 
 

@@ -107,7 +107,9 @@ class Delivery:
         deadline = self._started + limits["deadline"]
 
         def work() -> dict[str, str | None]:
-            texts = self._hooks()._texts(event, deadline, names)
+            from agent_hooks.base.deadline import Deadline
+
+            texts = self._hooks()._texts(event, Deadline(deadline - time.monotonic()), names)
             left = host.fit("\n\n".join(filter(None, texts.values())))
             for name, text in texts.items():
                 if text:

@@ -41,7 +41,8 @@ def serve_hook(host: str) -> int:
 
 
 def _answer(host: str, data: "Json") -> "Json":
-    protocol = __import__(f"agent_hooks.hosts.events.{host.replace('-', '_')}", fromlist=["decode"])
+    module = "shims" if host in ("pi", "opencode") else host.replace("-", "_")
+    protocol = __import__(f"agent_hooks.hosts.events.{module}", fromlist=["decode"])
     event: HostEvent | None = protocol.decode(data)
     if event is None:
         return {}

@@ -17,9 +17,9 @@ from evidence.values import (
     Packet,
     Reading,
     Stage,
-    Step,
     StepName,
     Suggestion,
+    TraceStep,
     decode_exactly,
     digest,
     sha256,
@@ -54,7 +54,7 @@ class Operation:
         budgets: Budgets,
         storage: Storage,
         suggest: Suggest,
-        on_step: Callable[[Step], None] = lambda step: None,
+        on_step: Callable[[TraceStep], None] = lambda step: None,
     ) -> None:
         self.question = question
         self.budgets = budgets
@@ -63,7 +63,7 @@ class Operation:
         self.judgments: list[Judgment] = []
         self.readings: list[Reading] = []
         self.suggestions: list[Suggestion] = []
-        self.steps: list[Step] = []
+        self.steps: list[TraceStep] = []
         self._storage = storage
         self._suggest = suggest
         self._on_step = on_step
@@ -168,7 +168,7 @@ class Operation:
         self, name: StepName, numbers: Iterable[int], digests: Iterable[str] = (), judge: str = ""
     ) -> None:
         self.steps.append(
-            Step(name=name, candidates=tuple(numbers), digests=tuple(digests), judge=str(judge))
+            TraceStep(name=name, candidates=tuple(numbers), digests=tuple(digests), judge=str(judge))
         )
         self._on_step(self.steps[-1])
 

@@ -20,7 +20,7 @@ _ASKS = {
 class HostedRanker:
     """Sends as many candidates in a request as the service's limits allow, with a yes or no question on each."""
 
-    def __init__(self, service: frame.Judge) -> None:
+    def __init__(self, service: frame.JudgeClient) -> None:
         self.name = service.name
         self._service = service
         # JSON's escapes can double source, and the question needs its share.

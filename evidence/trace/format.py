@@ -18,8 +18,8 @@ from evidence.values import (
     Observation,
     Packet,
     Reading,
-    Step,
     Suggestion,
+    TraceStep,
 )
 
 FORMAT: Literal[2] = 2
@@ -51,7 +51,7 @@ class Trace(Struct, frozen=True, kw_only=True):
     readings: tuple[Reading, ...]
     suggestions: tuple[Suggestion, ...] = ()
     """What the index was chosen from, best first."""
-    steps: tuple[Step, ...]
+    steps: tuple[TraceStep, ...]
     packet: Packet
 
 

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from evidence.answer.operation import Operation
 from evidence.trace.format import Trace
-from evidence.values import Candidate, Judgment, Observation, Packet, Stage, Step, StepName, split_lines
+from evidence.values import Candidate, Judgment, Observation, Packet, Stage, StepName, TraceStep, split_lines
 
 _JUDGED_STEPS, _OTHER_STEPS = get_args(StepName), ("discover", "read", "pack")
 _TAKEN_AS_RECORDED = ("search", "notes", "not_searched", "missing_words")
@@ -71,7 +71,7 @@ class _Recording:
             raise self._divergence("the recorded observations are not of these candidates")
         return self._trace.judgments[start : self._judged]
 
-    def compare(self, step: Step) -> None:
+    def compare(self, step: TraceStep) -> None:
         if (
             self._done >= len(self._trace.steps)
             or (recorded := self._trace.steps[self._done]).name != step.name
@@ -89,7 +89,7 @@ class _Recording:
             raise self._divergence(f"the trace has {unused} that are not this step's")
         self._done += 1
 
-    def _unused(self, step: Step) -> str:
+    def _unused(self, step: TraceStep) -> str:
         """What the trace still holds once the last step that could use it has ended."""
         if step.name == "discover" and len(self._trace.candidates) > len(step.candidates):
             return "candidates"

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from msgspec import structs
 
 from agent_hooks import InputError
-from agent_hooks.base.cases import plan_reason
 from agent_hooks.base.git import find_commit
-from agent_hooks.plugin import Case, Lines, Runtime, Search, SearchQuery, SearchResult, Skip, Use
+from agent_hooks.plugin import Case, Lines, Runtime, SearchQuery, SearchResult, Skip, Use
+from agent_hooks.trial import SearchFunction, plan_reason
 from evidence.answer.sizes import source_bytes
 from evidence.judges.choosing import chosen_judge
 from evidence.lecter import Lecter, text_for_model
@@ -34,7 +34,9 @@ def score_session(runtime: Runtime, session: Session) -> Iterator[Case | Skip | 
     return score_search(runtime, session, None)
 
 
-def score_search(runtime: Runtime, session: Session, search: Search | None) -> Iterator[Case | Skip | Use]:
+def score_search(
+    runtime: Runtime, session: Session, search: SearchFunction | None
+) -> Iterator[Case | Skip | Use]:
     """The same cases for any search. None means Lecter's."""
     runs = []
     for run in find_runs(session):
@@ -66,7 +68,7 @@ def score_search(runtime: Runtime, session: Session, search: Search | None) -> I
 class _SessionTrial:
     """Scores one session's cases."""
 
-    def __init__(self, runtime: Runtime, lecter: Lecter, search: Search | None) -> None:
+    def __init__(self, runtime: Runtime, lecter: Lecter, search: SearchFunction | None) -> None:
         self._runtime = runtime
         self._lecter = lecter
         self._corpus = lecter.discovery.corpus

@@ -3,9 +3,9 @@
 import random
 from collections.abc import Iterator
 
-from agent_hooks.base.cases import plan_reason
 from agent_hooks.judge import JudgeError
 from agent_hooks.plugin import Case, Runtime, Skip, Table, Tally
+from agent_hooks.trial import plan_reason
 from genome.experiments.relevance import NO_BASE, most_relevant_first, places_table, snapshot_at_start
 from genome.index.index import open_index
 from genome.map.inputs import load_inputs

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.git import GitError
 from agent_hooks.base.secrets import mask_secrets
-from agent_hooks.judge import Judge, YesNo
+from agent_hooks.judge import JudgeClient, YesNo
 from agent_hooks.plugin import Case, Table
 from genome.files.snapshot import Snapshot
 from genome.index.content import match_content, read_words
@@ -29,7 +29,7 @@ def snapshot_at_start(index: Index, session: Session) -> Snapshot | None:
 
 
 def most_relevant_first(
-    judge: Judge | None, index: Index, snapshot: Snapshot, task: str, paths: Sequence[str]
+    judge: JudgeClient | None, index: Index, snapshot: Snapshot, task: str, paths: Sequence[str]
 ) -> list[str]:
     """Ties keep the order given. Neither judge is shown any history."""
     known = [path for path in paths if path in snapshot.files]

@@ -8,9 +8,8 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from agent_hooks.base.cases import BOT_AUTHOR
 from agent_hooks.base.deadline import NEVER, Deadline
-from agent_hooks.base.git import GitError
+from agent_hooks.base.git import BOT_AUTHOR, GitError
 from agent_hooks.base.repo import Repo
 from genome.files.objects import output
 from genome.index.ancestry import MAX_COMMITS, list_commits

@@ -4,6 +4,7 @@ A query marks `@definition.KIND`, `@import`, `@comment` and `@decorator`. Each `
 `@call` and `@reference` belongs to the innermost definition around it.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,7 +13,6 @@ from itertools import accumulate, filterfalse
 from typing import TypeAlias
 
 from genome.parsing.outline import Definition, Outline
-from genome.parsing.specifiers import specifiers
 
 Span: TypeAlias = tuple[int, int]
 Marks: TypeAlias = dict[str, list[Span]]
@@ -167,3 +167,31 @@ def _nest(extents: Sequence[Span]) -> tuple[list[int | None], list[int], list[in
         holders.append(index)
     close_until(float("inf"))
     return parents, edges, holders
+
+
+_MAX_STATEMENT_CHARS = 20_000
+_NOISE = re.compile(r"#[^\n]*|//[^\n]*|/\*.*?\*/|\\\r?\n|(?:\s+as\s+|\s*=>\s*)\w+", re.DOTALL)
+_KEYWORDS = re.compile(r"^(?:(?:import|use|using|global|static|function|const)\s+)+(?:\w+\s*=\s*)?")
+_FROM = re.compile(r"from\s*([\w.]+?)\s*\bimport\b(.*)", re.DOTALL)
+
+
+def specifiers(statement: str) -> list[str]:
+    """What the text of an `@import` names. `a::{b, c as d}` gives `a.b` and `a.c`, and a wildcard is `*`."""
+    statement = statement[:_MAX_STATEMENT_CHARS]
+    if statement.startswith(("'", '"', "`", "<")) or ("/" in statement and len(statement.split()) == 1):
+        return [statement.strip("'\"`<>")]
+    statement = _KEYWORDS.sub("", _NOISE.sub(" ", statement))
+    if match := _FROM.match(statement):
+        statement = f"{match[1]}{'' if match[1].endswith('.') else '.'}{{{match[2]}}}"
+    statement = re.sub(r"::|\\", ".", re.sub(r"[\s();]", "", statement))
+    found = []
+    prefixes = [""]
+    for name, mark in re.findall(r"([^{},]*)([{},]|$)", statement):
+        if mark == "{":
+            prefixes.append(prefixes[-1] + name)
+            continue
+        if name:
+            found.append(prefixes[-1] + name)
+        if mark == "}" and len(prefixes) > 1:
+            prefixes.pop()
+    return found

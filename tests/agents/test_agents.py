@@ -108,7 +108,9 @@ def test_with_hooks_off_the_model_gets_nothing_of_ours_and_a_transient_error_end
 
 CRASHER = """
 import os
-from agent_hooks.plugin import Hook, Trial, hookimpl
+from agent_hooks.plugin import Hook
+from agent_hooks.plugin import Trial
+from agent_hooks.plugin import hookimpl
 
 @hookimpl
 def hooks():

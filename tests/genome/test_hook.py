@@ -13,7 +13,7 @@ from odd_repos import CORE, USER, monorepo, no_commits, plain_folder, project, s
 from support import command
 
 from agent_hooks import InputError
-from agent_hooks.base.deadline import NEVER
+from agent_hooks.base.deadline import NEVER, Deadline
 from agent_hooks.base.faults import read_faults
 from agent_hooks.base.repo import find_repo
 from agent_hooks.gate.gate import Gate
@@ -27,7 +27,7 @@ from genome.index import shortlist
 
 
 def live(path, seconds):
-    return Runtime(Gate(find_repo(path), {}), deadline=time.monotonic() + seconds)
+    return Runtime(Gate(find_repo(path), {}), deadline=Deadline(seconds))
 
 
 @pytest.fixture

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 from agent_hooks.base.secrets import mask_secrets
-from agent_hooks.judge import Choice, Judge, JudgeError
+from agent_hooks.judge import Choice, JudgeClient, JudgeError
 from agent_hooks.plugin import Decision, Runtime
-from triage.rule.decider import CLASSIFIER
 from triage.rule.kinds import KINDS
 from triage.rule.parsing import ParsedError, without_ids
-from triage.rule.rule import Classifier
+from triage.rule.rule import CLASSIFIER, Classifier
 
 TIMEOUT = 2.0
 _QUESTION = Choice(
@@ -38,7 +37,7 @@ def classifier_for(runtime: Runtime, report: Callable[[str], None] | None = None
 
 
 def _ask(
-    judge: Judge, parsed: ParsedError, failed: dict[str, float], report: Callable[[str], None]
+    judge: JudgeClient, parsed: ParsedError, failed: dict[str, float], report: Callable[[str], None]
 ) -> Decision | None:
     state = _state(parsed, judge.max_state_bytes)
     key, now = json.dumps(state), time.monotonic()

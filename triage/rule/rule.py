@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from agent_hooks.base.waits import forbids_retry
-from agent_hooks.plugin import Decision, Failure
+from agent_hooks.plugin import Decision, Failure, Runtime
 from triage.rule.kinds import KINDS
+from triage.rule.own_patterns import own_patterns
 from triage.rule.parsing import ParsedError, parse
-from triage.rule.patterns import Pattern
+from triage.rule.patterns import Pattern, built_in
 from triage.rule.waits import named_wait
 
+CLASSIFIER = "triage-classifier"
 QUOTA_WAIT = 3600.0
 """A wait of this many seconds is a spent quota, by the definition of the kinds."""
 
@@ -17,7 +19,13 @@ Classifier = Callable[[ParsedError, Decision], Decision | None]
 """Is given the patterns' decision, and returns its own, or None if it has no usable answer."""
 
 
-def decide(
+def decide(runtime: Runtime, failure: Failure, classifier: Classifier | None = None) -> Decision:
+    """The rule under the user's settings. The live hook, the trials and the command all decide through here."""
+    patterns = (*own_patterns(runtime.settings("triage")), *built_in())
+    return apply_rule(failure, patterns, classifier, runtime.settings(CLASSIFIER)["min_confidence"])
+
+
+def apply_rule(
     failure: Failure, patterns: Sequence[Pattern], classifier: Classifier | None, min_confidence: float
 ) -> Decision:
     parsed = parse(failure)

@@ -10,9 +10,9 @@ from replay_corpus import Session
 from triage import journal
 from triage.classifier.classifier import classifier_for
 from triage.corpus import check_rows
-from triage.rule.decider import decide
 from triage.rule.kinds import Action
 from triage.rule.parsing import plain_text
+from triage.rule.rule import decide
 from triage.trial.own_errors import from_journal, from_session
 
 _LABEL_CHARS = 160

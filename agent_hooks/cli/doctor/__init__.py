@@ -1,10 +1,19 @@
 """The `doctor` command. Hooks never show an agent an error, so this is where errors surface."""
 
+from typing import Literal, NamedTuple
+
 import typer
 
 from agent_hooks.base.options import RepoOption
 from agent_hooks.base.repo import find_repo
 from agent_hooks.base.terminal import one_line
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "problem"]
+    subject: str
+    text: str
+    """For a problem, this says how to fix it."""
 
 
 def doctor(repo: RepoOption = None) -> None:

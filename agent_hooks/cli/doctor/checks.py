@@ -9,7 +9,7 @@ from agent_hooks.base.errors import InputError
 from agent_hooks.base.faults import fault_file, read_faults
 from agent_hooks.base.repo import Repo
 from agent_hooks.cli import advice
-from agent_hooks.cli.doctor.finding import Finding
+from agent_hooks.cli.doctor import Finding
 from agent_hooks.cli.doctor.hosts import check_hosts
 from agent_hooks.gate.gate import Gate
 from agent_hooks.hosts.host import find_program

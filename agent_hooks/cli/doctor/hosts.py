@@ -10,7 +10,7 @@ from pathlib import Path
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.git import GitError
 from agent_hooks.base.repo import Repo
-from agent_hooks.cli.doctor.finding import Finding
+from agent_hooks.cli.doctor import Finding
 from agent_hooks.hosts import NAMES, find_host
 from agent_hooks.hosts.host import Host, find_program
 from agent_hooks.install.agent_files import read_file

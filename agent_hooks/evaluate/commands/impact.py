@@ -9,7 +9,7 @@ from agent_hooks.base.errors import InputError
 from agent_hooks.base.files import write_atomic
 from agent_hooks.base.options import JsonOption, RepoOption
 from agent_hooks.gate.gate import Gate
-from agent_hooks.runtime import Runtime
+from agent_hooks.runtime import open_gate
 
 
 def impact(
@@ -38,7 +38,7 @@ def impact(
     from agent_hooks.evaluate.impact.verdicts import save_worse
     from agent_hooks.evaluate.report import impact as words
 
-    gate = Runtime.open(repo)._gate
+    gate = open_gate(repo)
     exports, own_logs = split_exports(logs or ())
     sessions = [session for file in exports for session in read_export(file)]
     if exports and not (sessions or own_logs):
@@ -78,7 +78,7 @@ def export_counts(file: Path, logs: list[Path], repo: Path | None) -> None:
 
     if file.is_dir() or (file.is_file() and file.stat().st_size and not is_export(file)):
         raise InputError(f"--export takes the file to write, and {file} exists and is not an earlier export")
-    sessions = count_sessions(Runtime.open(repo)._gate, logs)
+    sessions = count_sessions(open_gate(repo), logs)
     if str(file) == "-":
         print(encode_export(sessions).decode(), end="")
     else:

@@ -18,7 +18,7 @@ from agent_hooks.base.repo import find_repo
 from agent_hooks.gate.catalog import load_catalog
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.settings import JUDGE
-from agent_hooks.runtime import Runtime
+from agent_hooks.runtime import open_gate
 
 if TYPE_CHECKING:
     from agent_hooks.evaluate.replay.external_hooks import Outside
@@ -121,7 +121,7 @@ def _replay_eval(
     catalog = load_catalog()
     flags = {name: {JUDGE.name: judge} for name, entry in catalog.items() if entry.has_judge}
     folders = _logged_repositories(logs or []) if all_repos else [repo]
-    gates = [Runtime.open(folder, flags)._gate for folder in folders]
+    gates = [open_gate(folder, flags) for folder in folders]
     if outside and outside.option != "--context-file" and not gates[0].repo.git_dir:
         raise InputError(
             f"{outside.option} needs a git repository, since it runs in a checkout of a past commit"

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from agent_hooks.evaluate.replay.steps import Prices, Thread
-from agent_hooks.plugin import Event, Tool, Use
+from agent_hooks.plugin import Event, Tool
+from agent_hooks.trial import Use
 from replay_corpus import Find, Session, finds
 
 MAIN, SUBAGENTS, CALLS, DEFINITIONS = (

@@ -95,14 +95,14 @@ class Harness:
         return replace(self, request=replace(self.request, names=names, leaves_receipts=False), judges=judges)
 
     def _subjects(self, runtime: Runtime) -> Subjects:
-        return Subjects(runtime._gate, self.scratch, self.request.outside, self.request.by_size)
+        return Subjects(runtime.gate, self.scratch, self.request.outside, self.request.by_size)
 
     def _score_sessions(
         self, runtime: Runtime, *, only_own: bool
     ) -> tuple[CorpusReport, dict[str, TrialRun]]:
         subjects = self._subjects(runtime)
         items = {name: subjects.load(name) for name in self.request.names}
-        corpus, sessions = self._read(runtime._gate, only_own=only_own)
+        corpus, sessions = self._read(runtime.gate, only_own=only_own)
         corpus.steps, outcomes = self.runner.run(runtime, subjects, self.request.names, sessions)
         return corpus, {
             name: TrialRun(item, item.trial, outcomes[name], "sessions") for name, item in items.items()
@@ -178,14 +178,14 @@ class Harness:
             hooks[name].outside = self._subjects(runtime).is_outside(name)
             hooks[name].optional = self._is_unasked(runtime, run, hooks[name])
             if self.request.leaves_receipts and (not pool or _is_user_wide(run)):
-                record_result(runtime._gate, name, hooks[name])
+                record_result(runtime.gate, name, hooks[name])
         return Report(repository=str(runtime.repo.root), corpus=corpus, hooks=hooks)
 
     def _is_unasked(self, runtime: Runtime, run: TrialRun, result: HookReport) -> bool:
         if self.request.named or result.passed or not (isinstance(run.item, Hook) and run.item.optional):
             return False
         name = run.item.name
-        return not runtime.settings(name)[ENABLED.name] and runtime._gate.judge(name) == "local"
+        return not runtime.settings(name)[ENABLED.name] and runtime.gate.judge(name) == "local"
 
 
 def _is_user_wide(run: TrialRun) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from agent_hooks.plugin import Lines
+from agent_hooks.trial import Lines
 
 # Indentation, with the branches that `tree` draws and the marks of Markdown's lists and headings.
 _MARGIN = re.compile(r"(?:[\s│├└─|]|[`+]?--+(?= )|(?:[-*+•]|#+|\d+[.)])(?= ))*")

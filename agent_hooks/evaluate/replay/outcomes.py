@@ -10,7 +10,7 @@ from msgspec import Struct
 from agent_hooks.base.errors import InputError, Refusal
 from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.evaluate.replay.account import Account
-from agent_hooks.plugin import Case, Scored, Skip, Tally, Use
+from agent_hooks.trial import Case, Scored, Skip, Tally, Use
 
 # A report shows only a prompt's start, and holds thousands.
 _PROMPT_CHARS = 2000

@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 
 from agent_hooks.base import git
-from agent_hooks.base.cases import BOT_AUTHOR
+from agent_hooks.base.git import BOT_AUTHOR
 from agent_hooks.base.repo import Repo
 from replay_corpus import Session, ToolCall, Turn
 

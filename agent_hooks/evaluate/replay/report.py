@@ -19,8 +19,9 @@ from agent_hooks.evaluate.replay.scoring import (
 from agent_hooks.evaluate.replay.steps import Steps, sum_steps
 from agent_hooks.evaluate.replay.worth import Worth, worth
 from agent_hooks.judges import JudgeUsage
-from agent_hooks.plugin import Bar, Case, Experiment, Hook, Table, Trial
+from agent_hooks.plugin import Experiment, Hook
 from agent_hooks.runtime import Runtime
+from agent_hooks.trial import Bar, Case, Table, Trial
 
 FORMAT = 1
 

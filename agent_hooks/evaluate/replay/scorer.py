@@ -19,9 +19,10 @@ from agent_hooks.evaluate.replay.steps import Prices, Steps, count_steps
 from agent_hooks.gate.gate import Gate
 from agent_hooks.hosts import NAMES, find_host
 from agent_hooks.judges import Judges
-from agent_hooks.plugin import Event, Experiment, Hook, Scored
+from agent_hooks.plugin import Event, Experiment, Hook
 from agent_hooks.plugin_loader import load_scored
 from agent_hooks.runtime import Runtime
+from agent_hooks.trial import Scored
 from replay_corpus import Session
 
 TextFor = Callable[[Event], str | None]

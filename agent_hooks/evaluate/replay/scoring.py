@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from agent_hooks.plugin import Bar, Case
+from agent_hooks.trial import Bar, Case
 
 MIN_CASES = 30
 _RESAMPLES = 2000

@@ -14,8 +14,8 @@ from agent_hooks.evaluate.replay.scorer import Scorer, SessionResult, Subjects
 from agent_hooks.evaluate.replay.steps import sum_steps
 from agent_hooks.evaluate.replay.workers import score_in_pool
 from agent_hooks.gate.settings import JUDGE
-from agent_hooks.plugin import Trial
 from agent_hooks.runtime import Runtime
+from agent_hooks.trial import Trial
 from replay_corpus import Session
 
 if TYPE_CHECKING:
@@ -51,9 +51,9 @@ def pending_commits(sessions: Sequence[Session]) -> list[Pending]:
 
 def judge_label(runtime: Runtime, name: str, trial: Trial) -> str:
     """The judge as reports and receipts name it, or "" for a hook that has none."""
-    if name not in runtime._gate.catalog or JUDGE.name not in runtime.settings(name):
+    if name not in runtime.gate.catalog or JUDGE.name not in runtime.settings(name):
         return ""
-    judge = runtime._gate.judge(name)
+    judge = runtime.gate.judge(name)
     return trial.local_judge(runtime) if judge == "local" and trial.local_judge else judge
 
 

@@ -13,7 +13,7 @@ from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.base.terminal import one_line
 from agent_hooks.evaluate.replay.report import HookReport, Report
 from agent_hooks.evaluate.report import views, wording
-from agent_hooks.plugin import Table
+from agent_hooks.trial import Table
 
 STYLES = {"pass": "bold green", "fail": "bold red", "insufficient": "bold yellow"}
 _PROBLEMS_SHOWN = 5

@@ -11,7 +11,7 @@ from agent_hooks.evaluate.replay.report import HookReport, Report
 from agent_hooks.evaluate.replay.steps import Steps
 from agent_hooks.evaluate.replay.worth import Balance, PartBalance, Worth
 from agent_hooks.evaluate.report.wording import cell
-from agent_hooks.plugin import Table
+from agent_hooks.trial import Table
 
 _BALANCE_COLUMNS = ("ceiling, steps", "cost, steps", "break-even, %")
 

@@ -8,7 +8,7 @@ from agent_hooks.evaluate.replay.scoring import MIN_CASES, Score, shortfalls
 from agent_hooks.evaluate.replay.steps import Steps
 from agent_hooks.evaluate.replay.worth import MIN_FINDS, Worth
 from agent_hooks.judges import JudgeUsage
-from agent_hooks.plugin import Bar
+from agent_hooks.trial import Bar
 
 TERMS = "A fix is a case that the baseline missed and the hook got. A break is the reverse."
 ACCOUNT_TERMS = (

@@ -21,8 +21,8 @@ from typing import NoReturn
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.repo import Repo
 from agent_hooks.hosts.host import Host, Launch, NoRoute, Route
+from agent_hooks.live.hooks import load
 from agent_hooks.serve.gateway import child_process
-from agent_hooks.serve.gateway.idle import warn_if_idle
 from agent_hooks.serve.gateway.upstream import LOOPBACK, listen, parse_upstream, url_of
 
 _IS_POSIX = hasattr(os, "fork")
@@ -110,3 +110,20 @@ def _no_proxy_variables(env: Mapping[str, str]) -> dict[str, str]:
         return {}
     exempt = env.get("no_proxy") or env.get("NO_PROXY")
     return dict.fromkeys(("NO_PROXY", "no_proxy"), f"{exempt},{LOOPBACK}" if exempt else LOOPBACK)
+
+
+_log = logging.getLogger("agent_hooks")
+
+
+def warn_if_idle(repo: Repo) -> None:
+    """Name each hook that is off, if nothing will decide on failed calls or if the user asked for that hook."""
+    gate = load(repo.root).gate
+    deciders = {entry.name for entry in gate.hooks if "decide" in entry.offers}
+    idle = not gate.active("decide")
+    if idle:
+        _log.warning("no hook that decides on failed calls is active, so they pass as they are")
+    for entry in gate.hooks:
+        status = gate.status(entry.name)
+        wanted = status.enabled and deciders & {entry.name, *entry.uses}
+        if (wanted or (idle and entry.name in deciders)) and not status.active:
+            _log.warning("%s is off (%s): run `agent-hooks enable %s`", entry.name, status.reason, entry.name)

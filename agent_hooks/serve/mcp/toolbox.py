@@ -81,7 +81,7 @@ class Toolbox:
         hooks, session = self._live.current(), self._follower.session()
         if (hooks, session) != self._offer[:2]:
             record = UsageRecord(self._repo, session)
-            tools = hooks._in_session(record, held_out(hooks._gate, record)).tools()
+            tools = hooks._in_session(record, held_out(hooks.gate, record)).tools()
             self._offer = _SessionTools(hooks, session, {tool.name: tool for tool in tools})
         return self._offer.tools
 
@@ -89,7 +89,7 @@ class Toolbox:
         """Only a holdout makes it matter which session the agent is in, so only then does the hook command wait."""
         hooks, session, _ = self._offer
         if hooks and any(
-            hooks._gate.holdout(hook.name) for hook in hooks._gate.hooks if "tools" in hook.offers
+            hooks.gate.holdout(hook.name) for hook in hooks.gate.hooks if "tools" in hook.offers
         ):
             self._follower.confirm(session)
 

@@ -10,7 +10,9 @@ from agent_hooks.base.faults import read_faults
 pytestmark = pytest.mark.usefixtures("toy_plugin")
 
 HOOK = """
-from agent_hooks.plugin import Hook, Trial, hookimpl
+from agent_hooks.plugin import Hook
+from agent_hooks.plugin import Trial
+from agent_hooks.plugin import hookimpl
 
 @hookimpl
 def hooks():

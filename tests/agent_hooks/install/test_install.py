@@ -456,10 +456,3 @@ def test_copilot_cli_uses_a_repository_s_mcp_json_and_spares_claude_code_s_entry
     cli("install", "claude-code", "--shared")
     cli("uninstall", "copilot-cli", "--shared")
     assert json.loads(file.read_text())["mcpServers"]["agent-hooks"]["alwaysLoad"]
-
-
-@pytest.mark.parametrize(
-    ("args", "says"), [(["cursor", "--shared"], True), (["cursor"], False), (["codex", "--shared"], False)]
-)
-def test_shared_files_that_an_earlier_release_cannot_use_are_pointed_out(repo, args, says):
-    assert ("0.2.0 or later" in command("agent-hooks", "install", *args, cwd=repo.path).stdout) == says

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from genome.files.roles import content_kind, role
+from genome.parsing.definitions import specifiers
 from genome.parsing.parse import outline
-from genome.parsing.specifiers import specifiers
 
 PYTHON = '''\ufeffimport os
 

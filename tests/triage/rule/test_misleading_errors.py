@@ -6,11 +6,11 @@ import pytest
 
 from agent_hooks.plugin import Failure
 from triage.rule.patterns import built_in
-from triage.rule.rule import decide
+from triage.rule.rule import apply_rule
 
 
 def decided(message, status=None, **more):
-    return decide(Failure(message=message, status=status, **more), built_in(), None, 0.7)
+    return apply_rule(Failure(message=message, status=status, **more), built_in(), None, 0.7)
 
 
 @pytest.mark.parametrize("status", [401, 402, 403])

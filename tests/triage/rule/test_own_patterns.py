@@ -3,7 +3,7 @@ import pytest
 import agent_hooks
 from agent_hooks.plugin import Failure, Runtime
 from triage.live import diagnose
-from triage.rule.decider import decide
+from triage.rule.rule import decide
 
 MINE = '[[triage.patterns]]\nname = "mine"\nkind = "overloaded"\n'
 

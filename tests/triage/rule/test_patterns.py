@@ -8,13 +8,13 @@ from agent_hooks.plugin import Failure
 from triage.corpus import tune_rows
 from triage.rule.kinds import KINDS
 from triage.rule.patterns import built_in
-from triage.rule.rule import decide
+from triage.rule.rule import apply_rule
 
 OVERFLOW = "Input exceeds the maximum length of 1048576 characters"
 
 
 def decided(message, status=None, **more):
-    return decide(Failure(message=message, status=status, **more), built_in(), None, 0.7)
+    return apply_rule(Failure(message=message, status=status, **more), built_in(), None, 0.7)
 
 
 @pytest.mark.parametrize("pattern", built_in(), ids=lambda pattern: pattern.name)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agent_hooks.evaluate.replay.report import HookReport
 from agent_hooks.evaluate.replay.worth import Worth
-from agent_hooks.plugin import Table
+from agent_hooks.trial import Table
 
 _TICK = 10
 _MAX_LABELS = 8
