@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agent_hooks.base.deadline import NEVER, Deadline
 from agent_hooks.base.dirs import cache_dir, state_dir
 from agent_hooks.base.repo import Repo, find_repo
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.settings import JUDGE
+from replay_corpus.base.deadline import NEVER, Deadline
 
 if TYPE_CHECKING:
     from agent_hooks.judge import JudgeClient

@@ -7,8 +7,8 @@ import argparse
 import time
 from collections.abc import Callable
 
-from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.plugin import Failure
+from replay_corpus.base.secrets import mask_secrets
 from triage.corpus import tune_rows
 from triage.rule.patterns import built_in
 from triage.rule.rule import apply_rule

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent_hooks.base.deadline import NEVER, Deadline
 from evidence.index.chunk_index import ChunkIndex, RankedChunk, Scores, best_first
 from evidence.index.chunks import Chunk
 from evidence.index.scope import Scope, is_code
@@ -19,6 +18,7 @@ from evidence.rank.pattern import grep_mass
 from evidence.rank.question import adjustments, favour, final_mass, spread, text_scores
 from evidence.rank.recent_work import RecentWork
 from evidence.rank.reranking import rerank
+from replay_corpus.base.deadline import NEVER, Deadline
 
 # Chosen on the tuning questions of benchmarks/evidence_questions.py.
 WHOLE_CHUNKS = 1200

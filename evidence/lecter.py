@@ -7,7 +7,6 @@ from typing import Any
 from msgspec import structs
 
 from agent_hooks import InputError
-from agent_hooks.base.deadline import Deadline
 from agent_hooks.judge import JudgeError
 from agent_hooks.plugin import Runtime
 from evidence.answer.operation import Operation
@@ -31,6 +30,7 @@ from evidence.lookup.related import Related
 from evidence.rank.recent_work import RecentWork
 from evidence.trace.format import FORMAT, Trace
 from evidence.values import Budgets, Judge, Mode, NotSearched, Packet, Request
+from replay_corpus.base.deadline import Deadline
 
 _CANDIDATES_FOR_INDEX = 64
 """How many more are discovered than can be packed."""

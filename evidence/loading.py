@@ -5,8 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_hooks.base.deadline import Deadline
-from agent_hooks.base.store import Store
 from agent_hooks.plugin import Runtime
 from evidence.discovery import Discovery
 from evidence.index.chunk_index import ChunkIndex
@@ -23,6 +21,8 @@ from genome.files.snapshot import Snapshot
 from genome.index.history import Commit, read_history
 from genome.index.index import open_index
 from genome.index.shortlist import shortlist
+from replay_corpus.base.deadline import Deadline
+from replay_corpus.base.store import Store
 
 WAIT_HINT = " `agent-hooks ask --wait` finishes the index."
 """The end of a note, which a model is not shown."""

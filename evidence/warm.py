@@ -12,12 +12,12 @@ from functools import partial
 
 from filelock import FileLock
 
-from agent_hooks.base.dirs import private_dir
 from agent_hooks.base.process import start_python
 from agent_hooks.plugin import Download, Runtime
 from evidence.index import embedding_model
 from evidence.index.stores import WAS_ASKED, chunk_store, vector_store
 from genome.index.index import open_index
+from replay_corpus.base.folders import private_dir
 
 CHUNKS_UNASKED = 2000
 """Embedded before anyone has asked. They are most of what questions need."""

@@ -6,13 +6,13 @@ import threading
 
 import numpy as np
 
-from agent_hooks.base.deadline import NEVER
 from agent_hooks.base.faults import log_fault
 from agent_hooks.base.process import collect_garbage_rarely
 from agent_hooks.plugin import Runtime
 from evidence.index.chunk_index import ChunkIndex, best_first
 from evidence.index.scope import Scope, is_code
 from evidence.loading import NO_TIME_LIMITS, load_index
+from replay_corpus.base.deadline import NEVER
 
 _LOWEST_PRIORITY = 19
 # Search prefers the same kinds of chunk, and a longer one matches more questions.

@@ -10,9 +10,9 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_hooks.base.dirs import private_dir
 from agent_hooks.base.faults import log_fault
 from agent_hooks.base.process import collect_garbage_rarely, detached, start_python
+from replay_corpus.base.folders import private_dir
 
 if TYPE_CHECKING:
     from agent_hooks.plugin import Runtime

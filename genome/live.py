@@ -1,6 +1,5 @@
 """The map inside an agent: as context for a prompt, and as a tool."""
 
-from agent_hooks.base.deadline import Deadline
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.faults import log_fault
 from agent_hooks.plugin import Event, Runtime
@@ -10,6 +9,7 @@ from genome.map.brief import brief_map
 from genome.map.map import full_map, rank_repository
 from genome.map.prompt import is_task
 from genome.map.ranking import Ranking
+from replay_corpus.base.deadline import Deadline
 
 _WORKING_SHARE = 0.85  # the rest is for the steps that cannot be cut short, on a busy machine
 _TOOL_SECONDS = 20.0

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from agent_hooks.base.errors import InputError
-from agent_hooks.base.git import GitError
 from agent_hooks.plugin import Case, Event, Runtime, Skip, Table, Tally
 from agent_hooks.trial import FilesFor, plan_reason
 from genome.index.index import open_index
@@ -15,6 +14,7 @@ from genome.map.map import RepoMap, full_map, rank_repository
 from genome.map.prompt import is_task
 from genome.map.ranking import Ranking
 from replay_corpus import Session, Turn
+from replay_corpus.base.git import GitError
 
 CUT = 120
 SIZES = (20, 50, 120, 200)

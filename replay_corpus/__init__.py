@@ -1,7 +1,5 @@
 """Find coding agents' logs and read them into one `Session` model."""
 
-from importlib import import_module
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from replay_corpus.corpus import Corpus, newest_session, read_corpus
@@ -58,6 +56,8 @@ _MODULES = {
 
 def __getattr__(name: str) -> object:
     # Hooks reach git through this package on every prompt, and must not pay for the readers.
+    from importlib import import_module
+
     if name in __all__:
         return getattr(import_module(f"replay_corpus.{_MODULES.get(name, 'model')}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from replay_corpus import git
+from replay_corpus.base import git
 
 if TYPE_CHECKING:
     from replay_corpus.model import Usage

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from replay_corpus import git as git_module
+from replay_corpus.base import git as git_module
 from replay_corpus.paths import resolve
 from replay_corpus.problems import CorpusError
 

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_hooks.base.dirs import private_dir
 from agent_hooks.base.formats import check_format
-from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.plugin import Decision, Failure
+from replay_corpus.base.folders import private_dir
+from replay_corpus.base.secrets import mask_secrets
 from triage.rule.kinds import Action
 from triage.rule.parsing import plain_text
 

@@ -31,15 +31,6 @@ def cache_dir() -> "Path":
     return folder / "cache" if folder in (state_dir(), config_file().parent) else folder
 
 
-def private_dir(path: "Path | str") -> "Path":
-    """Make the folder, and any missing parents, readable by the user alone."""
-    folder = _path(path)
-    if not folder.is_dir():
-        private_dir(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
-    return folder
-
-
 def _path(path: "Path | str") -> "Path":
     from pathlib import Path
 

@@ -5,8 +5,9 @@ import json
 import time
 from pathlib import Path
 
-from agent_hooks.base.dirs import private_dir, state_dir
+from agent_hooks.base.dirs import state_dir
 from agent_hooks.base.files import write_atomic
+from replay_corpus.base.folders import private_dir
 
 _KEPT = 50
 _CAUSE_CHARS = 500
@@ -20,7 +21,7 @@ def log_fault(where: str, cause: BaseException | str) -> None:
     """Note a fault for `doctor`, and tell the `agent_hooks` logger. Never raises."""
     import logging
 
-    from agent_hooks.base.secrets import mask_secrets
+    from replay_corpus.base.secrets import mask_secrets
 
     text = cause if isinstance(cause, str) else f"{type(cause).__name__}: {cause}"
     text = " ".join(mask_secrets(text[: _CAUSE_CHARS * 4]).split())[:_CAUSE_CHARS]

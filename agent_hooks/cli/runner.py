@@ -9,8 +9,8 @@ from collections.abc import Callable
 import typer
 
 from agent_hooks.base.errors import InputError, Refusal
-from agent_hooks.base.git import GitError
 from agent_hooks.base.terminal import one_line
+from replay_corpus.base.git import GitError
 
 
 class _WarningLines(logging.Handler):

@@ -8,10 +8,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from agent_hooks.base.dirs import cache_dir, private_dir
+from agent_hooks.base.dirs import cache_dir
 from agent_hooks.base.files import write_atomic
 from agent_hooks.base.version import __version__
 from agent_hooks.gate.settings import HookInfo, Setting
+from replay_corpus.base.folders import private_dir
 
 Catalog = dict[str, HookInfo]
 

@@ -7,7 +7,6 @@ import hashlib
 import json
 from typing import Any, NamedTuple
 
-from agent_hooks.base.dirs import private_dir
 from agent_hooks.base.errors import InputError, nearest
 from agent_hooks.base.judge_choice import judge_overrides
 from agent_hooks.base.repo import Repo
@@ -15,6 +14,7 @@ from agent_hooks.gate.catalog import Catalog, load_catalog
 from agent_hooks.gate.config import Config, Tables
 from agent_hooks.gate.receipts import Receipt, read_receipts, receipt_dir
 from agent_hooks.gate.settings import ENABLED, FORCE, HOLDOUT_TABLE, JUDGE, HookInfo
+from replay_corpus.base.folders import private_dir
 
 
 class HookStatus(NamedTuple):

@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agent_hooks.base.dirs import private_dir, state_dir
+from agent_hooks.base.dirs import state_dir
 from agent_hooks.base.files import write_atomic
 from agent_hooks.base.formats import check_format
 from agent_hooks.base.repo import Repo
+from replay_corpus.base.folders import private_dir
 
 FORMAT = 1
 RULES = 2

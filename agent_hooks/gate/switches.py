@@ -8,7 +8,7 @@ from typing import Any
 import filelock
 import tomlkit
 
-from agent_hooks.base.dirs import config_file, private_dir, state_dir
+from agent_hooks.base.dirs import config_file, state_dir
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.files import read_text, write_atomic
 from agent_hooks.base.repo import Repo
@@ -16,6 +16,7 @@ from agent_hooks.gate.config import FORMAT, MAX_BYTES, SHARED_FILE, sections_for
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.settings import ENABLED, FORCE, HOLDOUT_TABLE
 from agent_hooks.gate.team import team_file
+from replay_corpus.base.folders import private_dir
 
 _Keys = tuple[str, ...]
 _LOCK_WAIT = 10

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.repo import Repo, find_repo
-from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.base.terminal import printable
 from agent_hooks.hosts import NAMES, find_host
 from agent_hooks.hosts.host import Host, find_program
 from agent_hooks.install import install
 from agent_hooks.install.edits import Edit
 from agent_hooks.install.program import NAME, Program, this_program
+from replay_corpus.base.secrets import mask_secrets
 
 
 class Plan(NamedTuple):

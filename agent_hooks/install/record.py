@@ -10,9 +10,10 @@ from pathlib import Path
 
 import msgspec
 
-from agent_hooks.base.dirs import private_dir, state_dir
+from agent_hooks.base.dirs import state_dir
 from agent_hooks.base.files import write_atomic
 from agent_hooks.base.formats import check_format
+from replay_corpus.base.folders import private_dir
 
 FORMAT = 1
 _TOKEN = re.compile(r"\w+|\s+|.")

@@ -9,9 +9,9 @@ from dataclasses import asdict
 
 from agent_hooks.base.dirs import cache_dir
 from agent_hooks.base.faults import log_fault
-from agent_hooks.base.store import Store
 from agent_hooks.judge import Answer
 from agent_hooks.judges.codec import JudgeRequest, stored_answer
+from replay_corpus.base.store import Store
 
 
 class AnswerCache:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping
 
 import httpx
 
-from agent_hooks.base.deadline import Deadline
-from agent_hooks.base.secrets import MASK, mask_secrets
 from agent_hooks.base.terminal import one_line
 from agent_hooks.base.version import __version__
 from agent_hooks.base.waits import retry_after
 from agent_hooks.judge import JudgeError
+from replay_corpus.base.deadline import Deadline
+from replay_corpus.base.secrets import MASK, mask_secrets
 
 # The vendor's own client waits and retries like this.
 _RETRIES = 2

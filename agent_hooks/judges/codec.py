@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from agent_hooks.base.secrets import mask_data, mask_secrets
 from agent_hooks.judge import Answer, Choice, JudgeError, YesNo
+from replay_corpus.base.secrets import mask_data, mask_secrets
 
 BYTES_PER_TOKEN = 3
 """The tokenizer is unpublished. Users of the service report this as safe for source code."""

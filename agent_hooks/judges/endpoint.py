@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.judge_choice import judge_overrides
-from agent_hooks.base.secrets import mask_secrets
+from replay_corpus.base.secrets import mask_secrets
 
 _VENDOR = "https://api.typesafe.ai"
 

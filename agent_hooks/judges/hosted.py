@@ -8,13 +8,13 @@ from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
-from agent_hooks.base.deadline import Deadline
-from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.judge import Answer, Choice, JudgeError, YesNo
 from agent_hooks.judges import codec, endpoint
 from agent_hooks.judges.cache import AnswerCache
 from agent_hooks.judges.codec import JudgeRequest, QuestionJson
 from agent_hooks.judges.ledger import Ledger
+from replay_corpus.base.deadline import Deadline
+from replay_corpus.base.secrets import mask_secrets
 
 if TYPE_CHECKING:
     from agent_hooks.judges.client import Client

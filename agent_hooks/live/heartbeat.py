@@ -3,7 +3,8 @@
 import os
 from contextlib import suppress
 
-from agent_hooks.base.dirs import private_dir, state_path
+from agent_hooks.base.dirs import state_path
+from replay_corpus.base.folders import private_dir
 
 
 def note_call(host: str) -> None:

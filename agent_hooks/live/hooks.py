@@ -8,7 +8,6 @@ from copy import copy
 from dataclasses import replace
 from typing import TypeVar
 
-from agent_hooks.base.deadline import Deadline
 from agent_hooks.base.errors import InputError, nearest
 from agent_hooks.base.event import Event
 from agent_hooks.base.faults import log_fault
@@ -30,6 +29,7 @@ from agent_hooks.live.usage import UsageRecord
 from agent_hooks.plugin import Decision, Tool
 from agent_hooks.plugin_loader import load_hook
 from agent_hooks.runtime import Runtime
+from replay_corpus.base.deadline import Deadline
 
 T = TypeVar("T")
 

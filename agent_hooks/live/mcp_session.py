@@ -8,7 +8,8 @@ import os
 import time
 from contextlib import suppress
 
-from agent_hooks.base.dirs import private_dir, state_path
+from agent_hooks.base.dirs import state_path
+from replay_corpus.base.folders import private_dir
 
 _POLL_SECONDS = 0.1
 _WAIT_SECONDS = 1.5

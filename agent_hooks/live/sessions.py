@@ -9,7 +9,8 @@ import time
 import zlib
 from contextlib import suppress
 
-from agent_hooks.base.dirs import private_dir, state_path
+from agent_hooks.base.dirs import state_path
+from replay_corpus.base.folders import private_dir
 
 FORMAT = 1
 PROMPT_CHARS = 20_000
@@ -133,7 +134,7 @@ class SessionState:
         from pathlib import Path
 
         from agent_hooks.base.files import write_atomic
-        from agent_hooks.base.secrets import mask_secrets
+        from replay_corpus.base.secrets import mask_secrets
 
         document = {"format": FORMAT, "prompt": mask_secrets(prompt[:PROMPT_CHARS]), **fields}
         write_atomic(Path(self._stem + suffix), json.dumps(document).encode())

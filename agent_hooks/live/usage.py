@@ -13,12 +13,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from agent_hooks.base.dirs import private_dir, state_dir
+from agent_hooks.base.dirs import state_dir
 from agent_hooks.base.event import Event
 from agent_hooks.base.files import prune_folder
 from agent_hooks.base.formats import check_format
 from agent_hooks.base.repo import Repo
 from agent_hooks.live.sessions import file_name
+from replay_corpus.base.folders import private_dir
 
 FORMAT = 1
 KEPT_DAYS = 365

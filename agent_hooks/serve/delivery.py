@@ -107,7 +107,7 @@ class Delivery:
         deadline = self._started + limits["deadline"]
 
         def work() -> dict[str, str | None]:
-            from agent_hooks.base.deadline import Deadline
+            from replay_corpus.base.deadline import Deadline
 
             texts = self._hooks()._texts(event, Deadline(deadline - time.monotonic()), names)
             left = host.fit("\n\n".join(filter(None, texts.values())))

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from agent_hooks.base.secrets import mask_secrets
 from evidence.index.chunk_index import RankedChunk
 from evidence.index.chunks import read_source
 from evidence.values import Candidate, Reference, Stage, sha256, split_lines
 from genome.files.notebook import cell_source
 from genome.files.snapshot import Snapshot
+from replay_corpus.base.secrets import mask_secrets
 
 LIVE = "live"
 MAX_SHOWN_BYTES = 16_000

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from agent_hooks import InputError
 from agent_hooks.base.caches import MODELS
-from agent_hooks.base.dirs import private_dir
 from agent_hooks.base.files import write_atomic
+from replay_corpus.base.folders import private_dir
 
 if TYPE_CHECKING:
     import numpy as np

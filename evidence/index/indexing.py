@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from msgspec import msgpack
 
-from agent_hooks.base.deadline import Deadline
-from agent_hooks.base.store import Store
 from evidence.index.chunk_index import ChunkIndex
 from evidence.index.file_index import FileIndex, make_entry
 from evidence.index.scope import Scope
 from evidence.index.terms import count_terms
 from genome.parsing.languages import language_of
+from replay_corpus.base.deadline import Deadline
+from replay_corpus.base.store import Store
 
 _FILES_PER_BATCH = 250
 _SKIM_FROM_FILES = 100

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from agent_hooks.base.deadline import NEVER, Deadline
 from evidence.index.chunks import Chunk, read_source
 from evidence.index.secret_files import has_secret_path, holds_key, may_be_script
 from genome.files.extensions import is_program
@@ -15,6 +14,7 @@ from genome.files.snapshot import Snapshot
 from genome.index.index import Index
 from genome.index.policy import FilePolicy, load_policy
 from genome.parsing.outline import Definition
+from replay_corpus.base.deadline import NEVER, Deadline
 
 SECRET = "it may hold secrets"
 BINARY = "binary, or text in UTF-16"

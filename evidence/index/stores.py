@@ -3,10 +3,10 @@
 from functools import cache
 from pathlib import Path
 
-from agent_hooks.base.store import Store, code_version
 from agent_hooks.plugin import Runtime
 from evidence.index.embedding_model import REVISION
 from genome.index.index import index_version
+from replay_corpus.base.store import Store, code_version
 
 WAS_ASKED = "asked"
 """A key that is in the vector store once a question with a time limit has had to embed chunks."""

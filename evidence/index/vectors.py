@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from agent_hooks.base.deadline import Deadline
-from agent_hooks.base.store import Store
 from evidence.index.chunk_index import ChunkIndex, Vector
 from evidence.index.embedding_model import DIMENSIONS, Embedder
 from evidence.index.file_index import file_stem
 from evidence.index.stores import WAS_ASKED, search_version
 from evidence.index.terms import as_prose, spelled_out
 from genome.files.snapshot import Snapshot
+from replay_corpus.base.deadline import Deadline
+from replay_corpus.base.store import Store
 
 # 64 tokens of distinct words rank as well as 256 of raw source, in a third of the time.
 _CHUNK_TOKENS = 64

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 
 from agent_hooks import judge as frame
-from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.base.terminal import printable
 from evidence.values import Judgment, Observation
+from replay_corpus.base.secrets import mask_secrets
 
 _TIMEOUT_SECONDS = 20
 _MAX_QUESTION_BYTES = 4000

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent_hooks import InputError
-from agent_hooks.base.deadline import Deadline
 from agent_hooks.base.terminal import one_line
 from evidence.index.chunk_index import ChunkIndex
 from evidence.index.chunks import MAX_FUNCTION_BYTES, Chunk
@@ -18,6 +17,7 @@ from evidence.lookup.definitions import Definitions
 from evidence.lookup.grep import MAX_LINES_PER_FILE, Match, find_matches
 from evidence.lookup.paths import chunks_of, find_files
 from evidence.values import Citation, Request, Suggestion
+from replay_corpus.base.deadline import Deadline
 
 _IDENTIFIER = re.compile(r"\s*`?([\w$]+(?:(?:\.|::)[\w$]+)*)(?:\(\))?`?\s*")
 _MAX_DEFINITIONS = 8

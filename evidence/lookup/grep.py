@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_hooks import InputError
-from agent_hooks.base.deadline import Deadline
 from evidence.lookup.literals import needed_texts
 from genome.files.snapshot import Snapshot
 from genome.files.text import FileText, read_text
+from replay_corpus.base.deadline import Deadline
 
 if TYPE_CHECKING:
     from regex import Pattern

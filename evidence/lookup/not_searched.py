@@ -6,7 +6,6 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence, Set
 from math import log
 
-from agent_hooks.base.deadline import NEVER, Deadline
 from evidence.index.chunk_index import ChunkIndex
 from evidence.index.file_index import DEFINES, MEMBER_OF
 from evidence.index.scope import OWN_ANSWER, Scope
@@ -17,6 +16,7 @@ from genome.files.listing import Disk
 from genome.files.roles import content_kind, is_prose
 from genome.files.text import read_text
 from genome.index.words import Word, checksum, look_up, pack, parts, path_words
+from replay_corpus.base.deadline import NEVER, Deadline
 
 MAX_NAMED = 3
 _QUESTION_CHARS = 2000

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from msgspec import structs
 
 from agent_hooks import InputError
-from agent_hooks.base.git import find_commit
 from agent_hooks.plugin import Case, Lines, Runtime, SearchQuery, SearchResult, Skip, Use
 from agent_hooks.trial import SearchFunction, plan_reason
 from evidence.answer.sizes import source_bytes
@@ -21,6 +20,7 @@ from evidence.trials.search_runs import SearchRun, find_runs, holds_half
 from evidence.values import Request, split_lines
 from genome.index.history import Commit
 from replay_corpus import Session, Turn
+from replay_corpus.base.git import find_commit
 
 MIN_PROMPT_CHARS = 40
 FIRST_FILES = 8

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from agent_hooks.base.errors import InputError
-from agent_hooks.base.git import GitError
-from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.judge import JudgeClient, YesNo
 from agent_hooks.plugin import Case, Table
 from genome.files.snapshot import Snapshot
@@ -14,6 +12,8 @@ from genome.index.words import words
 from genome.map.blend import Signals, blend
 from genome.map.signals import named, path_match
 from replay_corpus import Session
+from replay_corpus.base.git import GitError
+from replay_corpus.base.secrets import mask_secrets
 
 NO_BASE = "sessions whose starting commit is unknown or not in this clone"
 _SYMBOLS_SHOWN = 12

@@ -7,10 +7,10 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
-from agent_hooks.base.deadline import Deadline
 from agent_hooks.base.repo import find_repo
 from genome.files.objects import decode
 from genome.files.patterns import MatchingBudget, Patterns
+from replay_corpus.base.deadline import Deadline
 
 MAX_FOLDER_ENTRIES = 100_000
 """Where the walk of a plain folder stops. It may be a home folder, and no project."""

@@ -7,9 +7,9 @@ from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_hooks.base import git
-from agent_hooks.base.deadline import Deadline
-from agent_hooks.base.store import BoundedValues
+from replay_corpus.base import git
+from replay_corpus.base.deadline import Deadline
+from replay_corpus.base.store import BoundedValues
 
 MAX_FILE_BYTES = 1_000_000
 """A larger file is listed and never read."""

@@ -6,12 +6,12 @@ They are hashed here, because the ids in git's index are of bytes that filters a
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from agent_hooks.base.deadline import Deadline
 from agent_hooks.base.repo import Repo
-from agent_hooks.base.store import Store
 from genome.files.listing import Disk, list_folder, settled_stamp, stamp_of
 from genome.files.objects import blob_id, max_bytes
 from genome.files.work_tree import list_work_tree
+from replay_corpus.base.deadline import Deadline
+from replay_corpus.base.store import Store
 
 Seen = tuple[int, str, int, str]
 """A file's stamp, its blob id, its size, and the id that it would have with Unix line endings."""

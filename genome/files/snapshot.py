@@ -7,15 +7,15 @@ from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
-from agent_hooks.base import git
-from agent_hooks.base.deadline import Deadline
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.repo import Repo
-from agent_hooks.base.store import Store
 from genome.files import objects
 from genome.files.listing import Disk, is_checked_out
 from genome.files.objects import File, max_bytes
 from genome.files.scan import Narrow, Seen, read_unchanged, scan_disk
+from replay_corpus.base import git
+from replay_corpus.base.deadline import Deadline
+from replay_corpus.base.store import Store
 
 
 @dataclass(frozen=True, kw_only=True)

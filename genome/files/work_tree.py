@@ -8,11 +8,11 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from agent_hooks.base.deadline import Deadline
-from agent_hooks.base.git import GitError
-from agent_hooks.base.store import Store
 from genome.files.listing import Disk, entries, holds_home, is_checked_out, settled_stamp
 from genome.files.objects import SUBMODULE_MODE, output
+from replay_corpus.base.deadline import Deadline
+from replay_corpus.base.git import GitError
+from replay_corpus.base.store import Store
 
 _QUICK_WALK_FILES = 10_000  # in a larger work tree, the search for new files is not worth overtime
 _RISKY_WALK_SECONDS = 2.0

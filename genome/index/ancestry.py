@@ -7,10 +7,10 @@ the new ones.
 import contextlib
 from heapq import heappop, heappush
 
-from agent_hooks.base.deadline import Deadline
-from agent_hooks.base.git import GitError
 from genome.files.objects import output
 from genome.index.index import Index
+from replay_corpus.base.deadline import Deadline
+from replay_corpus.base.git import GitError
 
 MAX_COMMITS = 5000
 

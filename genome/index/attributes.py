@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import PurePosixPath
 
-from agent_hooks.base.deadline import Deadline
-from agent_hooks.base.git import GitError
 from genome.files.listing import Disk
 from genome.files.objects import MAX_FILE_BYTES, decode, output
 from genome.files.patterns import Patterns
 from genome.files.snapshot import Snapshot
 from genome.index.index import Index
+from replay_corpus.base.deadline import Deadline
+from replay_corpus.base.git import GitError
 
 _NAME = ".gitattributes"
 _LINE = re.compile(r'[ \t]*+(?:"([^"]*+)"|([^#!\s]\S*+))(.*)')

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, get_args
 
-from agent_hooks.base.deadline import NEVER, Deadline
 from genome.files.roles import ContentKind, content_kind
 from genome.files.snapshot import Snapshot
 from genome.index.bm25 import bm25
 from genome.index.index import Index
 from genome.index.words import Word, look_up, pack
+from replay_corpus.base.deadline import NEVER, Deadline
 
 _CONTENT_KINDS: tuple[ContentKind, ...] = get_args(ContentKind)
 _FILES_PER_STEP = 1000

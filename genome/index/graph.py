@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from operator import itemgetter, mul
 from typing import TYPE_CHECKING, NamedTuple
 
-from agent_hooks.base.deadline import NEVER, Deadline
 from genome.parsing.languages import source_language
+from replay_corpus.base.deadline import NEVER, Deadline
 
 if TYPE_CHECKING:  # a warm map only loads a graph
     from genome.index.graph_inputs import Facts

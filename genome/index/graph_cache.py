@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from itertools import islice
 
-from agent_hooks.base.deadline import Deadline
 from agent_hooks.base.repo import Repo
 from genome.files.roles import Role
 from genome.files.snapshot import Snapshot
 from genome.index.graph import Graph, build_graph
 from genome.index.index import Index
 from genome.parsing.languages import language_of
+from replay_corpus.base.deadline import Deadline
 
 _REMEMBERED_CORE = 100
 _LOADING_SECONDS = 0.25  # for the whole graph of 100,000 files

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from agent_hooks.base.deadline import NEVER, Deadline
 from genome.files.snapshot import Snapshot
 from genome.index import tsconfig
 from genome.index.index import Index
 from genome.index.resolve import PACKAGE_NAMES, is_package_manifest, package_folders
 from genome.parsing.languages import Language, source_language
+from replay_corpus.base.deadline import NEVER, Deadline
 
 if TYPE_CHECKING:
     from genome.parsing.outline import Definition, Outline

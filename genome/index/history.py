@@ -8,13 +8,13 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from agent_hooks.base.deadline import NEVER, Deadline
-from agent_hooks.base.git import BOT_AUTHOR, GitError
 from agent_hooks.base.repo import Repo
 from genome.files.objects import output
 from genome.index.ancestry import MAX_COMMITS, list_commits
 from genome.index.index import Index
 from genome.index.words import Word, shared_words
+from replay_corpus.base.deadline import NEVER, Deadline
+from replay_corpus.base.git import BOT_AUTHOR, GitError
 
 _FIRST_BATCH = 100  # the newest commits matter most, so they are had even when time is short
 _SWEEP_FILES = 2000  # a commit that touches more says nothing about any one of them

@@ -9,13 +9,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from agent_hooks.base.deadline import NEVER, Deadline
-from agent_hooks.base.dirs import private_dir
 from agent_hooks.base.repo import Repo
-from agent_hooks.base.store import BoundedValues, Store, code_version
 from genome.files.scan import Narrow
 from genome.files.snapshot import Snapshot, take_snapshot
 from genome.parsing.languages import language_of
+from replay_corpus.base.deadline import NEVER, Deadline
+from replay_corpus.base.folders import private_dir
+from replay_corpus.base.store import BoundedValues, Store, code_version
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from agent_hooks.base.deadline import NEVER, Deadline
 from genome.files.extensions import is_media
 from genome.files.patterns import MatchingBudget, Patterns
 from genome.files.roles import Role, own_role, role, written_role
@@ -12,6 +11,7 @@ from genome.files.snapshot import Snapshot
 from genome.index.attributes import Attribute, Rule, read_rules
 from genome.index.index import Index
 from genome.index.words import Word, path_words
+from replay_corpus.base.deadline import NEVER, Deadline
 
 _DECLARED = ".gitattributes says so"
 _COMPILED = (".js.map", ".mjs.map", ".cjs.map", ".css.map")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from agent_hooks.base.deadline import Deadline
 from genome.index.graph_cache import last_core
 from genome.index.history import read_history
 from genome.index.index import Index
+from replay_corpus.base.deadline import Deadline
 
 FILES_PER_SECOND = 8000
 """A warm map costs about 60 microseconds a file (benchmarks/map_scale.py), so this leaves time to spare."""

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from agent_hooks.base.deadline import Deadline
 from genome.files.extensions import is_program
 from genome.files.roles import Role, is_usually_copied, vendor_folder
 from genome.files.snapshot import Snapshot
@@ -17,6 +16,7 @@ from genome.index.history import Commit, read_history
 from genome.index.index import Index
 from genome.index.resolve import Resolver
 from genome.parsing.languages import language_of, source_language
+from replay_corpus.base.deadline import Deadline
 
 # Paths from the folder itself.
 _PACKAGE_MANAGER_FILE = re.compile(

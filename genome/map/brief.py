@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from agent_hooks.base.deadline import NEVER, Deadline
 from agent_hooks.plugin import Runtime
 from genome.files.notebook import is_notebook
 from genome.files.text import read_text
@@ -16,6 +15,7 @@ from genome.map.locations import Location, best_line, named_definitions
 from genome.map.map import RepoMap, best_files
 from genome.map.ranking import Ranking
 from genome.map.text import is_listable
+from replay_corpus.base.deadline import NEVER, Deadline
 
 # A longer text names more of the files that agents search for, but its cost grows faster. Chosen on the
 # sessions of benchmarks/map_weights.py.

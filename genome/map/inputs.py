@@ -5,8 +5,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agent_hooks.base.deadline import NEVER, Deadline
-from agent_hooks.base.store import code_version
 from genome.files.objects import File
 from genome.files.roles import COPIED, Role
 from genome.files.snapshot import Snapshot
@@ -19,6 +17,8 @@ from genome.index.policy import FilePolicy, load_policy
 from genome.index.words import Word
 from genome.map import blend, signals
 from genome.map.prompt import naming_text
+from replay_corpus.base.deadline import NEVER, Deadline
+from replay_corpus.base.store import code_version
 
 _MEMORY_KEY = "map.inputs"
 _MAX_STORED_FILES = 20_000

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from agent_hooks.base.deadline import NEVER, Deadline
 from genome.files.listing import Disk
 from genome.index.index import Index
 from genome.index.shortlist import shortlist
@@ -12,6 +11,7 @@ from genome.map.inputs import load_inputs
 from genome.map.prompt import naming_text
 from genome.map.ranking import Ranking, rank_files
 from genome.map.text import lay_out
+from replay_corpus.base.deadline import NEVER, Deadline
 
 _LISTING_SHARE = 0.6
 _BASES = {

@@ -12,9 +12,9 @@ from collections import defaultdict
 from collections.abc import Generator, Iterable
 from typing import IO
 
-from agent_hooks.base.deadline import Deadline
 from agent_hooks.base.process import start_python
 from genome.parsing.languages import language_of
+from replay_corpus.base.deadline import Deadline
 
 MAX_PARSE_SECONDS = 10.0
 """The largest file that is read takes about one second."""

@@ -10,10 +10,10 @@ from typing import IO
 import msgspec
 from msgspec import Struct
 
+from replay_corpus.base.git import GitError
 from replay_corpus.cache import Cache
 from replay_corpus.formats import BY_HOST, detect
 from replay_corpus.formats.transcript import Transcript
-from replay_corpus.git import GitError
 from replay_corpus.model import Turn
 from replay_corpus.paths import resolve
 from replay_corpus.problems import UNKNOWN_FORMAT, UPGRADE, Problems, UnreadableLog

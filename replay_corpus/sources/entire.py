@@ -8,7 +8,7 @@ from functools import cached_property
 
 import msgspec
 
-from replay_corpus import git as git_module
+from replay_corpus.base import git as git_module
 from replay_corpus.formats.transcript import parse_time
 from replay_corpus.problems import Problems
 from replay_corpus.repository import Repository

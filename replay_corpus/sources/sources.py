@@ -10,7 +10,7 @@ from typing import IO, Any, Literal
 
 from msgspec import Struct
 
-from replay_corpus import git
+from replay_corpus.base import git
 from replay_corpus.formats import FORMATS
 from replay_corpus.problems import CorpusError, Problems, UnreadableLog
 from replay_corpus.stream import BUFFER_BYTES, as_utf8

@@ -8,13 +8,13 @@ from support import command
 
 import agent_hooks
 from agent_hooks import InputError
-from agent_hooks.base.deadline import NEVER
 from agent_hooks.base.dirs import cache_dir
 from agent_hooks.plugin import Runtime
 from evidence import ask, warm
 from evidence.index import indexing
 from evidence.lecter import Lecter
 from evidence.loading import TimeLimits, load_index
+from replay_corpus.base.deadline import NEVER
 
 QUESTION = "When is a payment declined?"
 

@@ -11,12 +11,12 @@ from contextlib import closing
 import pytest
 from support import command
 
-from agent_hooks.base import store
 from agent_hooks.base.dirs import cache_dir
 from agent_hooks.plugin import Runtime
 from evidence import ask
 from evidence.trace.format import read_trace
 from genome.index.index import open_index
+from replay_corpus.base import store
 
 QUESTION = "When is a payment declined?"
 NEW_QUESTION = "What is a gift voucher?"
@@ -120,7 +120,7 @@ def test_a_trace_that_cannot_be_saved_does_not_cost_the_answer(shop, tmp_path):
 DYING = """
 import os, sys
 import evidence
-from agent_hooks.base.store import Store
+from replay_corpus.base.store import Store
 
 run = Store._run
 

@@ -5,9 +5,9 @@ import regex
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from agent_hooks.base.deadline import NEVER
 from evidence.lookup.grep import _matching_lines, _matching_lines_with
 from evidence.lookup.literals import needed_texts
+from replay_corpus.base.deadline import NEVER
 
 PIECES = ["ab", "ba", "aab", "b ", r"\(", r"\s", r"\b", "[^a]", "(ab|b)", "(?:a)", *"|.*+?^$", "{0,2}"]
 

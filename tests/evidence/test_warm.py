@@ -10,8 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from agent_hooks.base.deadline import NEVER
-from agent_hooks.base.store import Store
 from agent_hooks.plugin import Runtime
 from evidence import ask, warm
 from evidence.index import indexing
@@ -19,6 +17,8 @@ from evidence.index.embedding_model import Embedder
 from evidence.index.stores import vector_store
 from evidence.loading import NO_TIME_LIMITS, load_index
 from evidence.warm_process import likeliest_chunks
+from replay_corpus.base.deadline import NEVER
+from replay_corpus.base.store import Store
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 

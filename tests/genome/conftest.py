@@ -1,10 +1,10 @@
 import pytest
 
-from agent_hooks.base.deadline import Deadline
 from agent_hooks.plugin import Runtime
 from genome.files.snapshot import Snapshot
 from genome.index.index import Index
 from genome.map.map import full_map, rank_repository
+from replay_corpus.base.deadline import Deadline
 
 
 @pytest.fixture

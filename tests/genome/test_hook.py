@@ -13,7 +13,6 @@ from odd_repos import CORE, USER, monorepo, no_commits, plain_folder, project, s
 from support import command
 
 from agent_hooks import InputError
-from agent_hooks.base.deadline import NEVER, Deadline
 from agent_hooks.base.faults import read_faults
 from agent_hooks.base.repo import find_repo
 from agent_hooks.gate.gate import Gate
@@ -22,6 +21,7 @@ from genome import background
 from genome import live as live_module
 from genome._plugin import hooks
 from genome.index import shortlist
+from replay_corpus.base.deadline import NEVER, Deadline
 
 (HOOK,) = hooks()
 

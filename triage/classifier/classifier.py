@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
-from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.judge import Choice, JudgeClient, JudgeError
 from agent_hooks.plugin import Decision, Runtime
+from replay_corpus.base.secrets import mask_secrets
 from triage.rule.kinds import KINDS
 from triage.rule.parsing import ParsedError, without_ids
 from triage.rule.rule import CLASSIFIER, Classifier

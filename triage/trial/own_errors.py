@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
-from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.plugin import Failure, Skip
 from replay_corpus import Session
+from replay_corpus.base.secrets import mask_secrets
 from triage.journal import JournalLine
 from triage.rule.kinds import Action
 from triage.rule.parsing import plain_text, without_ids

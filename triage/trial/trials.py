@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.base.terminal import one_line
 from agent_hooks.plugin import Case, Failure, Runtime, Skip
 from replay_corpus import Session
+from replay_corpus.base.secrets import mask_secrets
 from triage import journal
 from triage.classifier.classifier import classifier_for
 from triage.corpus import check_rows

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from agent_hooks.base.errors import InputError
-from agent_hooks.base.git import GitError
 from agent_hooks.base.repo import Repo
 from agent_hooks.cli.doctor import Finding
 from agent_hooks.hosts import NAMES, find_host
@@ -19,6 +18,7 @@ from agent_hooks.install.program import NAME, Program
 from agent_hooks.install.record import installed_at
 from agent_hooks.live.heartbeat import last_call
 from replay_corpus import CorpusError, newest_session
+from replay_corpus.base.git import GitError
 
 _CALL_SECONDS = 60
 """How long before its log begins a session may have made its only call."""

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from agent_hooks.base.dirs import private_dir
 from agent_hooks.base.files import write_atomic
 from agent_hooks.base.repo import Repo
 from agent_hooks.live.usage import usage_dir
+from replay_corpus.base.folders import private_dir
 
 FORMAT = 1
 MEASURE_NAMES = {

@@ -5,8 +5,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from agent_hooks.base import git
 from agent_hooks.base.repo import Repo
+from replay_corpus.base import git
 
 
 class Checkout:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
-from agent_hooks.base.deadline import Deadline
+from replay_corpus.base.deadline import Deadline
 
 MAX_OUTPUT_BYTES = 1_000_000
 _POLL_SECONDS = 0.02

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agent_hooks.base.errors import InputError
-from agent_hooks.base.git import GitError
 from agent_hooks.evaluate.replay.external_command import MAX_OUTPUT_BYTES, CommandError, run_command
 from agent_hooks.evaluate.replay.session_start import Past
 from agent_hooks.gate.gate import Gate
@@ -13,6 +12,7 @@ from agent_hooks.plugin import Event, Hook
 from agent_hooks.plugin_loader import load_hook
 from agent_hooks.runtime import Runtime
 from agent_hooks.trial import SearchQuery, SearchResult, Trial
+from replay_corpus.base.git import GitError
 
 NAME = "outside"
 # A command that fails this often before it has worked once is broken, and the run stops.

@@ -12,11 +12,11 @@ from typing import TypeVar
 import msgspec
 
 from agent_hooks.base.dirs import cache_dir
-from agent_hooks.base.store import Store
 from agent_hooks.evaluate.replay.outcomes import Outcome
 from agent_hooks.evaluate.replay.scorer import SessionResult
 from agent_hooks.evaluate.replay.steps import Steps
 from agent_hooks.gate.gate import Gate
+from replay_corpus.base.store import Store
 
 T = TypeVar("T")
 

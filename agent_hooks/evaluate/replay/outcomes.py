@@ -8,9 +8,9 @@ from functools import lru_cache
 from msgspec import Struct
 
 from agent_hooks.base.errors import InputError, Refusal
-from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.evaluate.replay.account import Account
 from agent_hooks.trial import Case, Scored, Skip, Tally, Use
+from replay_corpus.base.secrets import mask_secrets
 
 # A report shows only a prompt's start, and holds thousands.
 _PROMPT_CHARS = 2000

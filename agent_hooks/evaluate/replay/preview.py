@@ -4,10 +4,10 @@ import os
 import re
 from datetime import UTC, datetime
 
-from agent_hooks.base import git
-from agent_hooks.base.git import BOT_AUTHOR
 from agent_hooks.base.repo import Repo
 from replay_corpus import Session, ToolCall, Turn
+from replay_corpus.base import git
+from replay_corpus.base.git import BOT_AUTHOR
 
 DEFAULT_COMMITS = 100
 # A larger commit is a reformat, an import or a release, and not one task.

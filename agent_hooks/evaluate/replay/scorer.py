@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_hooks.base.errors import InputError, Refusal
-from agent_hooks.base.git import GitError
 from agent_hooks.evaluate.replay.account import LEFT_OUT, HookOutput, account_for
 from agent_hooks.evaluate.replay.external_hooks import NAME, Outside, OutsideCalls
 from agent_hooks.evaluate.replay.outcomes import Outcome, collect, describe_fault
@@ -24,6 +23,7 @@ from agent_hooks.plugin_loader import load_scored
 from agent_hooks.runtime import Runtime
 from agent_hooks.trial import Scored
 from replay_corpus import Session
+from replay_corpus.base.git import GitError
 
 TextFor = Callable[[Event], str | None]
 

@@ -4,11 +4,11 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from agent_hooks.base import git
 from agent_hooks.base.repo import Repo
 from agent_hooks.evaluate.replay.checkout import Checkout
 from agent_hooks.evaluate.replay.mentions import FileNames
 from replay_corpus import Session
+from replay_corpus.base import git
 
 
 class Past:

@@ -9,11 +9,11 @@ from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
 
-from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.base.terminal import one_line
 from agent_hooks.evaluate.replay.report import HookReport, Report
 from agent_hooks.evaluate.report import views, wording
 from agent_hooks.trial import Table
+from replay_corpus.base.secrets import mask_secrets
 
 STYLES = {"pass": "bold green", "fail": "bold red", "insufficient": "bold yellow"}
 _PROBLEMS_SHOWN = 5

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 import httpx
 import zstandard
 
-from agent_hooks.base.deadline import Deadline
+from replay_corpus.base.deadline import Deadline
 
 MAX_ERROR_BYTES = 1_000_000
 """A longer error passes unread, whether it is that long as sent or once decompressed."""

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NamedTuple
 
-from agent_hooks.base.deadline import Deadline
 from agent_hooks.base.faults import log_fault
 from agent_hooks.live.error_responses import Api, Rewrite, rewrite_for
 from agent_hooks.live.recovery import Recovery
 from agent_hooks.live.reloading import LiveHooks
 from agent_hooks.plugin import Failure
+from replay_corpus.base.deadline import Deadline
 
 _SESSION_HEADERS = ("x-claude-code-session-id", "session-id", "session_id")
 _THREAD_HEADERS = ("x-claude-code-agent-id", "thread-id")

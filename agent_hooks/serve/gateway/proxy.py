@@ -13,12 +13,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from agent_hooks.base.deadline import Deadline
 from agent_hooks.live.error_responses import api_at
 from agent_hooks.plugin import Failure
 from agent_hooks.serve.gateway.error_body import ErrorBody
 from agent_hooks.serve.gateway.error_handler import ErrorHandler, ModelRequest
 from agent_hooks.serve.gateway.upstream import is_loopback, shown
+from replay_corpus.base.deadline import Deadline
 
 MAX_REQUEST_BYTES = 256_000_000
 _ERROR_SECONDS = 15

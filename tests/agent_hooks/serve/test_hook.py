@@ -274,7 +274,9 @@ def test_with_nothing_to_add_only_the_standard_library_is_loaded(switch, repo, h
     for _ in range(2):  # the first run serves the session, and caches the list of plugins
         subprocess.run([sys.executable, "-P", "-c", IMPORTS], input=json.dumps(event), text=True, check=True)
     imported = set((home / "imported").read_text().split())
-    assert {name.partition(".")[0] for name in imported} - sys.stdlib_module_names == {"agent_hooks"}
+    packages = {name.partition(".")[0] for name in imported}
+    assert packages - sys.stdlib_module_names == {"agent_hooks", "replay_corpus"}
+    assert "replay_corpus.model" not in imported
     assert ("agent_hooks.gate.gate" in imported) == (case == "none active")
     assert not imported & {"logging", "subprocess", "dataclasses"}
     assert case != "served" or not imported & {"typing", "pathlib"}

@@ -7,12 +7,12 @@ import time
 
 import pytest
 
-from agent_hooks.base import git
-from agent_hooks.base.deadline import NEVER
-from agent_hooks.base.store import Store
 from genome.files import listing, work_tree
 from genome.files.listing import Disk
 from genome.files.work_tree import list_work_tree
+from replay_corpus.base import git
+from replay_corpus.base.deadline import NEVER
+from replay_corpus.base.store import Store
 
 FOLDERS = ("", "a/", "a/b/", "a/b/c/", "out/", "out/in/", "d[e]/")
 NAMES = ("x.py", "y.log", "b", ":z")

@@ -12,8 +12,8 @@ import pytest
 from odd_repos import project
 from support import SCRIPTS, command
 
-from agent_hooks.base.store import Store
 from genome.parsing import worker
+from replay_corpus.base.store import Store
 
 PROMPT = "post an entry"
 

@@ -4,12 +4,12 @@ import random
 
 from odd_repos import CORE, project
 
-from agent_hooks.base.deadline import NEVER
-from agent_hooks.base.store import Store, code_version
 from agent_hooks.plugin import Runtime
 from genome.index import ancestry
 from genome.index.index import Index, open_index
 from genome.map.map import full_map, rank_repository
+from replay_corpus.base.deadline import NEVER
+from replay_corpus.base.store import Store, code_version
 
 
 def test_each_request_sees_edits_new_files_branches_and_config(tmp_path):

@@ -3,12 +3,12 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from agent_hooks.base.secrets import mask_secrets
 from agent_hooks.base.terminal import printable
 from agent_hooks.base.version import __version__
 from agent_hooks.evaluate.replay.report import Report
 from agent_hooks.evaluate.report import views, wording
 from agent_hooks.evaluate.report.page import charts
+from replay_corpus.base.secrets import mask_secrets
 
 # Of each hook's fixes, and of its breaks. Past this a phone struggles with the page.
 _CASES_SHOWN = 2000

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from agent_hooks.base.secrets import rules
+from replay_corpus.base.secrets import rules
 
 _GROUPS = ("password", "key", "token", "constant")
 _SUFFIX = r"(?:\d{1,2}|[_-]?(?:confirm(?:ation)?|base|prod(?:uction)?|dev|staging|test|old|new))?"

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
 
-from agent_hooks.base.secrets import rules
-from agent_hooks.base.secrets.named import is_secret_name, named_values
+from replay_corpus.base.secrets import rules
+from replay_corpus.base.secrets.named import is_secret_name, named_values
 
 MASK = "<secret>"
 

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from agent_hooks.base.deadline import NEVER, Deadline
-from agent_hooks.base.dirs import private_dir
+from replay_corpus.base.deadline import NEVER, Deadline
+from replay_corpus.base.folders import private_dir
 
 T = TypeVar("T")
 

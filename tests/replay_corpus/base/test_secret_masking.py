@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_hooks.base.secrets import MASK, mask_data, mask_secrets, rules
+from replay_corpus.base.secrets import MASK, mask_data, mask_secrets, rules
 
 BODY = "q7Zp2Lk9Xw4Rt8Vb3Nm6"
 PREFIXES = ["sk-", "sk-ant-api03-", "sk-proj-", "sk_live_", "ghp_", "github_pat_", "glpat-", "gsk_", "xai-",

@@ -5,6 +5,7 @@ which run the repository's clean filters.
 """
 
 import os
+import re
 import subprocess
 from functools import lru_cache
 from pathlib import Path
@@ -32,6 +33,8 @@ _SAFE_VARIABLES = {
 }
 # Set when we are started from a git hook or alias. They would point git at another repository.
 _LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+BOT_AUTHOR = re.compile(r"\[bot\]|\bbot\b|dependabot|renovate|github-actions", re.IGNORECASE)
+"""Is found in the name of a commit's author if that is a bot."""
 
 
 class GitError(Exception):

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from replay_corpus import git
+from replay_corpus.base import git
 
 
 @pytest.mark.parametrize("entry", ["", ".", "{repo}", "{repo}/src/.."])
