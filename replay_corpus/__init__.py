@@ -4,6 +4,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from replay_corpus.corpus import Corpus, newest_session, read_corpus
     from replay_corpus.model import (
+        Added,
+        Compaction,
         LineRange,
         ModelError,
         Search,
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from replay_corpus.sources.places import logged_folders
 
 __all__ = [
+    "Added",
+    "Compaction",
     "Corpus",
     "CorpusError",
     "Find",

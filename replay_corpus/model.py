@@ -7,10 +7,11 @@ from msgspec import Struct
 
 PromptKind = Literal["typed", "slash", "plan", "attachment", "none"]
 CallKind = Literal["read", "search", "list", "edit", "delegate", "other"]
+SubagentKind = Literal["task", "advisor", "compaction"]
 
 
 class Usage(Struct, frozen=True):
-    """The tokens of one model call. The four do not overlap."""
+    """The tokens of one model call. The first four counts do not overlap."""
 
     input: int = 0
     """Input that was neither read from the cache nor written to it."""
@@ -18,6 +19,8 @@ class Usage(Struct, frozen=True):
     cache_read: int = 0
     output: int = 0
     """Reasoning included."""
+    cache_write_1h: int = 0
+    """The part of `cache_write` that is kept for an hour. The rest is kept for five minutes."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -25,11 +28,45 @@ class Usage(Struct, frozen=True):
             self.cache_write + other.cache_write,
             self.cache_read + other.cache_read,
             self.output + other.output,
+            self.cache_write_1h + other.cache_write_1h,
         )
 
     @property
+    def prompt(self) -> int:
+        """The size of the whole prompt, cached or not."""
+        return self.input + self.cache_write + self.cache_read
+
+    @property
     def total(self) -> int:
-        return self.input + self.cache_write + self.cache_read + self.output
+        return self.prompt + self.output
+
+
+class Added(Struct, frozen=True, gc=False):
+    """The characters that a thread's prompt gained since its previous step, counted before any text was cut."""
+
+    reads: int = 0
+    searches: int = 0
+    """The results of searches and listings."""
+    commands: int = 0
+    """The output of other shell commands."""
+    other_results: int = 0
+    prompts: int = 0
+    """The user's messages, and text that the agent's program inserted: reminders, skills, hooks' text, summaries."""
+    own_text: int = 0
+    """The previous step's words, tool arguments and reasoning, as far as the log shows them."""
+
+
+class Compaction(Struct, frozen=True, kw_only=True):
+    """A summary replaced a thread's history.
+
+    If the log has the call that wrote the summary, that call is in `Turn.subagents` with the kind "compaction".
+    """
+
+    trigger: Literal["auto", "manual", "unknown"] = "unknown"
+    tokens_before: int | None = None
+    """The prompt's size before it: as logged, or else that of the thread's previous step."""
+    summary_size: int = 0
+    """In characters, or 0 if the summary is not logged."""
 
 
 class LineRange(Struct, frozen=True):
@@ -104,6 +141,10 @@ class Step(Struct, frozen=True, kw_only=True):
     """The agent's words before the calls, or its reply if there are none."""
     compacted: bool = False
     """The history was compacted just before this step."""
+    compaction: Compaction | None = None
+    """The details, whenever `compacted` is set."""
+    added: Added = Added()
+    """After a compaction it holds only the summary and what followed it."""
 
     @property
     def exploring(self) -> bool:
@@ -117,7 +158,7 @@ class Step(Struct, frozen=True, kw_only=True):
 
 
 class Subagent(Struct, frozen=True, kw_only=True):
-    """One task that was handed to a subagent."""
+    """Model calls outside the main thread: a subagent's task, a question to an advisor or the writing of a summary."""
 
     id: str = ""
     brief: str = ""
@@ -125,6 +166,7 @@ class Subagent(Struct, frozen=True, kw_only=True):
     """Empty if the subagent's own work was not logged."""
     call_id: str = ""
     """The id of the tool call that started it, if known."""
+    kind: SubagentKind = "task"
 
 
 class ModelError(Struct, frozen=True, kw_only=True):
@@ -172,6 +214,8 @@ class Session(Struct, frozen=True, kw_only=True):
     turns: tuple[Turn, ...] = ()
     cost: float | None = None
     """In US dollars, subagents included, if the log gives it."""
+    version: str = ""
+    """The agent's version, if the log gives it."""
 
     @property
     def prompt(self) -> str:
@@ -191,6 +235,12 @@ class Session(Struct, frozen=True, kw_only=True):
     def steps(self) -> list[Step]:
         """The steps of the main thread."""
         return [step for turn in self.turns for step in turn.steps]
+
+    @property
+    def all_steps(self) -> list[Step]:
+        """Every model call once: the main thread's, and those of subagents, advisors and compactions."""
+        others = [step for turn in self.turns for subagent in turn.subagents for step in subagent.steps]
+        return self.steps + others
 
     @property
     def read(self) -> list[str]:
