@@ -10,6 +10,7 @@ from agent_hooks.runtime import Runtime
 
 if TYPE_CHECKING:
     from replay_corpus import Session
+    from replay_corpus.costs import Prices
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,10 +157,22 @@ class Trial:
     """Like `text_at`, with a limit in characters. The report then draws ceiling and cost by size."""
     advice: Callable[[Runtime], str] | None = None
     """A sentence on what the user could do that might change a verdict other than a pass, or ""."""
+    effect: Callable[[Runtime, Tally], str] | None = None
+    """A sentence or two on what the hook changes in the user's own agent, or "". The report leads with it."""
+    control_settings: Mapping[str, str] = field(default_factory=dict)
+    """For a control's name, the setting that makes the hook work that way, such as `size = 0 under [name]`.
+    The report names it when that control beats the hook."""
     score_context: Callable[[Runtime, "Session", FilesFor], Scored] | None = None
     """The same cases for any text, for `--context-file` and `--context-command`."""
     score_search: Callable[[Runtime, "Session", SearchFunction], Scored] | None = None
     """The same cases for any search, for `--search-command`."""
+
+
+def prices_for(runtime: Runtime) -> "Prices":
+    """List prices with the user's own settings applied, for `replay_corpus.costs.session_calls`."""
+    from replay_corpus.costs import Prices
+
+    return Prices(runtime.gate.config.chosen["prices"])
 
 
 def plan_reason(prompt_kind: str) -> str:
