@@ -155,6 +155,8 @@ class Trial:
     the commit out in a temporary folder, and calls the hook there."""
     text_within: Callable[[Runtime, Event, str, int], str] | None = None
     """Like `text_at`, with a limit in characters. The report then draws ceiling and cost by size."""
+    revision: int = 1
+    """Raise this when earlier results can no longer be trusted. Their receipts then stop opening the gate."""
     advice: Callable[[Runtime], str] | None = None
     """A sentence on what the user could do that might change a verdict other than a pass, or ""."""
     effect: Callable[[Runtime, Tally], str] | None = None
