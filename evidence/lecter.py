@@ -15,12 +15,12 @@ from evidence.answer.storage import MAX_SHOWN_BYTES, SnapshotStorage, found_agai
 from evidence.answer.text import as_text
 from evidence.discovery import Findings
 from evidence.index.chunk_index import RankedChunk
-from evidence.index.embedding_model import WHY_LEXICAL
+from evidence.index.embedding_model import DAMAGED_MODEL, NO_MODEL, NO_RUNTIME
 from evidence.index.vectors import Progress
 from evidence.judges.choosing import chosen_judge
 from evidence.judges.hosted import HostedRanker
 from evidence.judges.recorded import TraceJudge
-from evidence.loading import NO_TIME_LIMITS, WAIT_HINT, TimeLimits, load_index
+from evidence.loading import NO_TIME_LIMITS, TimeLimits, load_index
 from evidence.lookup.definitions import Definitions
 from evidence.lookup.focus import Focus, find_focus
 from evidence.lookup.given_candidates import Place
@@ -29,17 +29,19 @@ from evidence.lookup.open_request import Opening
 from evidence.lookup.related import Related
 from evidence.rank.recent_work import RecentWork
 from evidence.trace.format import FORMAT, Trace
-from evidence.values import Budgets, Judge, Mode, NotSearched, Packet, Request
+from evidence.values import Budgets, Judge, Mode, Note, NotSearched, Packet, Request
 from replay_corpus.base.deadline import Deadline
 
 _CANDIDATES_FOR_INDEX = 64
 """How many more are discovered than can be packed."""
-_LEXICAL = "The search is lexical: use the words that the code would."
 _GREP_SECONDS, _PATIENT_GREP_SECONDS = 3, 15
 
 
 class Lecter:
-    """The revision `at`, or else what is on disk now. The options are those of `load_index`."""
+    """The revision `at`, or else what is on disk now. `for_model` words the notes for a model, and not for a user.
+
+    The other options are those of `load_index`.
+    """
 
     def __init__(
         self,
@@ -50,7 +52,9 @@ class Lecter:
         places: Sequence[Place] | None = None,
         first_question: str = "",
         without: Path | None = None,
+        for_model: bool = False,
     ) -> None:
+        self._word = Note.for_model if for_model else Note.for_user
         self._runtime = runtime
         self._limits = limits
         self.settings = runtime.settings("evidence")
@@ -108,16 +112,16 @@ class Lecter:
         shown = min(judge.max_shown, MAX_SHOWN_BYTES) if isinstance(judge, HostedRanker) else MAX_SHOWN_BYTES
         storage = SnapshotStorage(self.snapshot, findings.found[: budgets.candidates], shown)
         suggest = Related(self._scope, self.discovery.corpus).further([*findings.matching, *findings.found])
-        notes = [*self._index.notes(findings.unembedded), *findings.focus.notes]
+        notes = [*map(_as_note, self._index.notes(findings.unembedded)), *map(Note, findings.focus.notes)]
         if request.grep:  # the model would have changed nothing
-            notes = [note for note in notes if note not in WHY_LEXICAL]
+            notes = [note for note in notes if note.kind != "no model"]
         packet = None
         if judge:
             operation = Operation(request.question, budgets, storage, suggest)
             try:
                 packet = operation.run_judged(storage.candidates, judge)
             except JudgeError as error:
-                notes.append(f"The judge {judge.name} failed ({error}), so the local ranking answered.")
+                notes.append(Note(f"The judge {judge.name} failed ({error}), so the local ranking answered."))
         mode: Mode = "judged" if packet else "ranked"
         if not packet:
             operation = Operation(request.question, budgets, storage, suggest)
@@ -127,7 +131,7 @@ class Lecter:
             packet,
             search=findings.search,
             notes=(
-                *notes,
+                *map(self._word, notes),
                 *findings.focus.unshown_matches(self.discovery.corpus, [*packet.citations, *packet.more]),
             ),
             not_searched=self._not_searched(request) if budgets.index_bytes else (),
@@ -193,10 +197,17 @@ class Lecter:
         )
 
 
+def _as_note(note: Note | str) -> Note:
+    if isinstance(note, Note):
+        return note
+    if note in (NO_MODEL, DAMAGED_MODEL, NO_RUNTIME):
+        return Note(note, "no model")
+    text, hint, _ = note.partition(" `agent-hooks ask --wait`")
+    return Note(text, "unfinished index" if hint else "plain")
+
+
 def text_for_model(packet: Packet) -> str:
-    """The notes lose their commands: a model would run them, and a download is for the user to choose."""
-    notes = (_LEXICAL if note in WHY_LEXICAL else note.removesuffix(WAIT_HINT) for note in packet.notes)
-    return as_text(structs.replace(packet, notes=tuple(notes)))
+    return as_text(packet)
 
 
 def ask_once(
@@ -208,13 +219,14 @@ def ask_once(
     places: Sequence[Place] | None = None,
     judge: Judge | None = None,
     progress: Progress | None = None,
+    for_model: bool = False,
 ) -> Trace:
     """With no time limits it also finishes the index, so that later requests need not wait."""
     if request.open and places is not None:
         raise InputError("open returns exactly what it names, so it cannot be combined with candidates")
     if not request.open:
         judge = judge or chosen_judge(runtime)  # a missing key is refused before any slow work
-    lecter = Lecter(runtime, limits, at=at, places=places, first_question=request.words)
+    lecter = Lecter(runtime, limits, at=at, places=places, first_question=request.words, for_model=for_model)
     if limits == NO_TIME_LIMITS:
         lecter.discovery.embed_all(progress)
     return lecter.ask(request, judge)

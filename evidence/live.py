@@ -16,7 +16,7 @@ def lecter_tool(runtime: Runtime, /, **arguments: object) -> str:
     """Looks at the files again for each call, so it sees the agent's latest edits."""
     if unknown := [name for name in arguments if name not in _ARGUMENTS]:
         raise InputError(f"lecter takes {', '.join(_ARGUMENTS)}, and not {', '.join(unknown)}")
-    return text_for_model(ask_once(runtime, make_request(**arguments), IN_AN_AGENT).packet)
+    return text_for_model(ask_once(runtime, make_request(**arguments), IN_AN_AGENT, for_model=True).packet)
 
 
 def diagnose(runtime: Runtime) -> Iterator[str]:

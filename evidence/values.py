@@ -4,7 +4,7 @@ import hashlib
 import io
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated, Literal, Protocol
+from typing import Annotated, Literal, NamedTuple, Protocol
 
 from msgspec import Meta, Struct
 
@@ -178,6 +178,22 @@ class NotSearched(Struct, frozen=True, kw_only=True):
 
     path: str
     reason: str
+
+
+class Note(NamedTuple):
+    """Something that limited an answer. Its kind says how to word it for each reader."""
+
+    text: str
+    kind: Literal["plain", "no model", "unfinished index"] = "plain"
+
+    def for_user(self) -> str:
+        is_unfinished = self.kind == "unfinished index"
+        return f"{self.text} `agent-hooks ask --wait` finishes the index." if is_unfinished else self.text
+
+    def for_model(self) -> str:
+        """Names no command: a model would run it, and a download or a long wait is for the user to choose."""
+        is_lexical = self.kind == "no model"
+        return "The search is lexical: use the words that the code would." if is_lexical else self.text
 
 
 class Packet(Struct, frozen=True, kw_only=True):

@@ -32,7 +32,8 @@ LOSSES = {
 def score_questions(file: Path, runtime: Runtime) -> Iterator[Case | Skip]:
     questions = read_questions(file)
     judge = chosen_judge(runtime)
-    lecter = Lecter(runtime, NO_TIME_LIMITS, without=file.resolve())  # it would match every question
+    # The file itself is left out, since it would match every question.
+    lecter = Lecter(runtime, NO_TIME_LIMITS, without=file.resolve(), for_model=True)
     here = belonging(questions, lecter.snapshot)
     if not here:
         path = next(item.path for question in questions for item in question.required)

@@ -58,7 +58,9 @@ def score_search(
         reason = "turns and search runs whose session's starting commit is unknown, or not in this clone"
         yield Skip(reason, len(runs) + len(turns))
         return
-    scorer = _SessionTrial(runtime, Lecter(runtime, NO_TIME_LIMITS, at=session.base_commit), search)
+    scorer = _SessionTrial(
+        runtime, Lecter(runtime, NO_TIME_LIMITS, at=session.base_commit, for_model=True), search
+    )
     for number in turns:
         yield scorer.score_turn(session.turns[number], session.turns[:number])
     for run in runs:

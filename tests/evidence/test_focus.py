@@ -103,7 +103,6 @@ def test_a_question_about_a_name_that_is_not_there_gets_a_short_answer(crowded):
     packet = evidence.ask("How is a customer greeted in Slack?", crowded)
     assert (packet.weak, packet.missing_words) == (True, ("Slack",))
     assert len(text_for_model(packet)) < 3000 < len(text_for_model(usual))
-    assert "agent-hooks" not in text_for_model(packet)
 
 
 def test_a_task_may_name_what_it_adds(crowded):
