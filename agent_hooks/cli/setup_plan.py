@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from agent_hooks.base.dirs import config_file
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.terminal import one_line
-from agent_hooks.cli.advice import acceptable_result, describe_receipt, worse
+from agent_hooks.cli.advice import acceptable_result, describe_receipt
 from agent_hooks.evaluate.replay.receipt import record_result
 from agent_hooks.evaluate.replay.report import HookReport, Report
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.receipts import Receipt, save_receipt
 from agent_hooks.gate.settings import ENABLED
+from agent_hooks.gate.states import State
 from agent_hooks.gate.switches import switch
 from agent_hooks.hosts import installed_hosts
 from agent_hooks.hosts.host import Host
@@ -106,16 +107,18 @@ def _plan_hook(plan: SetupPlan, name: str, result: HookReport) -> None:
     failed = result.verdict == "fail" and result.source == "sessions"
     passed = result.opens_gate or (status.passed and not failed)
     shared = None if passed or failed else acceptable_result(gate, name)
-    if status.enabled and (passed or status.forced):
+    if status.state in (State.WORSE, State.NO_EFFECT):
+        plan.notes.append(f"{name} stays off: {status.cause}. {status.next_step}")
+    elif status.enabled and (passed or status.forced):
         plan.on.append(name)
         if status.active:
-            plan.notes.append(f"{name} stays on. {worse(gate, name)}")
+            plan.notes.append(f"{name} stays on.")
         else:
             plan.gate_changes.append(f"Let {name} run: it is enabled already, and now passes.")
     elif status.active and not shared:
         plan.gate_changes.append(f"Stop {name}: it now fails its trial.")
     elif not (passed or shared):
-        failed |= status.receipt is not None and status.receipt.verdict == "fail"
+        failed |= status.trial_state is State.FAILED
         cause = "it failed its trial" if failed else "your sessions give too few cases to judge it"
         plan.notes.append(f"{name} stays off: {cause}.")
     elif reason := _kept_off(gate, name):

@@ -9,6 +9,7 @@ from agent_hooks.base.terminal import printable
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.receipts import Receipt
 from agent_hooks.gate.settings import HookInfo
+from agent_hooks.gate.verdicts import MEASURE_NAMES, read_verdicts
 from agent_hooks.live.usage import Line, read_records
 from agent_hooks.plugin_loader import load_hook
 from agent_hooks.runtime import open_gate
@@ -52,7 +53,7 @@ def status(repo: RepoOption = None, as_json: JsonOption = False) -> None:
 
 
 def _describe(gate: Gate, entry: HookInfo, lines: list[Line]) -> dict[str, Any]:
-    from agent_hooks.cli.advice import next_step, worse
+    from agent_hooks.cli.advice import next_step
 
     status = gate.status(entry.name)
     receipt = status.receipt
@@ -60,6 +61,7 @@ def _describe(gate: Gate, entry: HookInfo, lines: list[Line]) -> dict[str, Any]:
         "enabled": status.enabled,
         "active": status.active,
         "forced": status.forced,
+        "state": status.state,
         "reason": status.reason,
         "basis": receipt.basis if receipt else None,
         "receipt": receipt._asdict() if receipt else None,
@@ -67,8 +69,16 @@ def _describe(gate: Gate, entry: HookInfo, lines: list[Line]) -> dict[str, Any]:
         "next": next_step(gate, entry.name),
         "holdout": gate.holdout(entry.name),
         "use": _count_use([line for line in lines if line["hook"] == entry.name]),
-        "worse": worse(gate, entry.name) if status.active else "",
+        "worse": _describe_verdict(gate, entry.name) if status.enabled else "",
     }
+
+
+def _describe_verdict(gate: Gate, name: str) -> str:
+    if not (verdict := read_verdicts(gate.repo).get(name)):
+        return ""
+    measures = ", ".join(MEASURE_NAMES[key] for key in verdict.measures)
+    outcome = "You enabled it again." if verdict.overruled else "That turned it off."
+    return f"`impact` found sessions worse with it on, in {measures}. {outcome}"
 
 
 def _count_use(lines: list[Line]) -> dict[str, int]:

@@ -11,6 +11,8 @@ from agent_hooks.base.options import RepoOption
 from agent_hooks.base.terminal import one_line
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.settings import ENABLED
+from agent_hooks.gate.states import State, repo_option
+from agent_hooks.gate.verdicts import overrule_verdict
 from agent_hooks.runtime import open_gate
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A hook that `agent-hooks status` lists.")]
@@ -45,12 +47,15 @@ def enable(
 
     gate = open_gate(repo)
     entry = gate.hook(name)
+    if gate.status(name).state is State.NO_EFFECT:
+        raise Refusal(f"{name} cannot be enabled: {gate.status(name).cause}")
     if shared:
         shared_file(gate.repo)
         read_team_file(gate.repo)
     if not force:
         _require_pass(Gate(gate.repo._replace(folder=""), catalog=gate.catalog), name)
     file = switch(gate, name, on=True, force=force, shared=shared, holdout=holdout)
+    overrule_verdict(gate.repo, name)
     _confirm(gate, name, file, on=True, shared=shared)
     if shared:
         _share(gate, name, holdout, force=force)
@@ -77,33 +82,37 @@ def disable(name: _Name, shared: _Shared = False, repo: RepoOption = None) -> No
 
 
 def _require_pass(gate: Gate, name: str) -> None:
-    from agent_hooks.cli.advice import acceptable_result, next_step, outdated
+    """Run the trial if its result is missing or may have changed, and raise `Refusal` unless it is a pass."""
+    from agent_hooks.cli.advice import acceptable_result, next_step, why_score_again
 
-    receipt = gate.status(name).receipt
-    again = f"`replay-eval --hook {name}` scores it again, and "
-    if (
-        receipt is None
-        or receipt.verdict == "insufficient"
-        or (receipt.verdict == "fail" and outdated(gate, name))
-    ):
-        from agent_hooks.evaluate.replay.harness import ReplayOptions
-        from agent_hooks.evaluate.replay.run import run_replay
-        from agent_hooks.evaluate.report.scorecard import print_scorecard
+    if gate.status(name).passed:
+        return
+    if gate.status(name).trial_state is State.FAILED and not why_score_again(gate, name):
+        step = f"`replay-eval --hook {name}{repo_option(gate.repo)}` scores it again. "
+    else:
+        _run_trial(gate, name)
+        step = f"{next_step(gate, name)} " if acceptable_result(gate, name) else ""
+    if not (status := gate.status(name)).passed:
+        cause = (
+            "it failed its trial"
+            if status.trial_state is State.FAILED
+            else "there are too few sessions to score it"
+        )
+        raise Refusal(f"{name} was not enabled: {cause}. {step}`--force` enables it anyway.")
 
-        report = run_replay([gate], ReplayOptions(names=[name]))
-        result = report.hooks[name]
-        step, result.gate = result.gate, ""  # the next step is the one being taken
-        with contextlib.suppress(BrokenPipeError):
-            print_scorecard(report)
-        if result.source == "sessions" and result.verdict != "insufficient" and not result.receipt:
-            raise Refusal(f"{name} was not enabled. {step} `--force` enables it anyway.")
-        receipt, again = gate.status(name).receipt, ""
-    if receipt is None or receipt.verdict != "pass":
-        if acceptable_result(gate, name):
-            again = f"{next_step(gate, name)} "
-        failed = receipt is not None and receipt.verdict == "fail"
-        cause = "it failed its trial" if failed else "your sessions did not give it a passing receipt"
-        raise Refusal(f"{name} was not enabled: {cause}. {again}`--force` enables it anyway.")
+
+def _run_trial(gate: Gate, name: str) -> None:
+    from agent_hooks.evaluate.replay.harness import ReplayOptions
+    from agent_hooks.evaluate.replay.run import run_replay
+    from agent_hooks.evaluate.report.scorecard import print_scorecard
+
+    report = run_replay([gate], ReplayOptions(names=[name]))
+    result = report.hooks[name]
+    step, result.gate = result.gate, ""  # it would tell the user to run this very command
+    with contextlib.suppress(BrokenPipeError):
+        print_scorecard(report)
+    if result.source == "sessions" and result.verdict != "insufficient" and not result.receipt:
+        raise Refusal(f"{name} was not enabled. {step} `--force` enables it anyway.")
 
 
 def _share(gate: Gate, name: str, holdout: int | None, *, force: bool) -> None:

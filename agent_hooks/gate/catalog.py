@@ -43,7 +43,7 @@ def load_catalog() -> Catalog:
 
 
 def catalog_from_rows(rows: list[dict[str, Any]]) -> Catalog:
-    """The catalog whose entries were turned into JSON objects."""
+    """Rebuild a catalog from its entries as JSON objects."""
     return {
         row["name"]: HookInfo(**row)._replace(settings=tuple(Setting(*fields) for fields in row["settings"]))
         for row in rows
@@ -55,7 +55,7 @@ def _cache_file() -> Path:
 
 
 def _stamp(sources: list[str]) -> list[Any]:
-    """Installing a package changes the time of a folder on the path, and editing a plugin that of its file."""
+    """Modification times, so that installing a package or editing a plugin invalidates the cache."""
     stamp: list[Any] = [__version__, list(HookInfo._fields)]
     for path in (*sys.path[1:], *sources):
         with contextlib.suppress(OSError):

@@ -33,7 +33,7 @@ class Config:
             table: {each.name: each for each in settings} for table, settings in declared.items()
         }
         self.chosen: dict[str, dict[str, Any]] = {table: {} for table in declared}
-        """The values that someone set, as against the defaults."""
+        """The values that someone set. Defaults are not in it."""
         self.origins: dict[tuple[str, str], str] = {}
         self.warnings: list[str] = []
 

@@ -1,56 +1,22 @@
-"""The gate: a hook runs inside an agent only if it is enabled, and has passed or was forced.
+"""The gate: a hook runs inside an agent only if it is enabled, has passed or was forced, and was not found worse.
 
 This module and all that it imports use the standard library alone, since hosts ask it on every prompt.
 """
 
 import hashlib
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
 from agent_hooks.base.errors import InputError, nearest
 from agent_hooks.base.judge_choice import judge_overrides
 from agent_hooks.base.repo import Repo
 from agent_hooks.gate.catalog import Catalog, load_catalog
 from agent_hooks.gate.config import Config, Tables
-from agent_hooks.gate.receipts import Receipt, read_receipts, receipt_dir
+from agent_hooks.gate.receipts import read_receipts, receipt_dir
 from agent_hooks.gate.settings import ENABLED, FORCE, HOLDOUT_TABLE, JUDGE, HookInfo
+from agent_hooks.gate.states import HookStatus, State
+from agent_hooks.gate.verdicts import read_verdicts
 from replay_corpus.base.folders import private_dir
-
-
-class HookStatus(NamedTuple):
-    """Whether a hook is on, and why."""
-
-    enabled: bool
-    forced: bool
-    receipt: Receipt | None
-    """The receipt for the present settings."""
-    changed: list[str]
-    """The settings whose change voided the last receipt."""
-
-    @property
-    def passed(self) -> bool:
-        return self.receipt is not None and self.receipt.verdict == "pass"
-
-    @property
-    def active(self) -> bool:
-        return self.enabled and (self.passed or self.forced)
-
-    @property
-    def reason(self) -> str:
-        if self.receipt:
-            trial = {
-                "pass": "you accepted your team's result" if self.receipt.accepted else "it passed its trial",
-                "fail": "it failed its trial",
-            }.get(self.receipt.verdict, "its trial had too few cases")
-        elif self.changed:
-            trial = f"its receipt is void, since the setting {', '.join(self.changed)} changed"
-        else:
-            trial = "it has no receipt"
-        if not self.enabled:
-            return f"not enabled; {trial}"
-        if self.passed:
-            return f"enabled, and {trial}"
-        return f"forced, though {trial}" if self.forced else f"enabled, but {trial}"
 
 
 class Gate:
@@ -66,7 +32,7 @@ class Gate:
         return [entry for entry in self.catalog.values() if not entry.experiment]
 
     def hook(self, name: str) -> HookInfo:
-        """The hook that a user named."""
+        """The hook that a user named. Raises `InputError` if there is none."""
         entry = self.catalog.get(name)
         if entry is None:
             raise InputError(f"there is no hook {name!r}{nearest(name, [each.name for each in self.hooks])}")
@@ -77,7 +43,7 @@ class Gate:
         return entry
 
     def scope(self, name: str) -> Repo | None:
-        """Whose receipt it is: this repository's, or with None the user's."""
+        """The repository that the hook's receipt belongs to, or None if one receipt serves them all."""
         return None if self.catalog[name].user_wide else self.repo
 
     def judge(self, name: str) -> str:
@@ -112,7 +78,18 @@ class Gate:
         receipts = read_receipts(name, self.scope(name))
         receipt = next((each for each in receipts if each.covers(*terms)), None)
         changed = receipts[0].differences(*terms) if receipts and not receipt else []
-        return HookStatus(table[ENABLED.name], table[FORCE.name], receipt, changed)
+        verdict = read_verdicts(self.repo).get(name)
+        return HookStatus(
+            name,
+            self.repo,
+            enabled=table[ENABLED.name],
+            forced=table[FORCE.name],
+            receipt=receipt,
+            changed=changed,
+            outdated=receipt is not None and receipt.revision < self.catalog[name].revision,
+            worse=verdict.measures if verdict and not verdict.overruled else [],
+            has_effect=self._has_effect(self.catalog[name]),
+        )
 
     def is_active(self, name: str) -> bool:
         return bool(self.config.table(name).get(ENABLED.name)) and self.status(name).active
@@ -122,23 +99,25 @@ class Gate:
         return [entry for entry in self.hooks if offer in entry.offers and self.is_active(entry.name)]
 
     def take_notices(self) -> list[str]:
-        """A line for each hook that a changed setting switched off. Each change is told once."""
-        notices = []
-        for entry in self.hooks:
-            if not self.config.table(entry.name)[ENABLED.name]:
-                continue
-            status = self.status(entry.name)
-            if status.changed and not status.active and self._is_first_notice(entry.name):
-                notices.append(
-                    f"agent-hooks: {entry.name} is off: {status.reason.removeprefix('enabled, but ')}. "
-                    f"Run `replay-eval --hook {entry.name}` to score it again."
-                )
-        return notices
+        """A line for each enabled hook that has stopped running. Each cause is reported only once."""
+        enabled = [entry.name for entry in self.hooks if self.config.table(entry.name)[ENABLED.name]]
+        return [
+            f"agent-hooks: {status.name} is off: {status.cause}. {status.next_step}"
+            for status in map(self.status, enabled)
+            if status.state in (State.SETTINGS_CHANGED, State.OUTDATED, State.WORSE)
+            and self._is_first_notice(status)
+        ]
 
-    def _is_first_notice(self, name: str) -> bool:
-        scope = self.scope(name)
-        change = json.dumps([read_receipts(name, scope)[0].time, self.terms(name)[0]], sort_keys=True)
-        marker = f"{name}.{hashlib.sha256(change.encode()).hexdigest()[:16]}.told"
+    def _has_effect(self, hook: HookInfo) -> bool:
+        """A hook acts by what it offers, or through a hook of the same plugin that it `uses`."""
+        used = [self.catalog[name] for name in hook.uses]
+        return any(each.offers for each in (hook, *used) if each.plugin == hook.plugin)
+
+    def _is_first_notice(self, status: HookStatus) -> bool:
+        scope = self.scope(status.name)
+        times = [receipt.time for receipt in read_receipts(status.name, scope)[:1]]
+        cause = json.dumps([*times, self.terms(status.name)[0], *status.worse], sort_keys=True)
+        marker = f"{status.name}.{hashlib.sha256(cause.encode()).hexdigest()[:16]}.told"
         try:
             (private_dir(receipt_dir(scope)) / marker).touch(mode=0o600, exist_ok=False)
         except OSError:

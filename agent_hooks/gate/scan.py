@@ -75,7 +75,7 @@ def scan() -> tuple[list[HookInfo], list[str], bool]:
 
 @cache
 def plugin_manager(target: str) -> pluggy.PluginManager:
-    """One manager a plugin, so that running one hook imports no other."""
+    """Each plugin has its own manager, so that running one hook imports no other."""
     manager = pluggy.PluginManager(_GROUP)
     manager.add_hookspecs(_Specs)
     manager.register(pkgutil.resolve_name(target))
@@ -104,4 +104,5 @@ def _describe(item: Any, target: str, version: str) -> HookInfo:
         uses=tuple(item.uses),
         switch=item.switch,
         needs_tools=bool(item.tools and not item.context),
+        revision=item.trial.revision,
     )

@@ -85,7 +85,7 @@ def checked(setting: Setting, value: Any) -> Any:
 
 
 def parsed(setting: Setting, text: str) -> Any:
-    """The value that an environment variable spells. Text that spells none is left for `checked` to refuse."""
+    """Parse an environment variable as the setting's type. Text that does not parse is left for `checked`."""
     if isinstance(setting.default, str):
         return text
     if isinstance(setting.default, bool):
@@ -117,6 +117,8 @@ class HookInfo(NamedTuple):
     experiment: bool = False
     needs_tools: bool = False
     """It has tools, and no `context` that would be of use without them."""
+    revision: int = 1
+    """Its `Trial.revision`."""
 
     @property
     def has_judge(self) -> bool:

@@ -10,18 +10,7 @@ from agent_hooks.gate.receipts import Receipt
 from agent_hooks.gate.settings import FRAME_TABLES
 from agent_hooks.gate.team import read_team_file, team_file
 
-_SHARED_FIELDS = (
-    "settings",
-    "chosen",
-    "judge",
-    "verdict",
-    "basis",
-    "baseline",
-    "score",
-    "version",
-    "time",
-    "rules",
-)
+_SHARED_FIELDS = [field for field in Receipt._fields if field not in ("hook", "repository", "accepted")]
 
 
 def share(gate: Gate, name: str, holdout: int | None) -> bool:
@@ -50,10 +39,11 @@ def shared_result(gate: Gate, name: str) -> Receipt | None:
     scope = gate.scope(name)
     own = {"hook": name, "repository": str(scope.home) if scope else None, "accepted": True}
     with suppress(InputError, KeyError, TypeError, msgspec.ValidationError):
-        fields = {"rules": 1} | read_team_file(gate.repo)["results"][name] | own
+        fields = Receipt._field_defaults | read_team_file(gate.repo)["results"][name] | own
         receipt = msgspec.convert([fields[field] for field in Receipt._fields], Receipt)
+        is_pass = receipt.verdict == "pass" and receipt.revision >= gate.catalog[name].revision
         # A user-wide receipt would let one repository open the gate in all others.
-        if scope and receipt.verdict == "pass" and {"user", "bundled"} <= receipt.basis.keys():
+        if scope and is_pass and {"user", "bundled"} <= receipt.basis.keys():
             return receipt
     return None
 

@@ -2,7 +2,6 @@
 
 import difflib
 import hashlib
-import json
 import os
 import re
 from itertools import accumulate
@@ -12,7 +11,7 @@ import msgspec
 
 from agent_hooks.base.dirs import state_dir
 from agent_hooks.base.files import write_atomic
-from agent_hooks.base.formats import check_format
+from agent_hooks.base.formats import parse_versioned
 from replay_corpus.base.folders import private_dir
 
 FORMAT = 1
@@ -57,10 +56,9 @@ def new_record(
 def load_record(path: Path) -> InstallRecord:
     """A file's record, or an empty one. Without it, as on a teammate's machine, entries are found by their command."""
     try:
-        document = json.loads(_record_file(path).read_bytes())
-        check_format(f"the install record of {path}", document["format"], FORMAT)
+        document = parse_versioned(_record_file(path).read_bytes(), f"the install record of {path}", FORMAT)
         return msgspec.convert(document, InstallRecord)
-    except (OSError, ValueError, KeyError, TypeError, msgspec.ValidationError):
+    except (OSError, ValueError, msgspec.ValidationError):
         return InstallRecord()
 
 

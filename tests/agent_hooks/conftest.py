@@ -72,7 +72,7 @@ def hooks():
         ),
         Hook(name="useless", summary="No use.", context=lambda *_: "noise", trial=trial(score_session=useless)),
         Hook(name="wide", summary=".", user_wide=True, switch="wider", uses=["toy"], trial=trial(score_other=bundled)),
-        Hook(name="judged", summary="Asks.", settings=[JUDGE], trial=trial(score_session=judged)),
+        Hook(name="judged", summary="Asks.", settings=[JUDGE], context=listed, trial=trial(score_session=judged)),
     ]
 
 

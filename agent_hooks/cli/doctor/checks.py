@@ -52,7 +52,9 @@ def _hooks(gate: Gate) -> Iterator[Finding]:
     for entry in enabled:
         if (status := gate.status(entry.name)).active:
             yield Finding("ok", entry.name, status.reason)
-        yield from (Finding("problem", entry.name, problem) for problem in advice.problems(gate, entry.name))
+        else:
+            step = advice.next_step(gate, entry.name) or f"Run `{NAME} disable {entry.name}`."
+            yield Finding("problem", entry.name, f"it is enabled but off, because {status.cause}. {step}")
         try:
             diagnose = load_hook(entry).diagnose
             problems = list(diagnose(Runtime(gate))) if diagnose else []

@@ -7,25 +7,25 @@ from agent_hooks.evaluate.replay.report import HookReport
 from agent_hooks.evaluate.replay.scoring import MIN_CASES
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.receipts import Receipt, save_receipt
+from agent_hooks.gate.states import State, repo_option
 
 
 def record_result(gate: Gate, name: str, result: HookReport) -> None:
     """Leave a receipt if this kind of run may open the gate, and put the user's next step in `result.gate`."""
     if result.outside:
-        doubt = f"{result.doubt.capitalize()}. " if result.doubt else ""
-        result.gate = f"{doubt}This measures only pointing at code, not what else a text may teach."
+        result.gate = f"{result.doubt.capitalize()}." if result.doubt else ""
     elif result.doubt:
         result.gate = f"No receipt: {result.doubt}."
     elif result.experiment:
         result.gate = "An experiment cannot be enabled."
     elif result.source == "questions":
-        result.gate = "Labelled questions leave no receipt: only sessions do."
+        result.gate = "Labelled questions do not count toward enabling a hook: only sessions do."
     elif result.source == "commits" and gate.status(name).passed:
-        result.gate = "A preview leaves no receipt, so the last one stands: it is a pass."
+        result.gate = "This is only a preview: it passed on your sessions, and that still holds."
     elif result.source == "commits":
         result.gate = (
             f"Next: run `replay-eval` again once your sessions give {MIN_CASES} cases, "
-            f"or switch it on unproven with `agent-hooks enable {name} --force`."
+            f"or switch it on unproven with `agent-hooks enable {name} --force{repo_option(gate.repo)}`."
         )
     elif gate.repo.folder and gate.scope(name):
         result.gate = "No receipt: only a score of the whole repository leaves one."
@@ -58,6 +58,7 @@ def _receipt(gate: Gate, name: str, result: HookReport) -> Receipt:
         score=result.score,
         version=gate.catalog[name].version,
         time=datetime.now(UTC).isoformat(timespec="seconds"),
+        revision=gate.catalog[name].revision,
     )
 
 
@@ -69,10 +70,10 @@ def _next_step(gate: Gate, name: str, result: HookReport) -> str:
     if judge != Gate(gate.repo, catalog=gate.catalog).judge(name):
         step = f' Next: set judge = "{judge}" under [{name}], and enable it.' if status.passed else ""
         return f"The receipt is for this judge, and not the one in your config.{step}"
-    if status.passed:
-        return "It is on." if status.enabled else f"Next: `agent-hooks enable {name}`."
-    if status.active:
-        return f"It runs only because it was forced. Next: `agent-hooks disable {name}`."
-    if result.verdict == "fail":
-        return "It stays off."
-    return "Next: run `replay-eval` again after more sessions."
+    if status.state is State.ON:
+        return "It is on."
+    if status.state is State.FORCED:
+        return f"It runs only because it was forced. {status.next_step}"
+    if status.state in (State.WORSE, State.NO_EFFECT):
+        return f"It is off: {status.cause}. {status.next_step}".rstrip()
+    return "It stays off." if status.state is State.FAILED else status.next_step

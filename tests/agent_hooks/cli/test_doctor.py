@@ -53,7 +53,7 @@ def test_hooks_and_config(problems, switch):
     switch("toy-tools", more="[toy-context]\nenabled = true\n")
     os.environ["AGENT_HOOKS_TOY_CONTXT_SIZE"] = "1"
     found = problems(3)
-    assert "no receipt, so it does not run. `replay-eval --hook toy-context` scores it" in found
+    assert "it has not been scored yet. Run `replay-eval --hook toy-context`" in found
     assert "toy-tools: no model: pull one" in found
     assert "AGENT_HOOKS_TOY_CONTEXT_SIZE" in found
     switch(more="[toy-context\n")

@@ -26,7 +26,7 @@ def test_a_hook_runs_only_when_it_is_enabled_and_has_passed(record, replay, stat
     record(6)
     user_config.write_text("[toy]\nenabled = true\n")
     assert context() == ""
-    assert status("toy")["reason"] == "enabled, but it has no receipt"
+    assert status("toy")["reason"] == "enabled, but it has not been scored yet"
     replay("--hook", "toy")
     assert context() == "files under src"
     assert status("toy")["basis"] == {"user": 30, "bundled": 0}
@@ -197,7 +197,7 @@ def test_a_preview_says_that_an_earlier_pass_stands(project, record, replay):
     record(6)
     replay("--hook", "toy")
     project.commit({"src/a.py": "x = 2\n"})
-    assert "the last one stands" in replay("--hook", "toy", "--commits", 5)["hooks"]["toy"]["gate"]
+    assert "that still holds" in replay("--hook", "toy", "--commits", 5)["hooks"]["toy"]["gate"]
 
 
 @pytest.mark.parametrize("variable", ["TYPESAFE_DEFAULT_MODEL", "TYPESAFE_BASE_URL"])
