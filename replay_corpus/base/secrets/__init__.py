@@ -5,7 +5,7 @@ in the text's length. Lines are kept, and ordinary source code is left as it is.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -29,7 +29,7 @@ _RANDOM_CHANGES = 0.45
 
 def mask_secrets(text: str) -> str:
     """The text with each key, token and password replaced by `MASK`."""
-    text = _PRIVATE_KEY.sub(lambda key: key[1] + _KEY_LINE.sub(lambda line: line[1] or MASK, key[2]), text)
+    text = _masked(text, private_key_spans(text))
     lowered = text.lower()
     for rule in rules.load()["rule"]:
         if any(word in lowered for word in rule["words"]):
@@ -50,6 +50,12 @@ def mask_data(data: Any) -> Any:
             for name, value in data.items()
         }
     return [mask_data(each) for each in data] if isinstance(data, list | tuple) else data
+
+
+def private_key_spans(text: str) -> Iterator[tuple[int, int]]:
+    """The start and the end of each line of each private key."""
+    for key in _PRIVATE_KEY.finditer(text):
+        yield from (line.span() for line in _KEY_LINE.finditer(text, *key.span(2)) if not line[1])
 
 
 def _masked(text: str, spans: Iterable[tuple[int, int]]) -> str:

@@ -34,23 +34,33 @@ def secret_spans(expression: str, text: str) -> Iterator[tuple[int, int]]:
         yield from (match.span("secret") for match in compiled(expression).finditer(text, start, end))
 
 
-def parts_with_names(text: str) -> Iterator[tuple[int, int]]:
+def matching_spans(text: str, *, shapes: bool) -> Iterator[tuple[int, int]]:
+    """What is found by the rules that know a secret by its shape, or else by all the other rules."""
+    lowered = text.lower()
+    for rule in load()["rule"]:
+        if rule.get("shape", False) == shapes and any(word in lowered for word in rule["words"]):
+            yield from secret_spans(rule["match"], text)
+
+
+def parts_with_names(text: str, *more_words: str) -> Iterator[tuple[int, int]]:
     """The start and the end of each run of lines that may hold a name, with the line that follows it."""
+    hints = _name_hints(*more_words)
     lowered = text.replace("\u0130", "i").lower()  # the one letter whose lower case is longer
     end = 0
-    while hint := _name_hints().search(lowered, end):
+    while hint := hints.search(lowered, end):
         start = max(end, lowered.rfind("\n", end, hint.start()) + 1)
         while hint:
             line_end = lowered.find("\n", hint.end()) + 1 or len(text)
             end = lowered.find("\n", line_end) + 1 or len(text)
-            hint = _name_hints().search(lowered, line_end, end)
+            hint = hints.search(lowered, line_end, end)
         yield start, end
 
 
 @cache
-def _name_hints() -> re.Pattern[str]:
+def _name_hints(*more_words: str) -> re.Pattern[str]:
     groups = load()["names"].values()
-    return re.compile("|".join(word for group in groups for word in group.get("words", [group["match"]])))
+    words = [word for group in groups for word in group.get("words", [group["match"]])]
+    return re.compile("|".join([*words, *more_words]))
 
 
 @cache

@@ -1,0 +1,280 @@
+"""Finding the values that have a secret's name in config and data files.
+
+One scanner reads YAML, JSON, TOML, INI, properties, HCL and XML. A parser for each would not do: these files are often
+templates or are half edited, and few parsers say where a value is. Unlike `named.py`, it never takes a value for code.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from functools import lru_cache
+
+from replay_corpus.base.secrets import rules
+
+Span = tuple[int, int]
+
+
+class _Name(Enum):
+    """What a name says about its value."""
+
+    SECRET = auto()
+    POSSIBLE = auto()
+    """Such as `key` or `password_policy`. The value is a secret only if it looks generated."""
+    OTHER = auto()
+
+
+_MAX_VALUE_CHARS = 20_000
+_MIN_GENERATED_CHARS = 10
+_ENVIRONMENT = (
+    r"(?:[_.-]?(?:\d{1,2}|confirm(?:ation)?|base|hash|value|prod(?:uction)?|dev|staging|test|old|new))?"
+)
+_RELATED = r"pass|pw|secret|token|key|credential|auth|salt|pepper|psk|cookie"
+_NAMES_A_REFERENCE = re.compile(r"(?i:from_?secret|existing_?secret|(?:cache|partition|sort|primary)_key)$")
+
+MIXED = re.compile(r"\d[A-Za-z][^\s\d\"'`]{0,30}+\d")
+"""Digits, letters and digits again: what a generated secret nearly always has, and a word or a name seldom has."""
+_REFERENCE = re.compile(
+    r"\$[{(]|\$\d$|\$[A-Z_][A-Z\d_]*+$|\$[a-z_]++$|[#%]\{|\{[{%]|\{[\w.:]*+\}$|<%|%\(\w++\)s|%[\w().:]++%$|@[\w.]++@$|<[^<>]*+>$"
+    r"|(?i:true|false|yes|no|on|off|null|none|nil|~|read|write|inherit|string|required|optional)$"
+    r"|[\^~>=<]{1,2} ?\d++(?:\.[\dx*]++)*+(?:$|[-, ])|\d++\.\d++\.\d++$|workspace:|\*++$|\.\.\.$"
+)
+_PATH_OR_HASH = re.compile(r"sha\d++[-:]|.*/$|\.{0,2}/|https?://|[\w.-]++/[\w./-]*\.[a-z]{2,5}$")
+_DEFAULT = re.compile(
+    r"""\$\{(?P<name>[\w.-]{1,100}+):(?![?+])[-=]?(?P<value>[^\n${}]{1,200}+)\}"""
+    r"""|ENV\.fetch\(["'](?P<fetched>\w{1,100}+)["']\) ?\{ ?["'](?P<block>[^\n"']{1,200}+)"""
+)
+_QUOTED = re.compile(
+    r'''[bru@]?(?:"""(.*?)"""|\'\'\'(.*?)\'\'\'|"((?:[^"\\]|\\.)*+)"|'((?:[^']|'')*+)'|`([^`]*+)`'''
+    r"""|\\"((?:[^"\\\n]|\\(?!"))*+)\\"|&quot;([^\n]*?)&quot;)""",
+    re.DOTALL,
+)
+_KEY = re.compile(
+    r"""(?<![\w.-])(?P<name>[\w.-]{1,200}+)(?P<close>\\?["']\]?|\])?"""
+    r"""[ \t]{0,80}+(?P<sign>=>|[:?]?=(?!=)|:(?![:/]))[ \t]*+"""
+)
+_LINE_START = re.compile(
+    r"""\ufeff?[ \t]*+(?:[#;]++ ?|//)?[ \t]*+(?:- ++|(?:export|set|ENV|ARG) )?(?:\w++ ){0,2}?(?P<quote>["'])?"""
+)
+_YAML_PREFIX = re.compile(r"(?:(?:&[\w-]++|!!\w++|!(?:vault|unsafe))(?:[ \t]++|(?=\r?\n)))*+")
+_YAML_REFERENCE = re.compile(r"\*[\w-]++\s*+$|!\w++ ")
+_BLOCK_START = re.compile(r"(?P<text>[|>][+\d-]{0,2})?[ \t]*+(?:(?<=\s)#[^\n]*+)?\r?(?:\n|\Z)")
+_HEREDOC = re.compile(r"""<<[-~]?["']?(\w++)["']?\r?\n(.*?)\n[ \t]*+\1\b""", re.DOTALL)
+_LINE = re.compile(r"(?P<indent>[ \t]*+)(?P<text>[^\r\n]*+)\r?\n?")
+_INLINE_VALUE = re.compile(r"""(?:(?![,&]\w{1,40}+=|\\[nr"]|&amp;)[^\s;"'<])*+""")
+_FLOW_VALUE = re.compile(r"[^\r\n,}\]]*+")
+_BRACKET_OR_STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|[\[\]{}]""")
+_ITEM = re.compile(
+    r"""(?:["']?(?P<name>[\w.@-]++)["']?[ \t]*+(?::(?=[\s"'\[{])|[ ]=>?)[ \t]*+)?"""
+    r"""(?:"(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>[^'\n]*+)'|#[^\n]*+"""
+    r"""|(?P<bare>(?!- )[^\s,\[\]{}][^\r\n,\[\]{}]*+)|(?(name)|(?!)))"""
+)
+
+_VALUE = r"""(?:"(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>[^\s"'][^\r\n]*+))"""
+_NAME = r"(?P<name>[\w.:/-]{1,200}+)"
+_XML_TEXT = r"\s*+(?:<!\[CDATA\[(?P<data>[^\]]*+(?:\](?!\]>)[^\]]*+)*+)|(?P<text>[^<]++)(?=</))"
+# Each has the group `name`, and its last group is the value. The text must hold the word before it.
+_PAIRS = (
+    ("</", rf"<{_NAME}(?:\s[^<>]{{0,300}}+)?(?<!/)>(?:\s*+<value>)?{_XML_TEXT}"),
+    ("</", rf"<(?:key|name)>(?P<name>[^<]{{1,200}}+)</\w++>\s*+<(?:string|value|data)>{_XML_TEXT}"),
+    ("</", rf"""\b(?:name|key)=["']{_NAME}["'][^<>]{{0,300}}+(?<!/)>(?:\s*+<value>)?{_XML_TEXT}"""),
+    ("value", rf"""\b(?:name|key)["']?\s?[:=]\s?["']?{_NAME}["']?,?\s*+(?:\w++="[^"]*+"\s++){{0,3}}"""
+              rf"""["']?(?:parameter)?value["']?\s?[:=]\s?(?![|>]){_VALUE}"""),
+    ("value", rf"""(?:[{{<-]\s*+(?:\w++\s++)?)["']?value["']?\s?[:=]\s?"""
+              rf"""(?=(?:"[^"\n]*+"|[^\n]*+),?\s*+["']?(?:name|key)["']?\s?[:=]\s?["']?{_NAME}){_VALUE}"""),
+    ("--", rf"""(?<![\w-])--(?!no-){_NAME}["']?(?:,\s*+(?=["'])|\s*?\n\s*+- )(?!["']?-){_VALUE}"""),
+    ("variable", rf"""\bvariable "{_NAME}" \{{[^{{}}]{{0,500}}?\bdefault\s*+= {_VALUE}"""),
+)  # fmt: skip
+_DIRECTIVE = r"""(?m:^)[ \t]*+(?P<name>[\w.-]{1,200}+)[ \t]++(?![=:{])""" + _VALUE
+_SECRET_DATA = re.compile(r"^(?P<indent> *+)(?:data|stringData):[ \t]*+\r?\n", re.MULTILINE)
+
+
+def looks_generated(value: str) -> bool:
+    """Whether it reads as a key or a strong password, and not as a word, a path or `password123`."""
+    return (
+        len(value) >= _MIN_GENERATED_CHARS
+        and MIXED.search(value) is not None
+        and not re.search(r"[\s{]", value)
+        and not _PATH_OR_HASH.match(value)
+    )
+
+
+def is_literal(value: str) -> bool:
+    """False for an empty value, a switch, a version, a placeholder and a reference to a variable."""
+    return bool(value.strip()) and not _REFERENCE.match(value.strip())
+
+
+def config_values(text: str, *, is_yaml: bool = False, quoted_only: bool = False) -> Iterator[Span]:
+    """The start and the end of each secret value, in no order. In a program, only a quoted value is a literal."""
+    for start, end in rules.parts_with_names(text, _RELATED):
+        position = start
+        while key := _KEY.search(text, position, end):
+            position = key.end()
+            if (kind := _kind(key["name"])) is not _Name.OTHER:
+                for span in _secrets(text, kind, _value(text, key, is_yaml, quoted_only)):
+                    position = max(position, span[1])
+                    yield span
+    lowered = text.lower()
+    for word, expression in _PAIRS:
+        if word in lowered:
+            yield from _pairs(text, rules.compiled(expression))
+    for default in _DEFAULT.finditer(text):
+        kind = _kind(default["name"] or default["fetched"])
+        yield from _secrets(text, kind, [default.span(default.lastindex or 0)])
+    if is_yaml:
+        yield from _kubernetes_secrets(text)
+
+
+def directive_values(text: str) -> Iterator[Span]:
+    """The secrets of a file in which a space, and no sign, may follow a name."""
+    return _pairs(text, rules.compiled(_DIRECTIVE))
+
+
+def column_values(text: str) -> Iterator[Span]:
+    """The cells of a CSV or TSV file whose column has a secret's name, or that follow such a name in their row."""
+    separator = max(",;\t|", key=text.partition("\n")[0].count)
+    cells = re.compile(rf'(?: *+"((?:[^"]|"")*+)"|([^{separator}\r\n]*+))([{separator}]|\r?\n|\Z)')
+    header: list[_Name] = []
+    row: list[Span] = []
+    for cell in cells.finditer(text):
+        row.append(cell.span(2 if cell[1] is None else 1))
+        if cell[3] != separator:
+            if not header:
+                header = [_kind(text[start:end].strip()) for start, end in row]
+            else:
+                is_pair = len(row) == 2 and header[1:] == [_Name.OTHER]
+                kinds = [_Name.OTHER, _kind(text[slice(*row[0])])] if is_pair else header
+                for kind, span in zip(kinds, row, strict=False):
+                    yield from _secrets(text, kind, [span])
+            row = []
+
+
+@lru_cache(maxsize=4096)
+def _kind(name: str) -> _Name:
+    secret = rf"(?:{rules.names('password', 'key', 'token')}|(?-i:_KEY)|psk){_ENVIRONMENT}$"
+    several = r"(?:password|api[_-]?key|(?:api|access|auth)[_-]?token)s$"
+    if rules.compiled(f"{secret}|{several}").search(name) and not _NAMES_A_REFERENCE.search(name):
+        return _Name.SECRET
+    return _Name.POSSIBLE if rules.compiled(_RELATED).search(name) else _Name.OTHER
+
+
+def _secrets(text: str, kind: _Name, values: Iterable[Span]) -> Iterator[Span]:
+    for start, end in values if kind is not _Name.OTHER else ():
+        value = text[start:end].strip()
+        if is_literal(value) and (kind is _Name.SECRET or looks_generated(value)):
+            yield start, end
+
+
+def _pairs(text: str, expression: re.Pattern[str]) -> Iterator[Span]:
+    for pair in expression.finditer(text):
+        if pair["name"] != "key":  # in a plist, that element holds a name
+            yield from _secrets(text, _kind(pair["name"]), [pair.span(pair.lastindex or 0)])
+
+
+def _value(text: str, key: re.Match[str], is_yaml: bool, quoted_only: bool) -> Iterator[Span]:
+    """The key's value or, if that is a list or a table, the values in it that the key's name speaks for."""
+    start = _end(_YAML_PREFIX, text, key.end()) if is_yaml else key.end()
+    limit = start + _MAX_VALUE_CHARS
+    before = text[max(0, key.start() - 200) : key.start()].rpartition("\n")[2]
+    line_start = _LINE_START.fullmatch(before)
+    in_string = before.endswith(('"', "'")) and not key["close"]
+    if (key["close"] or quoted_only) and not is_yaml:  # JSON may have the value on the next line
+        start = _end(rules.compiled(r"\s*+"), text, start)
+    if quoted := _QUOTED.match(text, start, limit):
+        # In `"Password: " + name`, the quote closes a string.
+        if not in_string and (line_start or key["close"] or "\n" not in quoted[0]):
+            yield quoted.span(quoted.lastindex or 0)
+    elif heredoc := _HEREDOC.match(text, start, limit):
+        yield heredoc.span(2)
+    elif not quoted_only:
+        column = len(before) if line_start and not in_string else None
+        yield from _bare_value(text, key, start, column, is_yaml)
+
+
+def _bare_value(
+    text: str, key: re.Match[str], start: int, column: int | None, is_yaml: bool
+) -> Iterator[Span]:
+    """`column` is the key's, or None if the key is inside a line, as in a connection string."""
+    before = text[max(0, key.start() - 80) : key.start()]
+    if text.startswith(("[", "{"), start) and (
+        end := _closing_bracket(text, start, start + _MAX_VALUE_CHARS)
+    ):
+        if is_literal(text[start:end]):
+            yield from _items(text, key["name"], start, end)
+    elif column is not None and (block := _BLOCK_START.match(text, start)):
+        end = _end_of_block(text, block.end(), column, lists=is_yaml)
+        if block["text"] or not rules.compiled(r"\s*+(?:[-#\"'\[{]|[\w.@-]++:\s)").match(text, block.end()):
+            yield block.end(), end
+        else:
+            yield from _items(text, key["name"], block.end(), end)
+    elif column is not None and not (key["close"] and not is_yaml):
+        yield from _rest_of_line(text, start, column, is_yaml)
+    elif key["sign"] == "=":
+        yield start, _end(_INLINE_VALUE, text, start)
+    elif key["close"] or (before.rstrip().endswith(("{", ",")) and not before.endswith("${")):
+        yield start, _end(_FLOW_VALUE, text, start)
+
+
+def _rest_of_line(text: str, start: int, column: int, is_yaml: bool) -> Iterator[Span]:
+    """A value with no quotes, with the lines that continue it: after a backslash, or indented further."""
+    line = _LINE.match(text, start)
+    assert line
+    value = line["text"].partition(" #")[0] if is_yaml else line["text"]
+    if is_yaml and _YAML_REFERENCE.match(value):
+        return
+    end = line.start("text") + len(value)
+    while line and line["text"].endswith("\\") and (line := _LINE.match(text, line.end())):
+        end = line.end("text")
+    if line and (block_end := _end_of_block(text, line.end(), column)) > line.end():
+        end = block_end
+    yield start, end
+
+
+def _end_of_block(text: str, start: int, column: int, *, lists: bool = False) -> int:
+    """Where the lines that are indented past `column` end. In YAML, a list may be level with its key."""
+    end = start
+    for line in _LINE.finditer(text, start):
+        if line["text"]:
+            is_item = lists and line["text"].startswith("- ")
+            if len(line["indent"]) + is_item <= column:
+                break
+            end = line.end("text")
+    return end
+
+
+def _closing_bracket(text: str, start: int, limit: int) -> int | None:
+    """Where a list or a table ends. None if more follows it, as in the password `[x]yz`."""
+    depth = 0
+    for part in _BRACKET_OR_STRING.finditer(text, start, limit):
+        depth += (part[0] in "[{") - (part[0] in "]}")
+        if not depth:
+            return None if text[part.end() : part.end() + 1].isalnum() else part.end()
+    return None
+
+
+def _items(text: str, name: str, start: int, end: int) -> Iterator[Span]:
+    """Under `password`, `value: x` is a secret and `type: string` is not. Under `passwords`, every value is one."""
+    holds_secrets = (
+        _kind(name) is _Name.SECRET and name.lower().endswith("s") and "credential" not in name.lower()
+    )
+    for item in _ITEM.finditer(text, start, end):
+        if item.lastgroup in ("double", "single", "bare"):
+            is_value = (item["name"] or "value").lower() in ("value", "default")
+            if is_value or holds_secrets or looks_generated(item[item.lastgroup].strip()):
+                yield item.span(item.lastgroup)
+
+
+def _kubernetes_secrets(text: str) -> Iterator[Span]:
+    """Every value in the data of a `Secret`, whatever its name."""
+    for document in re.finditer(r"(?ms).+?(?:^---|\Z)", text) if "kind: Secret" in text else ():
+        if re.search(r"(?m)^ *+kind: Secret\s", document[0]):
+            for data in _SECRET_DATA.finditer(text, *document.span()):
+                position, end = data.end(), _end_of_block(text, data.end(), len(data["indent"]))
+                while key := _KEY.search(text, position, end):
+                    spans = list(_value(text, key, is_yaml=True, quoted_only=False))
+                    position = max([key.end(), *(span[1] for span in spans)])
+                    yield from _secrets(text, _Name.SECRET, spans)
+
+
+def _end(expression: re.Pattern[str], text: str, start: int) -> int:
+    match = expression.match(text, start)
+    return match.end() if match else start
