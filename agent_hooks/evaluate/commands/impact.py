@@ -1,15 +1,21 @@
 """`agent-hooks impact`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.files import write_atomic
 from agent_hooks.base.options import JsonOption, RepoOption
+from agent_hooks.base.terminal import printable
 from agent_hooks.gate.gate import Gate
+from agent_hooks.gate.verdicts import save_verdict
 from agent_hooks.runtime import open_gate
+
+if TYPE_CHECKING:
+    from agent_hooks.evaluate.impact.summary import HookImpact
 
 
 def impact(
@@ -35,7 +41,6 @@ def impact(
     from agent_hooks.evaluate.impact.counts import merged, read_export, split_exports
     from agent_hooks.evaluate.impact.joining import count_sessions
     from agent_hooks.evaluate.impact.summary import summarize
-    from agent_hooks.evaluate.impact.verdicts import save_worse
     from agent_hooks.evaluate.report import impact as words
 
     gate = open_gate(repo)
@@ -46,15 +51,10 @@ def impact(
     if own_logs or not exports:
         sessions += count_sessions(gate, own_logs)
     result = summarize(merged(sessions))
-    worse = {
-        name: [key for key, measure in hook.measures.items() if measure.verdict == "worse"]
-        for name, hook in result.hooks.items()
-        if any(measure.interval or measure.verdict != "unclear" for measure in hook.measures.values())
-    }
-    # Exports do not say which repository they are from, so they count only for a hook that runs in this one.
-    save_worse(
-        gate.repo, {name: keys for name, keys in worse.items() if not exports or _runs_here(gate, name)}
-    )
+    for name, hook in result.hooks.items():
+        # Exports do not say which repository they are from, so they count only for a hook enabled in this one.
+        if name in gate.catalog and (not exports or gate.status(name).enabled):
+            _save_verdict(gate, name, hook)
     if html:
         from agent_hooks.evaluate.report.page import render
 
@@ -66,8 +66,16 @@ def impact(
         print("\n".join(words.impact_lines(result)).rstrip())
 
 
-def _runs_here(gate: Gate, name: str) -> bool:
-    return name in gate.catalog and gate.is_active(name)
+def _save_verdict(gate: Gate, name: str, hook: "HookImpact") -> None:
+    """Turn the hook off if it was found worse, and say so."""
+    worse = [key for key, measure in hook.measures.items() if measure.verdict == "worse"]
+    compared = max(measure.sessions_on + measure.sessions_off for measure in hook.measures.values())
+    try:
+        save_verdict(gate.repo, name, worse, compared)
+    except OSError as error:
+        print(f"warning: the verdict on {name} could not be saved: {error.strerror}", file=sys.stderr)
+    if (status := gate.status(name)).enabled and status.worse:
+        print(printable(f"{name} is now off: {status.cause}. {status.next_step}"), file=sys.stderr)
 
 
 def export_counts(file: Path, logs: list[Path], repo: Path | None) -> None:

@@ -6,7 +6,7 @@ from agent_hooks.base.terminal import one_line
 from agent_hooks.evaluate.impact.comparison import MIN_SESSIONS, Comparison
 from agent_hooks.evaluate.impact.counts import HookUse
 from agent_hooks.evaluate.impact.summary import HookImpact, Impact
-from agent_hooks.evaluate.impact.verdicts import MEASURE_NAMES
+from agent_hooks.gate.verdicts import MEASURE_NAMES
 
 NOTHING_RECORDED = (
     "No session has had a hook on in this repository yet. "
