@@ -1,34 +1,31 @@
 """Loading what a question is searched in: a snapshot, its chunks, their vectors and the recent commits."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from agent_hooks.plugin import Runtime
 from evidence.discovery import Discovery
 from evidence.index.chunk_index import ChunkIndex
-from evidence.index.embedding_model import DAMAGED_MODEL as DAMAGED_MODEL
-from evidence.index.embedding_model import NO_MODEL as NO_MODEL
-from evidence.index.embedding_model import WHY_LEXICAL as WHY_LEXICAL
 from evidence.index.embedding_model import NoEmbedder, load_embedder, model_folder
 from evidence.index.indexing import load_chunks
 from evidence.index.scope import Scope, load_scope
 from evidence.index.stores import chunk_store, vector_store
 from evidence.index.vectors import Vectors
 from evidence.lookup.given_candidates import Place, supplied_entries
+from evidence.values import Note
 from genome.files.snapshot import Snapshot
 from genome.index.history import Commit, read_history
 from genome.index.index import open_index
-from genome.index.shortlist import shortlist
+from genome.index.snapshots import load_snapshot
 from replay_corpus.base.deadline import Deadline
 from replay_corpus.base.store import Store
 
-WAIT_HINT = " `agent-hooks ask --wait` finishes the index."
-"""The end of a note, which a model is not shown."""
-_PARTLY_LISTED = f"There were too many files for the time, so the answer may miss some.{WAIT_HINT}"
-_NO_TEXT = "There is no text here to search: it may be ignored, generated or not checked out."
-_ADVICE = f"Asking again carries on.{WAIT_HINT}"
+_PARTLY_LISTED = Note(
+    "There were too many files for the time, so the answer may miss some.", "unfinished index"
+)
+_NO_TEXT = Note("There is no text here to search: it may be ignored, generated or not checked out.")
+_ADVICE = "Asking again carries on."
 _SCOPE_SHARE, _HISTORY_SHARE = 0.3, 0.3
 
 
@@ -54,18 +51,17 @@ class SearchIndex(NamedTuple):
     """Newest first."""
     discovery: Discovery
     vectors: Vectors | None
-    loading_notes: Sequence[str]
+    loading_notes: Sequence[Note]
     stores: Sequence[Store]
 
-    def notes(self, unembedded: int) -> list[str]:
+    def notes(self, unembedded: int) -> list[Note]:
         """What the user should know of a search that had no time to embed `unembedded` chunks."""
         notes = list(self.loading_notes)
         if unembedded:
-            notes.append(
-                f"{unembedded:,} functions are not embedded yet, and were matched by words. {_ADVICE}"
-            )
+            text = f"{unembedded:,} functions are not embedded yet, and were matched by words. {_ADVICE}"
+            notes.append(Note(text, "unfinished index"))
         if trouble := next((store.trouble for store in self.stores if store.trouble), ""):
-            notes.append(f"The cache could not be used ({trouble}), so questions are slow.")
+            notes.append(Note(f"The cache could not be used ({trouble}), so questions are slow."))
         return notes
 
 
@@ -85,7 +81,7 @@ def load_index(
     pays only for the files that differ.
     """
     index = open_index(runtime.repo, runtime.cache_dir)
-    snapshot = index.snapshot(at, partial(shortlist, index, first_question), Deadline(limits.indexing))
+    snapshot = load_snapshot(index, runtime.settings("genome"), at, first_question, Deadline(limits.indexing))
     if without and without.is_relative_to(runtime.repo.root):
         snapshot = snapshot.without([without.relative_to(runtime.repo.root).as_posix()])
     deadline = Deadline(limits.indexing)  # listing a huge tree must not leave nothing to search
@@ -100,14 +96,14 @@ def load_index(
     else:
         entries, withheld = supplied_entries(scope, places)
         corpus = ChunkIndex(entries)
-        notes = [f"{path} was withheld, as it may hold secrets." for path in withheld]
+        notes = [Note(f"{path} was withheld, as it may hold secrets.") for path in withheld]
         if len(corpus) > (judged := runtime.settings("evidence")["candidates"]):
-            notes.append(f"Of {len(corpus):,} candidates, the best {judged} were judged.")
+            notes.append(Note(f"Of {len(corpus):,} candidates, the best {judged} were judged."))
     vectors = None
     try:
         embedder = load_embedder(model_folder(runtime.cache_dir))
     except NoEmbedder as reason:
-        notes.append(str(reason))
+        notes.append(Note(str(reason), "no model"))
     else:
         stores.append(vector_store(runtime))
         vectors = Vectors(embedder, stores[-1], snapshot, corpus)
@@ -115,9 +111,10 @@ def load_index(
     return SearchIndex(snapshot, scope, commits, discovery, vectors, notes, stores)
 
 
-def _gaps(snapshot: Snapshot, scope: Scope, corpus: ChunkIndex) -> list[str]:
+def _gaps(snapshot: Snapshot, scope: Scope, corpus: ChunkIndex) -> list[Note]:
     if not (snapshot.complete and scope.policy.complete):
         return [_PARTLY_LISTED]
     if unread := len(scope.keys) - len(corpus.entries):
-        return [f"{unread:,} files are not indexed yet, so the answer may miss them. {_ADVICE}"]
+        text = f"{unread:,} files are not indexed yet, so the answer may miss them. {_ADVICE}"
+        return [Note(text, "unfinished index")]
     return [] if len(corpus) else [_NO_TEXT]

@@ -32,6 +32,11 @@ _SETTINGS = (
         "Files to search even if they look like secrets files, as .gitignore patterns.",
         user_only=True,
     ),
+    Setting(
+        "encoding",
+        "utf-8",
+        "The encoding of source that has no byte order mark. `encoding` in .gitattributes overrides it for a path.",
+    ),
 )
 
 

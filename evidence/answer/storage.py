@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from evidence.index.chunk_index import RankedChunk
-from evidence.index.chunks import read_source
-from evidence.values import Candidate, Reference, Stage, sha256, split_lines
+from evidence.index.chunks import SourceFile
+from evidence.values import Candidate, Reference, Stage, sha256
+from genome.files.encodings import split_lines
 from genome.files.notebook import cell_source
 from genome.files.snapshot import Snapshot
+from genome.files.text import read_text
 from replay_corpus.base.secrets import mask_secrets
 
 LIVE = "live"
@@ -58,7 +60,7 @@ class SnapshotStorage:
         file, encoding = self._files[reference.path], candidate.encoding
         if candidate.is_cell:
             text = _masked(cell_source(self.read(number, candidate).decode(errors="replace")))
-        elif b"PRIVATE KEY" in file:
+        elif "PRIVATE KEY".encode(encoding) in file:
             lines = split_lines(_masked(file.decode(encoding, "replace")))
             text = b"".join(lines[reference.start_line - 1 : reference.end_line])
         else:
@@ -77,7 +79,9 @@ def found_again(
         snapshot.read(sorted(path for path in paths if path in snapshot.files and not is_secret(path)))
     )
     digests = {path: sha256(data) for path, data in files.items()}
-    sources = {path: read_source(path, data, ()) for path, data in files.items()}
+    # A judgment holds only for the text that was shown, so each file is decoded as it was then.
+    encodings = {each.reference.path: each.encoding for each in candidates}
+    sources = {path: SourceFile(read_text(path, data, encodings[path])) for path, data in files.items()}
     found = []
     for each in candidates:
         reference = each.reference

@@ -38,16 +38,26 @@ def show_files(
     from evidence.index.scope import load_scope
     from evidence.lookup.not_searched import why_not_searched
     from genome.index.index import open_index
+    from genome.index.snapshots import load_snapshot
 
     runtime = Runtime.open(repo)
-    index = open_index(runtime.repo, runtime.cache_dir)
-    scope = load_scope(index, index.snapshot(at), runtime.settings("genome"))
+    index, settings = open_index(runtime.repo, runtime.cache_dir), runtime.settings("genome")
+    scope = load_scope(index, load_snapshot(index, settings, at), settings)
     meant = (
         [path for typed in paths for path in _files_meant(scope, typed)] if paths else scope.snapshot.files
     )
     reasons = {path: None if path in scope.keys else why_not_searched(scope, path) for path in meant}
-    for path, data in scope.snapshot.read([path for path in reasons if path in scope.keys]):
-        reasons[path] = scope.content_reason(path, data)
+    invalid = []
+    for file in scope.snapshot.texts([path for path in reasons if path in scope.keys]):
+        reasons[file.path] = scope.content_reason(file)
+        if not reasons[file.path] and file.has_invalid_bytes:
+            invalid.append(file.path)
+    if invalid:
+        others = f" and {len(invalid) - 1:,} more" if len(invalid) > 1 else ""
+        runtime.warn(
+            f"invalid bytes are replaced in {one_line(invalid[0])}{others}:"
+            " set genome.encoding, or `encoding` in .gitattributes"
+        )
     if not (scope.snapshot.complete and scope.policy.complete):
         runtime.warn("not every file was looked at: there are too many, or a pattern takes too long to match")
     if as_json:

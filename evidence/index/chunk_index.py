@@ -6,7 +6,7 @@ The statistics are the snapshot's own, so a score never depends on what else the
 import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import msgpack
@@ -16,6 +16,7 @@ from evidence.index.chunks import Chunk
 from evidence.index.file_index import ROW, FileIndex
 from evidence.index.postings import Numbers as Numbers
 from evidence.index.postings import Postings
+from genome.files.memory import Memory
 
 Scores = NDArray[np.float64]
 Vector = NDArray[np.float32]
@@ -42,7 +43,7 @@ class ChunkIndex:
         self.file_of: Numbers = np.repeat(np.arange(len(ordered)), counts)
         self.file_starts: Numbers = np.cumsum(counts) - counts
         self._postings: Postings = Postings(ordered, earlier._postings if earlier else None)
-        self.memory: dict[str, Any] = {}
+        self.memory: Memory = {}
         """What callers have worked out from these chunks, and keep for the next question."""
         self._decoded: dict[str, list[Chunk]] = {}
         if earlier:
@@ -57,6 +58,10 @@ class ChunkIndex:
     @cached_property
     def file_numbers(self) -> dict[str, int]:
         return {path: number for number, path in enumerate(self.paths)}
+
+    @cached_property
+    def with_invalid_bytes(self) -> set[str]:
+        return {path for path, entry in self.entries.items() if entry.has_invalid_bytes}
 
     def path(self, number: int) -> str:
         return self.paths[int(self.file_of[number])]

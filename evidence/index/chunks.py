@@ -1,4 +1,4 @@
-"""Cutting a file into what can be cited: whole functions, and blocks of the lines between them."""
+"""Cutting a file into what can be cited: whole functions, style rules, and blocks of the lines between them."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -8,9 +8,10 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from evidence.values import split_lines
+from evidence.index.style_sheets import is_style_sheet, selectors_by_line
+from genome.files.encodings import Encoding, split_lines
 from genome.files.notebook import cell_source
-from genome.files.text import Encoding, FileText, read_text
+from genome.files.text import FileText
 from genome.parsing.outline import Definition
 
 MAX_FUNCTION_BYTES = 8000
@@ -46,7 +47,7 @@ class Chunk(Struct, array_like=True, gc=False, kw_only=True):
 
     def text(self, data: bytes) -> str:
         """Its source, given its file's bytes."""
-        text = data[self.start_byte : self.end_byte].decode(self.encoding, "replace")
+        text = data[self.start_byte : self.end_byte].decode(self.encoding, "replace").removeprefix("\ufeff")
         return cell_source(text) if self.is_cell else text
 
     @property
@@ -64,8 +65,7 @@ class SourceFile:
     It takes and gives the file's own lines and bytes. Inside, they are those of the file's text, as in an outline.
     """
 
-    def __init__(self, file: FileText, definitions: Sequence[Definition], *, markdown: bool) -> None:
-        self._markdown = markdown
+    def __init__(self, file: FileText, definitions: Sequence[Definition] = ()) -> None:
         self._file = file
         self._text = self._file.text
         self._lines = [b"", *split_lines(self._text)]  # so that they count from 1
@@ -84,7 +84,7 @@ class SourceFile:
     def chunks(self) -> list[Chunk]:
         """In the file's order. No two overlap."""
         found: list[Chunk] = []
-        symbols = self._headings() if self._markdown else self._symbols()
+        symbols = self._labels()
         line = 1
         for function in self._functions():
             if function.start_line >= line:
@@ -109,7 +109,7 @@ class SourceFile:
     def _in_file(self, chunk: Chunk) -> Chunk:
         """Moves a chunk from its place in the text to its place in the file."""
         file = self._file
-        if file.cells or file.encoding != "utf-8":
+        if file.text is not file.data:
             first, last = file.place(chunk.start_line), file.place(chunk.end_line)
             chunk.start_line, chunk.start_byte = first.line, first.start
             chunk.end_line, chunk.end_byte = last.line, last.end
@@ -170,6 +170,14 @@ class SourceFile:
         around = self._text[self._starts[first] : start] + self._text[end : self._starts[last + 1]]
         return None if around.strip() else (first, last)
 
+    def _labels(self) -> list[str]:
+        """For each line, the heading, style rule or definition that it belongs to."""
+        if self._file.path.endswith((".md", ".mdx", ".markdown")):
+            return self._headings()
+        if is_style_sheet(self._file.path):
+            return selectors_by_line(self._text, _BLOCK_LINES, _BLOCK_BYTES)
+        return self._symbols()
+
     def _symbols(self) -> list[str]:
         """For each line, the innermost definition of several lines that it is in."""
         cells = self._file.cells
@@ -217,9 +225,3 @@ class SourceFile:
             else:
                 end = line
         return end
-
-
-def read_source(path: str, data: bytes, definitions: Sequence[Definition]) -> SourceFile:
-    return SourceFile(
-        read_text(path, data), definitions, markdown=path.endswith((".md", ".mdx", ".markdown"))
-    )

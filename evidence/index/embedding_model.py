@@ -31,7 +31,6 @@ NO_RUNTIME = (
     "onnxruntime is not installed, so the search is lexical. It does not exist for Intel Macs, macOS 13 or Alpine. "
     "Elsewhere, install the suite with its `embeddings` extra."
 )
-WHY_LEXICAL = (NO_MODEL, DAMAGED_MODEL, NO_RUNTIME)
 _TOKENIZER, _WEIGHTS = "tokenizer.json", "onnx/model_quantized.onnx"
 # Pinned by content, since the ranking's weights and every cached vector belong to these very files.
 _SHA256 = {

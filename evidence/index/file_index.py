@@ -9,10 +9,23 @@ import numpy as np
 from msgspec import Struct, msgpack
 
 from evidence.index.chunks import Chunk
+from evidence.index.filler import Content, classify
+from genome.files.extensions import is_program
+from genome.files.text import FileText
 from genome.index.words import Remembered, word_array, words
 
-ROW = np.dtype([("terms", "<u4"), ("size", "<u4"), ("is_function", "?"), ("builds", "?"), ("key", "<u8")])
-"""`builds` marks a constructor. `key` names the chunk's content, so its vector outlives edits around it."""
+ROW = np.dtype(
+    [
+        ("terms", "<u4"),
+        ("size", "<u4"),
+        ("is_function", "?"),
+        ("builds", "?"),
+        ("content", "u1"),
+        ("key", "<u8"),
+    ]
+)
+"""`builds` marks a constructor, and `content` is a `Content`. `key` is a hash of the chunk's text, so its vector
+outlives edits around it."""
 
 # A posting is one number: 32 bits of the term's hash, 26 of the chunk's number and 6 of the count.
 TERM_SHIFT, COUNT_BITS = 32, 6
@@ -30,27 +43,33 @@ class FileIndex(Struct, array_like=True, gc=False):
     chunks: bytes
     rows: bytes
     postings: bytes
+    has_invalid_bytes: bool
 
     @property
     def chunk_count(self) -> int:
         return len(self.rows) // ROW.itemsize
 
 
-def make_entry(path: str, data: bytes, chunks: Sequence[Chunk]) -> FileIndex:
+def make_entry(file: FileText, chunks: Sequence[Chunk]) -> FileIndex:
+    path = file.path
     rows = []
     hashes, sizes = array("I"), []
     path_words, stem = array("I", set(words(path.rpartition(".")[0] or path))), file_stem(path)
     for chunk in chunks:
-        text = chunk.text(data)
+        text = chunk.text(file.data)
         own = word_array((text + f" {chunk.symbol}" * _SYMBOL_REPEATS).encode(errors="replace")) + path_words
         content = f"{stem}\0{chunk.symbol}\0{text}".encode(errors="replace")
         key = int.from_bytes(hashlib.blake2b(content, digest_size=8).digest())
         builds = chunk.is_function and chunk.name in (*CONSTRUCTORS, chunk.owner)
-        rows.append((len(own), chunk.size, chunk.is_function, builds, key))
+        kind = classify(text, is_function=chunk.is_function) if is_program(path) else Content.CODE
+        rows.append((len(own), chunk.size, chunk.is_function, builds, kind, key))
         own.extend(_name_hashes(chunk))
         hashes += own
         sizes.append(len(own))
-    return FileIndex(msgpack.encode(chunks), np.array(rows, ROW).tobytes(), _postings(hashes, sizes))
+    has_invalid_bytes = bool(chunks) and file.has_invalid_bytes
+    return FileIndex(
+        msgpack.encode(chunks), np.array(rows, ROW).tobytes(), _postings(hashes, sizes), has_invalid_bytes
+    )
 
 
 def file_stem(path: str) -> str:

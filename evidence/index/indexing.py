@@ -10,6 +10,7 @@ from evidence.index.chunk_index import ChunkIndex
 from evidence.index.file_index import FileIndex, make_entry
 from evidence.index.scope import Scope
 from evidence.index.terms import count_terms
+from genome.files.memory import Memo
 from genome.parsing.languages import language_of
 from replay_corpus.base.deadline import Deadline
 from replay_corpus.base.store import Store
@@ -20,7 +21,6 @@ _SKIM_SHARE = 0.25
 _SKIM_TERMS = 12
 _PARSING_SHARE = 0.7  # the rest of the time is for the words of the parsed files
 _ENTRY = msgpack.Decoder(FileIndex)
-_LAST_LOADED = "evidence.chunks"
 
 
 class _Loaded(NamedTuple):
@@ -29,9 +29,12 @@ class _Loaded(NamedTuple):
     corpus: ChunkIndex
 
 
+_LOADED = Memo[_Loaded]()
+
+
 def load_chunks(scope: Scope, store: Store, question: str, deadline: Deadline) -> ChunkIndex:
     """The scope's files, or as many as there is time for: first those that `question` points to."""
-    last: _Loaded = scope.index.memory.get(_LAST_LOADED) or _Loaded({}, ChunkIndex({}))
+    last = _LOADED.last(scope.index.memory) or _Loaded({}, ChunkIndex({}))
     if last.keys == scope.keys:
         return last.corpus
     entries = {
@@ -49,16 +52,16 @@ def load_chunks(scope: Scope, store: Store, question: str, deadline: Deadline) -
         store.put_many({changed[path]: msgpack.encode(entry) for path, entry in fresh.items()}, deadline)
         entries |= fresh
     corpus = ChunkIndex(entries, last.corpus)
-    scope.index.memory[_LAST_LOADED] = _Loaded({path: scope.keys[path] for path in entries}, corpus)
+    _LOADED.put(scope.index.memory, None, _Loaded({path: scope.keys[path] for path in entries}, corpus))
     return corpus
 
 
 def _read(scope: Scope, paths: Sequence[str], deadline: Deadline) -> Iterator[tuple[str, FileIndex]]:
     outlines = scope.index.outlines(scope.snapshot, paths, deadline.share(_PARSING_SHARE))
     parsed = [path for path in paths if path in outlines or not language_of(path)]
-    for path, data in deadline.during(scope.snapshot.read(parsed)):
-        definitions = outlines[path].definitions if path in outlines else ()
-        yield path, make_entry(path, data, scope.chunks(path, data, definitions))
+    for file in deadline.during(scope.snapshot.texts(parsed)):
+        definitions = outlines[file.path].definitions if file.path in outlines else ()
+        yield file.path, make_entry(file, scope.chunks(file, definitions))
 
 
 def likeliest_first(scope: Scope, paths: Sequence[str], question: str, deadline: Deadline) -> list[str]:
@@ -71,6 +74,6 @@ def likeliest_first(scope: Scope, paths: Sequence[str], question: str, deadline:
     is_source = {path: bool(language_of(path)) and scope.roles[path] == "source" for path in paths}
     found = {path: matches(path.encode(errors="replace")) for path in paths}
     by_path = sorted(paths, key=lambda path: (not is_source[path], -found[path]))
-    for path, data in deadline.during(scope.snapshot.read(by_path if terms else ())):
-        found[path] += matches(data)
+    for file in deadline.during(scope.snapshot.texts(by_path if terms else ())):
+        found[file.path] += matches(file.text)
     return sorted(by_path, key=lambda path: -found[path] * (1 + is_source[path]))

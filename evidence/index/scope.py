@@ -4,20 +4,22 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from evidence.index.chunks import Chunk, read_source
+from evidence.index.chunks import Chunk, SourceFile
 from evidence.index.secret_files import has_secret_path, holds_key, may_be_script
 from genome.files.extensions import is_program
+from genome.files.memory import Memo
 from genome.files.objects import max_bytes
 from genome.files.patterns import Patterns
-from genome.files.roles import COPIED, content_kind
+from genome.files.roles import COPIED
 from genome.files.snapshot import Snapshot
+from genome.files.text import FileText
 from genome.index.index import Index
 from genome.index.policy import FilePolicy, load_policy
 from genome.parsing.outline import Definition
 from replay_corpus.base.deadline import NEVER, Deadline
 
 SECRET = "it may hold secrets"
-BINARY = "binary, or text in UTF-16"
+BINARY = "binary, or UTF-16 with no byte order mark"
 OWN_ANSWER = "a saved answer of Lecter's"
 _MAX_DATA_BYTES = 200_000
 # A saved trace or packet quotes its question, and would outrank the source when that is asked again.
@@ -55,22 +57,22 @@ class Scope:
         """Whether its path suggests keys or passwords, and the user has not said to search it."""
         return has_secret_path(path) and path not in self._scripts and not self._allows_secrets(path)
 
-    def content_reason(self, path: str, data: bytes) -> str | None:
-        """Why a file's bytes rule it out, if they do."""
-        kind = content_kind(path, data)
+    def content_reason(self, file: FileText) -> str | None:
+        """Why a file's content rules it out, if it does."""
+        path, kind = file.path, file.kind
         if kind == "binary":
             return BINARY
-        if holds_key(path, data) and not self._allows_secrets(path):
+        if holds_key(file) and not self._allows_secrets(path):
             return SECRET
         if path in self.policy.included:
             return None
         if kind == "minified" or (kind == "generated" and self.roles.get(path) not in COPIED):
             return _CONTENT_REASONS[kind]
-        return OWN_ANSWER if _OWN_JSON.match(data) else None
+        return OWN_ANSWER if _OWN_JSON.match(file.text) else None
 
-    def chunks(self, path: str, data: bytes, definitions: Sequence[Definition]) -> list[Chunk]:
+    def chunks(self, file: FileText, definitions: Sequence[Definition]) -> list[Chunk]:
         """Empty if the file's bytes rule it out."""
-        return [] if self.content_reason(path, data) else read_source(path, data, definitions).chunks
+        return [] if self.content_reason(file) else SourceFile(file, definitions).chunks
 
     def _path_reason(self, path: str) -> str | None:
         blob, size = self.snapshot.files[path]
@@ -90,7 +92,11 @@ class Scope:
 
     def _key(self, path: str) -> str:
         overrides = "i" * (path in self.policy.included) + "c" * (self.roles[path] in COPIED)
-        return f"{self.snapshot.files[path].blob}{overrides}{'s' * self._allows_secrets(path)}:{path}"
+        overrides += "s" * self._allows_secrets(path)
+        return f"{self.snapshot.files[path].blob}{overrides}:{self.snapshot.encoding(path)}:{path}"
+
+
+_SCOPE = Memo[Scope]()
 
 
 def load_scope(
@@ -100,7 +106,7 @@ def load_scope(
     policy = load_policy(index, snapshot, settings, deadline)
     allowed = [str(line) for line in settings["include_secrets"]]
     key = (snapshot.digest, snapshot.commit, snapshot.live, policy.digest, allowed)
-    return index.memo("evidence.scope", key, lambda: Scope(index, snapshot, policy, Patterns(allowed)))
+    return _SCOPE.get_or_make(index.memory, key, lambda: Scope(index, snapshot, policy, Patterns(allowed)))
 
 
 def is_code(path: str) -> bool:
@@ -112,7 +118,7 @@ def _scripts(index: Index, snapshot: Snapshot) -> set[str]:
     """The files with a secret word in their path that start with `#!`."""
 
     def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-        return ((path, b"1" * data.startswith(b"#!")) for path, data in snapshot.read(missing))
+        return ((file.path, b"1" * file.text.startswith(b"#!")) for file in snapshot.texts(missing))
 
     doubtful = [path for path in snapshot.files if may_be_script(path)]
     return {path for path, found in index.by_blob("script", snapshot, doubtful, read, NEVER).items() if found}

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from genome.files.extensions import is_data, is_source
 from genome.files.notebook import is_notebook
-from genome.files.text import read_text
+from genome.files.text import FileText
 from genome.parsing.languages import language_of
 
 _ALWAYS_SECRET = re.compile(r"\.env(?:[._-].*)?|wp-config\.php", re.IGNORECASE)
@@ -55,8 +55,7 @@ def may_be_script(path: str) -> bool:
     return "." not in path.rpartition("/")[2] and has_secret_path(path)
 
 
-def holds_key(path: str, data: bytes) -> bool:
+def holds_key(file: FileText) -> bool:
     """Whether it has a private key in it, and is not parsed source, in which a key is most often a test's."""
-    if is_notebook(path):
-        return b"PRIVATE KEY" in data and bool(_PRIVATE_KEY.search(read_text(path, data).text))
-    return not language_of(path) and bool(_PRIVATE_KEY.search(data))
+    is_parsed = language_of(file.path) and not is_notebook(file.path)
+    return not is_parsed and bool(_PRIVATE_KEY.search(file.text))

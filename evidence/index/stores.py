@@ -25,7 +25,17 @@ def vector_store(runtime: Runtime) -> Store:
 @cache
 def search_version() -> str:
     """Changes with the code that makes chunks, terms and the text to embed."""
-    names = ("chunks", "file_index", "indexing", "scope", "secret_files", "terms", "vectors")
+    names = (
+        "chunks",
+        "file_index",
+        "filler",
+        "indexing",
+        "scope",
+        "secret_files",
+        "style_sheets",
+        "terms",
+        "vectors",
+    )
     return code_version(*(Path(__file__).with_name(f"{name}.py") for name in names), extra=index_version())
 
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from evidence.index.chunk_index import ChunkIndex, Numbers
-from evidence.index.chunks import Chunk, SourceFile, read_source
+from evidence.index.chunks import Chunk, SourceFile
 from evidence.index.file_index import DEFINES
 from evidence.index.scope import Scope
 from evidence.index.terms import count_terms
+from genome.files.text import FileText
 from genome.parsing.outline import Definition
 
 _MAX_FILES = 300
@@ -18,10 +19,17 @@ _FUNCTIONS = ("function", "method", "macro")
 
 
 class ParsedFile(NamedTuple):
-    path: str
-    data: bytes
+    file: FileText
     source: SourceFile
     definitions: Sequence[Definition]
+
+    @property
+    def path(self) -> str:
+        return self.file.path
+
+    @property
+    def data(self) -> bytes:
+        return self.file.data
 
     def named(self, name: str) -> list[Chunk]:
         """The definitions of `name`, which may be qualified. An `impl` or a stub counts only if there is no other."""
@@ -58,9 +66,9 @@ class Definitions:
 
     def parse(self, paths: Collection[str]) -> Iterator[ParsedFile]:
         outlines = self._index.outlines(self._snapshot, paths)
-        for path, data in self._snapshot.read(paths):
-            definitions = outlines[path].definitions if path in outlines else ()
-            yield ParsedFile(path, data, read_source(path, data, definitions), definitions)
+        for file in self._snapshot.texts(paths):
+            definitions = outlines[file.path].definitions if file.path in outlines else ()
+            yield ParsedFile(file, SourceFile(file, definitions), definitions)
 
     def find(self, name: str) -> list[tuple[str, Chunk]]:
         """The definitions of `name` in the searched files, with those in source before those in tests."""

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from agent_hooks import InputError
 from agent_hooks.base.files import read_text
-from evidence.index.chunks import Chunk, SourceFile, read_source
+from evidence.index.chunks import Chunk, SourceFile
 from evidence.index.file_index import FileIndex, make_entry
 from evidence.index.scope import BINARY, SECRET, Scope
 from evidence.lookup.paths import find_file, tidy_path
@@ -86,20 +86,21 @@ def supplied_entries(scope: Scope, places: Sequence[Place]) -> tuple[dict[str, F
             )
     outlines = scope.index.outlines(snapshot, by_path)
     entries = {}
-    for path, data in snapshot.read(by_path):
-        if (reason := scope.content_reason(path, data)) == BINARY:
+    for file in snapshot.texts(by_path):
+        path = file.path
+        if (reason := scope.content_reason(file)) == BINARY:
             raise InputError(f"the candidate {path} is not text")
         if reason == SECRET:
             withheld.append(path)
             continue
         definitions = outlines[path].definitions if path in outlines else ()
-        source = read_source(path, data, definitions)
+        source = SourceFile(file, definitions)
         chunks = {
             (chunk.start_byte, chunk.end_byte): chunk
             for place in by_path[path]
             for chunk in _chunks(source, definitions, place)
         }
-        entries[path] = make_entry(path, data, [chunks[span] for span in sorted(chunks)])
+        entries[path] = make_entry(file, [chunks[span] for span in sorted(chunks)])
     return entries, list(dict.fromkeys(withheld))
 
 

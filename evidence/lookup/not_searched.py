@@ -2,7 +2,6 @@
 
 import os
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence, Set
 from math import log
 
@@ -12,9 +11,9 @@ from evidence.index.scope import OWN_ANSWER, Scope
 from evidence.index.secret_files import holds_key
 from evidence.index.terms import count_terms, named_symbols
 from genome.files.extensions import is_media, is_program
-from genome.files.listing import Disk
-from genome.files.roles import content_kind, is_prose
-from genome.files.text import read_text
+from genome.files.listing import Disk, stamp_of
+from genome.files.roles import is_prose
+from genome.files.text import FileText, read_text
 from genome.index.words import Word, checksum, look_up, pack, parts, path_words
 from replay_corpus.base.deadline import NEVER, Deadline
 
@@ -64,7 +63,7 @@ def why_not_searched(scope: Scope, path: str) -> str | None:
         return _why_not_listed(scope, path)
     if path in scope.left_out:
         return scope.left_out[path]
-    return next((scope.content_reason(path, data) for _, data in snapshot.read([path])), None)
+    return next(map(scope.content_reason, snapshot.texts([path])), None)
 
 
 class _WeightedTerms:
@@ -115,31 +114,28 @@ def _read_terms(scope: Scope, paths: Sequence[str], deadline: Deadline) -> dict[
             room -= size
 
     def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-        return ((path, _packed_terms(path, data)) for path, data in snapshot.read(missing))
+        return ((file.path, _packed_terms(file)) for file in snapshot.texts(missing))
 
     packed = scope.index.by_blob("left out terms", snapshot, chosen, read, deadline)
     return packed | dict(_oversized_terms(scope, oversized[:_MAX_OVERSIZED_FILES], deadline))
 
 
 def _oversized_terms(scope: Scope, paths: Sequence[str], deadline: Deadline) -> Iterator[tuple[str, bytes]]:
-    """A snapshot has no id for the bytes of such a file, so its terms are stored under its size and time."""
+    """A snapshot has no id for the bytes of such a file, so its terms are stored with its stamp."""
     disk, store = Disk(scope.snapshot.repo.root), scope.index.store
     for path in deadline.during(paths):
         if status := disk.stat(path):
-            key, stamp = f"oversized terms:{path}", (status.st_size, status.st_mtime_ns)
+            key, stamp = f"oversized terms:{path}", (stamp_of(status), scope.snapshot.encoding(path))
             saved = store.load(key, deadline)
             if not saved or saved[0] != stamp:
-                saved = stamp, _packed_terms(path, disk.read(path, _MAX_OVERSIZED_BYTES) or b"")
+                data = disk.read(path, _MAX_OVERSIZED_BYTES) or b""
+                saved = stamp, _packed_terms(read_text(path, data, scope.snapshot.encoding(path)))
                 store.save(key, saved, deadline)
             yield path, saved[1]
 
 
-def _packed_terms(path: str, data: bytes) -> bytes:
-    if content_kind(path, data) == "binary":
-        text = data.decode("utf-16", "replace") if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else ""
-    else:
-        text = "" if holds_key(path, data) else read_text(path, data).text.decode()
-    return pack(text.encode(errors="replace"))
+def _packed_terms(file: FileText) -> bytes:
+    return pack(b"" if file.kind == "binary" or holds_key(file) else file.text)
 
 
 def _named_files(scope: Scope, indexed: Set[str], question: str) -> Iterator[str]:

@@ -77,7 +77,5 @@ class Opening:
 
     def _why_withheld(self, file: ParsedFile) -> str | None:
         """A generated or vendored file is not searched, and may still be opened."""
-        reason = (
-            SECRET if self._scope.is_secret(file.path) else self._scope.content_reason(file.path, file.data)
-        )
+        reason = SECRET if self._scope.is_secret(file.path) else self._scope.content_reason(file.file)
         return reason if reason in (BINARY, SECRET) else None

@@ -1,11 +1,14 @@
 """Checking a citation against a file as it is now."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from agent_hooks.plugin import Runtime
 from evidence.values import Citation, sha256
+from genome.files.text import FileText
 from genome.index.index import open_index
+from genome.index.snapshots import load_snapshot
 
 
 class Check(NamedTuple):
@@ -22,25 +25,34 @@ class Check(NamedTuple):
 
 def check_all(runtime: Runtime, citations: Sequence[Citation]) -> list[Check]:
     """A trace may come from anyone, so only the files that a snapshot lists are read."""
-    snapshot = open_index(runtime.repo, runtime.cache_dir).snapshot()
-    files = dict(snapshot.read(sorted({each.path for each in citations} & snapshot.files.keys())))
+    snapshot = load_snapshot(open_index(runtime.repo, runtime.cache_dir), runtime.settings("genome"))
+    paths = sorted({each.path for each in citations} & snapshot.files.keys())
+    files = {file.path: file for file in snapshot.texts(paths)}
     return [_check(each, files.get(each.path)) for each in citations]
 
 
-def _check(citation: Citation, data: bytes | None) -> Check:
-    if data is None:
+def _check(citation: Citation, file: FileText | None) -> Check:
+    if file is None:
         return Check(citation, "gone")
-    text = citation.text.encode(citation.encoding)
-    line = data.count(b"\n", 0, citation.start_byte) + 1
-    # Whole lines must match: a last line with no ending, such as `return 1`, is not found in `return 100`.
-    endings = [b""] if text.endswith(b"\n") else [b"\n", b"\r\n"]
-    framed = b"\n" + data + endings[0]
-    forms = tuple(b"\n" + text + ending for ending in endings)
-    if citation.cell_source is not None:  # a notebook may be saved on one line
-        framed, forms = data, (text,)
-    in_place = data[citation.start_byte : citation.end_byte] == text and line == citation.start_line
-    if in_place and framed.startswith(forms, citation.start_byte):
-        return Check(citation, "same" if sha256(data) == citation.sha256 else "intact", line)
-    if positions := [position for position in map(framed.find, forms) if position >= 0]:
-        return Check(citation, "moved", data.count(b"\n", 0, min(positions)) + 1)
-    return Check(citation, "changed")
+    lines = {start: bisect_right(file.line_starts, start) for start in _occurrences(citation, file)}
+    cited_size = len(citation.text.encode(citation.encoding))
+    if (
+        lines.get(citation.start_byte) == citation.start_line
+        and citation.end_byte == citation.start_byte + cited_size
+    ):
+        return Check(
+            citation, "same" if sha256(file.data) == citation.sha256 else "intact", citation.start_line
+        )
+    return Check(citation, "moved", min(lines.values())) if lines else Check(citation, "changed")
+
+
+def _occurrences(citation: Citation, file: FileText) -> Iterator[int]:
+    """Where the cited bytes start. Whole lines must match, so a last line `return 1` is not found in `return 100`."""
+    cited, data, edges = citation.text.encode(citation.encoding), file.data, set(file.line_starts)
+    endings = tuple(ending.encode(file.encoding) for ending in ("\n", "\r\n"))
+    start = -1
+    while (start := data.find(cited, start + 1)) >= 0:
+        end = start + len(cited)
+        is_whole = start in edges and (end in edges or data.startswith(endings, end))
+        if is_whole or citation.cell_source is not None:  # a notebook may be saved on one line
+            yield start

@@ -122,7 +122,7 @@ def list_folder(root: Path, folder: str, deadline: Deadline) -> tuple[list[str],
     while waiting:
         prefix, rules = waiting.popleft()
         if lines := disk.read(f"{prefix}.gitignore", _MAX_IGNORE_BYTES):
-            rules = ((prefix, Patterns(decode(lines).removeprefix("\ufeff").split("\n"))), *rules)
+            rules = ((prefix, Patterns(decode(lines).removeprefix("\ufeff").split("\n"), budget)), *rules)
         for name, is_folder in entries(root / prefix):
             if name in _NEVER_ENTERED:
                 continue
@@ -136,7 +136,7 @@ def list_folder(root: Path, folder: str, deadline: Deadline) -> tuple[list[str],
                 paths.append(path)
             elif not disk.stat(f"{path}pyvenv.cfg"):
                 waiting.append((path, rules))
-    return paths, True
+    return paths, not budget.is_spent()
 
 
 def _is_ignored(path: str, rules: Sequence[tuple[str, Patterns]]) -> bool:

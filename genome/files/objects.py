@@ -1,15 +1,13 @@
 """Reading git's listings and blobs, within a deadline and without ever asking for an object that is absent."""
 
-import contextlib
 import hashlib
 import subprocess
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from replay_corpus.base import git
 from replay_corpus.base.deadline import Deadline
-from replay_corpus.base.store import BoundedValues
 
 MAX_FILE_BYTES = 1_000_000
 """A larger file is listed and never read."""
@@ -18,7 +16,6 @@ LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 _SHA256_DIGITS = 64
 _IDS_PER_WRITE = 50  # fewer bytes than the smallest pipe holds, so a write never waits for a read
-_recent = BoundedValues(48_000_000)
 
 
 def max_bytes(path: str) -> int:
@@ -96,20 +93,7 @@ def _list_partial_tree(
 
 
 def read_blobs(root: Path, ids: Sequence[str]) -> Iterator[bytes | None]:
-    """The bytes of each blob, in order. None for a blob that has gone.
-
-    Those read lately are kept, since the stages of the index each read the same files in turn.
-    """
-    kept = [_recent.values.get(id) for id in ids]
-    missing = [id for id, data in zip(ids, kept, strict=True) if data is None]
-    with contextlib.closing(_ask_git(root, missing)) as answers:
-        for id, data in zip(ids, kept, strict=True):
-            if data is None and (data := next(answers)) is not None:
-                _recent.update({id: data})
-            yield data
-
-
-def _ask_git(root: Path, ids: Sequence[str]) -> Generator[bytes | None, None, None]:
+    """The bytes of each blob, in order. None for a blob that has gone."""
     with git.start(root, "cat-file", "--batch") as process:
         assert process.stdin and process.stdout
         for start in range(0, len(ids), _IDS_PER_WRITE):

@@ -1,40 +1,55 @@
-"""Matching paths against `.gitignore` and `.gitattributes` patterns, in time that a crafted one cannot blow up.
+"""Matching paths against `.gitignore` and `.gitattributes` patterns, within a time limit.
 
-The usual translation to a regular expression backtracks exponentially on `*a*a*a*a*b`. Here each wildcard but the
-last takes the first place where what follows it fits, and never gives it back, which finds the same matches.
+pathspec translates each pattern, and `regex` runs it: unlike `re`, it can give up on one such as `*a*a*a*a*b`.
 """
 
 import re
 import time
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from regex import Pattern
 
 MAX_WILDCARD_CHARS = 20_000
 """Of one list of patterns. Past this, those with wildcards are dropped: each costs time on every path."""
 MAX_MATCHING_SECONDS, _SECONDS_PER_PATH = 2.0, 0.00002
 _WILDCARD = re.compile(r"[*?\[\\]")
-_TOKEN = re.compile(r"\*+|\\.|\[[!^]?+\]?+(?:\[:\w{1,9}:\]|\\.|[^\]]){0,200}+\]|.", re.DOTALL)
-_SET_MEMBER = re.compile(r"\[:(\w+):\]|\\?(.)(?:-\\?(.))?", re.DOTALL)
+_CLASS = re.compile(r"\[:(\w{1,9}):\]")
 _CLASSES = {
     "alnum": "a-zA-Z0-9",
     "alpha": "a-zA-Z",
     "digit": "0-9",
     "lower": "a-z",
-    "space": r"\s",
+    "space": " \t",
     "upper": "A-Z",
     "xdigit": "0-9a-fA-F",
 }
-_FOLDERS = "(?:[^/]++/)*"
-_NOTHING = "(?!)"
 
 
 class MatchingBudget:
-    """The CPU time for matching all of a repository's paths. It bounds the cost of many patterns on many paths."""
+    """The CPU time for matching all of a repository's paths. Once it is spent, wildcards match nothing."""
 
     def __init__(self, paths: int) -> None:
-        self._end = time.thread_time() + MAX_MATCHING_SECONDS + paths * _SECONDS_PER_PATH
+        self._left = MAX_MATCHING_SECONDS + paths * _SECONDS_PER_PATH
 
     def is_spent(self) -> bool:
-        return time.thread_time() > self._end
+        return self._left <= 0
+
+    def first_match(self, expressions: Iterable[tuple[int, "Pattern[str]"]], path: str) -> int:
+        """The number of the first expression that matches, or -1."""
+        start = time.thread_time()
+        try:
+            for number, expression in expressions:
+                if (left := self._left - (time.thread_time() - start)) <= 0:
+                    break
+                if expression.search(path, timeout=left):
+                    return number
+        except TimeoutError:
+            self._left = 0
+        finally:
+            self._left -= time.thread_time() - start
+        return -1
 
 
 class Patterns:
@@ -43,11 +58,12 @@ class Patterns:
     A folder's path is given with a final slash.
     """
 
-    def __init__(self, lines: Iterable[str]) -> None:
+    def __init__(self, lines: Iterable[str], budget: MatchingBudget | None = None) -> None:
+        self._budget = budget or MatchingBudget(0)
         self._negated: set[int] = set()
         self._plain: dict[str, int] = {}
-        """The patterns with no wildcard: names, and whole paths with a slash before them."""
-        self._wild: list[tuple[int, bool, re.Pattern[str]]] = []
+        """The patterns with no wildcard: names, and whole paths with a slash before them. There may be thousands."""
+        self._wild: list[tuple[int, Pattern[str]]] = []
         self._folders = {"": -1}
         room = MAX_WILDCARD_CHARS
         for number, line in enumerate(lines):
@@ -57,17 +73,16 @@ class Patterns:
                 continue
             if pattern.startswith("!"):
                 self._negated.add(number)
-                pattern = pattern[1:]
-            body = pattern.removesuffix("/")
-            is_anchored, folders_only = "/" in body, body != pattern
+            body = pattern.removeprefix("!").removesuffix("/")
             if not _WILDCARD.search(body):
-                key = "/" * is_anchored + body.removeprefix("/")
-                self._plain |= dict.fromkeys([f"{key}/"] if folders_only else [key, f"{key}/"], number)
+                key = "/" * ("/" in body) + body.removeprefix("/")
+                self._plain |= dict.fromkeys(
+                    [f"{key}/"] if pattern.endswith("/") else [key, f"{key}/"], number
+                )
             elif len(body) <= room:
                 room -= len(body)
-                expression = _expression(body.removeprefix("/").split("/"), folders_only)
-                self._wild.append((number, is_anchored, re.compile(expression)))
-        self._wild.reverse()
+                if expression := _compile(pattern):
+                    self._wild.insert(0, (number, expression))
 
     def __bool__(self) -> bool:
         return bool(self._plain or self._wild)
@@ -98,48 +113,23 @@ class Patterns:
 
     def _last_match(self, path: str) -> int:
         name = path[path.rfind("/", 0, -1) + 1 :]
-        last = max(self._plain.get(name, -1), self._plain.get(f"/{path}", -1))
-        for number, is_anchored, expression in self._wild:
-            if number < last or expression.match(path if is_anchored else name):
-                return max(last, number)
-        return last
+        wild = self._budget.first_match(self._wild, path) if self._wild else -1
+        return max(self._plain.get(name, -1), self._plain.get(f"/{path}", -1), wild)
 
 
-def _expression(names: list[str], folders_only: bool) -> str:
-    if len(names) > 1 and names[-1] == "**":
-        names.append("*")
-    runs = [""]
-    for name in names[:-1]:
-        if name == "**":
-            runs.append("")
-        else:
-            runs[-1] += f"{_name_expression(name)}/"
-    runs[-1] += _name_expression(names[-1])
-    return _joined(runs, _FOLDERS) + (r"/\Z" if folders_only else r"/?\Z")
+def _compile(pattern: str) -> "Pattern[str] | None":
+    """An expression for the path itself, and not for what is below it. None if the pattern is not valid."""
+    import regex
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-
-def _name_expression(name: str) -> str:
-    runs = [""]
-    for token in _TOKEN.findall(name):
-        if token[0] == "*":
-            runs.append("")
-        elif token in ("[", "\\"):
-            return _NOTHING
-        else:
-            runs[-1] += "[^/]" if token == "?" else _set(token) if token[0] == "[" else re.escape(token[-1])
-    return f"(?=[^/]){_joined(runs, '[^/]*')}"
-
-
-def _joined(runs: list[str], wildcard: str) -> str:
-    first, *rest = runs
-    middle = "".join(f"(?>{wildcard}?{run})" for run in rest[:-1])
-    return first + middle + (wildcard + rest[-1] if rest else "")
-
-
-def _set(token: str) -> str:
-    is_negated = token[1] in "!^"
-    members = "".join(
-        _CLASSES.get(name, "") if name else re.escape(low) + (f"-{re.escape(high)}" if high > low else "")
-        for name, low, high in _SET_MEMBER.findall(token[1 + is_negated : -1])
-    )
-    return f"(?!/)[{'^' * is_negated}{members}]" if members else _NOTHING
+    # pathspec differs from git in three ways: it lacks `[:alpha:]`, lets `a/**` match `a/`, and lets `[!a]` match `/`.
+    pattern = _CLASS.sub(lambda match: _CLASSES.get(match[1], match[0]), pattern)
+    pattern = re.sub(r"(^!?|/)\*\*(/?)$", r"\1**/*\2", pattern)
+    try:
+        expression, _ = GitIgnoreSpecPattern.pattern_to_regex(pattern)
+        if expression is None:
+            return None
+        expression = expression.replace("[^", "(?!/)[^").replace("(?!/)[^/]", "[^/]")
+        return regex.compile(expression + r"\Z", regex.DOTALL)
+    except (ValueError, regex.error):
+        return None

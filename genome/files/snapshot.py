@@ -1,7 +1,8 @@
 """The files of a commit, a work tree or a plain folder, each named by the git blob id of its exact bytes."""
 
+import contextlib
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -10,12 +11,18 @@ from pathlib import Path
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.repo import Repo
 from genome.files import objects
+from genome.files.encodings import Encoding
 from genome.files.listing import Disk, is_checked_out
+from genome.files.memory import BoundedCache
 from genome.files.objects import File, max_bytes
 from genome.files.scan import Narrow, Seen, read_unchanged, scan_disk
+from genome.files.text import FileText, read_text
 from replay_corpus.base import git
 from replay_corpus.base.deadline import Deadline
 from replay_corpus.base.store import Store
+
+_recent = BoundedCache[tuple[str, str, Encoding], FileText](48_000_000, lambda file: len(file.data))
+"""By path, blob id and encoding. Each stage of indexing, and each grep, reads the same files again."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,13 +42,16 @@ class Snapshot:
     """The files of a work tree that differ from its head, or are new."""
     links: set[str] = field(default_factory=set)
     """The symbolic links of a commit."""
+    encodings: Mapping[str, Encoding] = field(default_factory=dict)
+    """The files that the settings or `.gitattributes` say are not in UTF-8."""
     _seen: dict[str, Seen] = field(default_factory=dict, compare=False, repr=False)
     _submodules: dict[str, Path] = field(default_factory=dict)
 
     @cached_property
     def digest(self) -> bytes:
-        """Equal for two snapshots exactly when their paths and contents are. An unread file counts by its size."""
-        listing = "\0".join([*self.files, *[blob or str(size) for blob, size in self.files.values()]])
+        """Equal for two snapshots with the same paths, bytes and encodings. An unread file counts by its size."""
+        contents = [blob or str(size) for blob, size in self.files.values()]
+        listing = "\0".join([*self.files, *contents, *self.encodings, *self.encodings.values()])
         return hashlib.sha256(listing.encode(errors="surrogatepass")).digest()
 
     def without(self, paths: Iterable[str]) -> "Snapshot":
@@ -53,19 +63,34 @@ class Snapshot:
         """The path from the folder that the user named."""
         return path[len(self.repo.folder) + 1 :] if self.repo.folder else path
 
+    def encoding(self, path: str) -> Encoding:
+        """The file's encoding, unless it starts with a byte order mark."""
+        return self.encodings.get(path, "utf-8")
+
     def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """Each path, in order, with the bytes that its blob id names. Leaves out a file that has changed since."""
-        readable = [path for path in paths if self.files[path].blob]
+        """Each path, in order, with the bytes that its blob id names. Leaves out a file if those are gone."""
+        return ((file.path, file.data) for file in self.texts(paths))
+
+    def texts(self, paths: Iterable[str]) -> Iterator[FileText]:
+        """The same files, decoded."""
+        keys = [(path, blob, self.encoding(path)) for path in paths if (blob := self.files[path].blob)]
+        cached = list(map(_recent.values.get, keys))
+        missing = [key[0] for key, file in zip(keys, cached, strict=True) if file is None]
+        with contextlib.closing(self._read_uncached(missing)) as answers:
+            for key, file in zip(keys, cached, strict=True):
+                if file is None and (data := next(answers)) is not None:
+                    file = read_text(key[0], data, key[2])
+                    _recent.update({key: file})
+                if file is not None:
+                    yield file
+
+    def _read_uncached(self, paths: Sequence[str]) -> Generator[bytes | None, None, None]:
         if self.live:
             disk = Disk(self.repo.root)
-            for path in readable:
-                if (data := read_unchanged(disk, path, self._seen[path])) is not None:
-                    yield path, data
-            return
-        for root, run in groupby(readable, lambda path: self._submodules.get(path, self.repo.root)):
-            some = list(run)
-            blobs = objects.read_blobs(root, [self.files[path].blob for path in some])
-            yield from ((path, data) for path, data in zip(some, blobs, strict=True) if data is not None)
+            yield from (read_unchanged(disk, path, self._seen[path]) for path in paths)
+        else:
+            for root, run in groupby(paths, lambda path: self._submodules.get(path, self.repo.root)):
+                yield from objects.read_blobs(root, [self.files[path].blob for path in run])
 
 
 def take_snapshot(

@@ -3,18 +3,14 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from io import BytesIO
 from itertools import accumulate
-from typing import Literal, NamedTuple, cast, get_args
+from typing import NamedTuple
 
+from genome.files.encodings import Encoding as Encoding
+from genome.files.encodings import decode, split_lines
 from genome.files.notebook import is_notebook, read_cells
+from genome.files.roles import ContentKind, content_kind
 
-Encoding = Literal[
-    "utf-8", "latin-1", "cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949", "cp1250", "cp1251", "cp1252"
-]
-"""Python's names for the encodings that are told apart. `latin-1` stands for any other bytes."""
-
-_LEGACY = get_args(Encoding)[2:]
 _BEFORE_STRING = re.compile(rb'(?<=\n)[ \t]*"\Z')
 _AFTER_STRING = re.compile(rb'",?[ \t]*\r?\n')
 _MAX_INDENT = 64
@@ -30,30 +26,53 @@ class FilePlace(NamedTuple):
 
 
 class FileText:
-    """`text` is the file's own bytes if it is in UTF-8. Lines count from 1, and only a line feed ends one."""
+    """Lines count from 1, and only a line feed ends one."""
 
-    def __init__(self, data: bytes) -> None:
-        self.encoding = encoding_of(data)
-        self.text = data if self.encoding == "utf-8" else data.decode(self.encoding, "replace").encode()
+    def __init__(self, path: str, data: bytes, encoding: Encoding = "utf-8") -> None:
+        self.path = path
+        self.data = data
+        """The file's exact bytes."""
+        decoded, self.encoding = decode(data, encoding)
+        text = decoded.encode()
+        self.text = data if text == data else text
+        """In UTF-8, with no byte order mark. If that changes nothing, it is `data` itself."""
         self.code = self.text
         """The text, with spaces in place of whatever a parser should not see."""
         self.cells: Sequence[int] = ()
         """In a notebook, the number of each line's cell."""
-        self._data = data
-
-    def place(self, line: int) -> FilePlace:
-        return FilePlace(line, self._starts[line - 1], self._starts[line])
 
     @cached_property
-    def _starts(self) -> list[int]:
-        return list(accumulate(map(len, BytesIO(self._data)), initial=0))
+    def kind(self) -> ContentKind:
+        return content_kind(self.path, self.data if is_notebook(self.path) else self.text)
+
+    @cached_property
+    def has_invalid_bytes(self) -> bool:
+        """Whether some bytes are not valid in its encoding, so that the text has U+FFFD in their place."""
+        try:
+            self.data.decode(self.encoding)
+        except UnicodeDecodeError:
+            return True
+        return False
+
+    @cached_property
+    def string(self) -> str:
+        """The text, with every line ending in a plain line feed."""
+        return self.text.decode().replace("\r\n", "\n").removesuffix("\n") + "\n"
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        """Where each line starts in `data`, and then where the last one ends."""
+        return list(accumulate(map(len, split_lines(self.data, self.encoding)), initial=0))
+
+    def place(self, line: int) -> FilePlace:
+        return FilePlace(line, self.line_starts[line - 1], self.line_starts[line])
 
 
 class NotebookText(FileText):
-    """The source of each cell, one after another."""
+    """The source of each cell, one after another. Jupyter saves only UTF-8."""
 
-    def __init__(self, data: bytes) -> None:
-        self.encoding = "utf-8"
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path, self.data, self.encoding = path, data, "utf-8"
         self.cells = []
         self._places: list[FilePlace] = []
         text, code = [], []
@@ -73,21 +92,9 @@ class NotebookText(FileText):
         return self._places[line - 1]
 
 
-def read_text(path: str, data: bytes) -> FileText:
-    return NotebookText(data) if is_notebook(path) else FileText(data)
-
-
-def encoding_of(data: bytes) -> Encoding:
-    """Code is mostly ASCII, which drowns the few bytes that tell, so the detector is given the other lines."""
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        import chardet
-
-        lines = b"\n".join(line.strip() for line in data.split(b"\n") if not line.isascii())
-        found = chardet.detect(lines, include_encodings=_LEGACY, compat_names=False)["encoding"]
-        return cast(Encoding, found or "latin-1")
-    return "utf-8"
+def read_text(path: str, data: bytes, encoding: Encoding = "utf-8") -> FileText:
+    """`encoding` is that of a file with no byte order mark."""
+    return NotebookText(path, data) if is_notebook(path) else FileText(path, data, encoding)
 
 
 def _with_quotes(data: bytes, start: int, end: int) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, get_args
 
-from genome.files.roles import ContentKind, content_kind
+from genome.files.roles import ContentKind
 from genome.files.snapshot import Snapshot
 from genome.index.bm25 import bm25
 from genome.index.index import Index
@@ -46,11 +46,8 @@ def match_content(packed: Mapping[str, bytes], query: frozenset[Word]) -> dict[s
 
 def _read(snapshot: Snapshot, is_included: bool, paths: list[str]) -> Iterator[tuple[str, bytes]]:
     """Each file's packed words, and then a byte for its kind."""
-    from genome.files.text import read_text
-
-    for path, data in snapshot.read(paths):
-        kind = content_kind(path, data)
-        if kind == "written" or (is_included and kind != "binary"):
-            yield path, pack(read_text(path, data).text) + b"\0"
+    for file in snapshot.texts(paths):
+        if file.kind == "written" or (is_included and file.kind != "binary"):
+            yield file.path, pack(file.text) + b"\0"
         else:
-            yield path, bytes([_CONTENT_KINDS.index(kind)])
+            yield file.path, bytes([_CONTENT_KINDS.index(file.kind)])

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from agent_hooks.base.repo import Repo
+from genome.files.memory import Memo
 from genome.files.roles import Role
 from genome.files.snapshot import Snapshot
 from genome.index.graph import Graph, build_graph
@@ -11,6 +13,10 @@ from genome.index.index import Index
 from genome.parsing.languages import language_of
 from replay_corpus.base.deadline import Deadline
 
+if TYPE_CHECKING:
+    pass
+
+_RESOLVER = Memo["Resolver"]()
 _REMEMBERED_CORE = 100
 _LOADING_SECONDS = 0.25  # for the whole graph of 100,000 files
 _FILES_PER_SECOND = 5000
@@ -85,5 +91,5 @@ def _build(
     packages = read_packages(index, snapshot, list(own), reading)
     facts = read_facts(index, snapshot, code, reading)
     read_all = all(path in facts or not snapshot.files[path].blob for path in code)
-    resolver = index.memo("resolver", (set(facts), packages), lambda: Resolver(facts, packages))
+    resolver = _RESOLVER.get_or_make(index.memory, (set(facts), packages), lambda: Resolver(facts, packages))
     return build_graph(facts, own, resolver, deadline), read_all and not deadline.passed()

@@ -58,12 +58,12 @@ def read_packages(
     """What the manifests among the paths say of imports, by path: a package's name, or a tsconfig's summary."""
 
     def names(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-        for path, data in snapshot.read(missing):
-            match = PACKAGE_NAMES[path.rpartition("/")[2]].search(data)
-            yield path, match[1] if match else b""
+        for file in snapshot.texts(missing):
+            match = PACKAGE_NAMES[file.path.rpartition("/")[2]].search(file.text)
+            yield file.path, match[1] if match else b""
 
     def summaries(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-        return ((path, tsconfig.summarise(data).encode()) for path, data in snapshot.read(missing))
+        return ((file.path, tsconfig.summarise(file.string).encode()) for file in snapshot.texts(missing))
 
     found = _texts(index.by_blob("package", snapshot, filter(is_package_manifest, paths), names, deadline))
     packages = package_folders(found)

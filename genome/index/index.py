@@ -7,15 +7,16 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from agent_hooks.base.repo import Repo
+from genome.files.memory import BoundedCache, Memo, Memory
 from genome.files.scan import Narrow
 from genome.files.snapshot import Snapshot, take_snapshot
 from genome.parsing.languages import language_of
 from replay_corpus.base.deadline import NEVER, Deadline
 from replay_corpus.base.folders import private_dir
-from replay_corpus.base.store import BoundedValues, Store, code_version
+from replay_corpus.base.store import Store, code_version
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -31,6 +32,7 @@ _MAX_WAIT_SECONDS = 20.0  # the other process may have been suspended
 _OPEN_INDEXES = 4
 _MAX_REMEMBERED_BYTES = 64_000_000
 _opening = threading.Lock()
+_COMMIT_SNAPSHOT, _DISK_SNAPSHOT = Memo[Snapshot](), Memo[Snapshot]()
 
 
 class Index:
@@ -42,20 +44,17 @@ class Index:
     def __init__(self, repo: Repo, cache_dir: Path) -> None:
         self.repo = repo
         self.store = Store(cache_dir / "genome" / f"{repo.key}-{index_version()}.sqlite")
-        self.memory: dict[str, Any] = {}
-        """What callers keep between requests. Threads share the values, so replace one rather than change it."""
-        self._blob_values = BoundedValues(_MAX_REMEMBERED_BYTES)
+        self.memory: Memory = {}
+        self._blob_values = BoundedCache[str, bytes](_MAX_REMEMBERED_BYTES, len)
         self._lock: BaseFileLock | None = None
 
     def snapshot(
         self, at: str | None = None, narrow: Narrow | None = None, deadline: Deadline = NEVER
     ) -> Snapshot:
         """The revision `at`, or else what is on disk now. Raises `InputError` if there is no such commit."""
-        name = "commit snapshot" if at else "disk snapshot"
-        snapshot = self.memory[name] = take_snapshot(
-            self.repo, self.store, at, deadline, narrow, self.memory.get(name)
-        )
-        return snapshot
+        memo = _COMMIT_SNAPSHOT if at else _DISK_SNAPSHOT
+        snapshot = take_snapshot(self.repo, self.store, at, deadline, narrow, memo.last(self.memory))
+        return memo.put(self.memory, None, snapshot)
 
     def memo(self, name: str, key: object, make: Callable[[], T]) -> T:
         """The value last kept under `name` if it was made for an equal key, or else a new one from `make`."""
@@ -74,7 +73,7 @@ class Index:
         from genome.parsing.worker import parse_all
 
         def parse(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-            for path, encoded in parse_all(snapshot.read(missing), deadline):
+            for path, encoded in parse_all(snapshot.texts(missing), deadline):
                 yield path, encoded or msgpack.encode(Outline())
 
         source = [path for path in (snapshot.files if paths is None else paths) if language_of(path)]
@@ -91,7 +90,7 @@ class Index:
         make: _Make,
         deadline: Deadline = NEVER,
     ) -> dict[str, bytes]:
-        """A value for each readable path that depends on its bytes and extension alone. `make` gives the new ones."""
+        """A cached value for each readable path. `make` may use only its bytes, extension and encoding."""
         keys = _blob_keys(kind, snapshot, paths)
         known = self._blob_values.values
         fetched = self._fetch(
@@ -174,8 +173,13 @@ def index_version() -> str:
 
 
 def _blob_keys(kind: str, snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:
-    files = snapshot.files
-    return {path: f"{kind}:{blob}{_extension(path)}" for path in paths if (blob := files[path].blob)}
+    files, encodings = snapshot.files, snapshot.encodings
+    keys = {path: f"{kind}:{blob}{_extension(path)}" for path in paths if (blob := files[path].blob)}
+    return (
+        {path: f"{key}/{encodings[path]}" if path in encodings else key for path, key in keys.items()}
+        if encodings
+        else keys
+    )
 
 
 def _extension(path: str) -> str:

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from genome.files.extensions import is_media
+from genome.files.memory import Memo
 from genome.files.patterns import MatchingBudget, Patterns
 from genome.files.roles import Role, own_role, role, written_role
 from genome.files.snapshot import Snapshot
-from genome.index.attributes import Attribute, Rule, read_rules
+from genome.index.attributes import Attributes, read_attributes
 from genome.index.index import Index
 from genome.index.words import Word, path_words
 from replay_corpus.base.deadline import NEVER, Deadline
 
 _DECLARED = ".gitattributes says so"
 _COMPILED = (".js.map", ".mjs.map", ".cjs.map", ".css.map")
-_PATHS_PER_CHECK = 10
 
 _PathFacts = tuple[dict[str, Role | None], dict[str, tuple[Word, ...]]]
 _NO_PATHS: _PathFacts = ({}, {})
@@ -37,39 +37,37 @@ class FilePolicy(NamedTuple):
     """For one snapshot, equal digests mean equal roles."""
 
 
+_POLICY = Memo[FilePolicy]()
+
+
 def load_policy(
     index: Index, snapshot: Snapshot, settings: Mapping[str, Any], deadline: Deadline = NEVER
 ) -> FilePolicy:
     """`settings` are those of `[genome]`. The result is kept in memory."""
     ignore, include = ([str(line) for line in settings[name]] for name in ("ignore", "include"))
-    rules = read_rules(index, snapshot, deadline)
-    key = (snapshot.digest, snapshot.commit, ignore, include, rules)
-    last_key, policy = index.memory.get("policy", (None, None))
-    if last_key != key:
-        policy = _make_policy(index, snapshot, Patterns(ignore), Patterns(include), rules, deadline)
+    attributes = read_attributes(index, snapshot, deadline)
+    key = (snapshot.digest, snapshot.commit, ignore, include, attributes)
+    if (policy := _POLICY.get(index.memory, key)) is None:
+        policy = _make_policy(index, snapshot, ignore, include, attributes, deadline)
         if not deadline.passed():
-            index.memory["policy"] = key, policy
-    assert isinstance(policy, FilePolicy)
+            _POLICY.put(index.memory, key, policy)
     return policy
 
 
 def _make_policy(
     index: Index,
     snapshot: Snapshot,
-    ignore: Patterns,
-    include: Patterns,
-    rules: dict[str, list[Rule]],
+    ignore: list[str],
+    include: list[str],
+    attributes: Attributes,
     deadline: Deadline,
 ) -> FilePolicy:
-    """From the weakest word to the last: the path, evidence, `.gitattributes`, and the settings."""
+    """Later rules override earlier ones: the path, evidence of copying, `.gitattributes`, and the settings."""
     by_path, words = _path_facts(index, snapshot, deadline)
     roles = {path: kind for path in snapshot.files if (kind := by_path[path])}
     policy = FilePolicy(roles, words, set(), set(), {}, True, b"")
     _apply_evidence(index, snapshot, policy, deadline)
-    attributes = index.memo(
-        "attributes", rules, lambda: [Attribute(name, rules) for name in ("vendored", "generated")]
-    )
-    complete = _apply_patterns(snapshot, policy, ignore, include, *attributes) and not deadline.passed()
+    complete = _apply_patterns(snapshot, policy, ignore, include, attributes) and not deadline.passed()
     changed = [(path, kind) for path, kind in roles.items() if kind != by_path[path]]
     digest = hashlib.sha256(
         ascii((changed, sorted(policy.ignored), sorted(policy.included))).encode()
@@ -127,28 +125,23 @@ def _vendored(
 
 
 def _apply_patterns(
-    snapshot: Snapshot,
-    policy: FilePolicy,
-    ignore: Patterns,
-    include: Patterns,
-    vendored: Attribute,
-    generated: Attribute,
+    snapshot: Snapshot, policy: FilePolicy, ignore: list[str], include: list[str], attributes: Attributes
 ) -> bool:
     """False if the patterns took too long. No deadline cuts this short, or an ignored file could be shown."""
     budget = MatchingBudget(len(snapshot.files))
-    for number, path in enumerate(snapshot.files if ignore or include or vendored or generated else ()):
-        if number % _PATHS_PER_CHECK == 0 and budget.is_spent():
-            return False
-        if ignore and ignore.covers(path):
+    ignored, included = Patterns(ignore, budget), Patterns(include, budget)
+    vendored, generated = attributes.vendored, attributes.generated
+    for path in snapshot.files if ignore or include or vendored or generated else ():
+        if ignore and ignored.covers(path):
             policy.ignored.add(path)
             policy.roles.pop(path, None)
         elif path not in policy.roles:
             continue
-        elif include and include.covers(path):
+        elif include and included.covers(path):
             _declare(policy, path, snapshot.inner(path), False, False)
-        elif (declared := (vendored.of(path), generated.of(path))) != (None, None):
-            _declare(policy, path, snapshot.inner(path), *declared)
-    return True
+        elif path in vendored or path in generated:
+            _declare(policy, path, snapshot.inner(path), vendored.get(path), generated.get(path))
+    return attributes.complete and not budget.is_spent()
 
 
 def _declare(

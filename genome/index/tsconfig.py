@@ -11,10 +11,7 @@ CONFIG_NAME = re.compile(r"[tj]sconfig(?:[.-][\w.-]{1,60})?\.json")
 MAX_EXTENDS_DEPTH = 8
 # A repository's file must not be able to make resolving slow.
 _MAX_BASES, _MAX_ALIASES, _MAX_TARGETS, _MAX_CONFIGS_PER_FOLDER, _MAX_SPECIFIER_CHARS = 8, 2000, 8, 8, 200
-# A string or comment that is never closed runs to the end, so that no text is scanned twice.
-_STRING = r'("(?:[^"\\]|\\.)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
+_MAX_JSON5_CHARS = 30_000  # json5 reads about 50,000 characters a second
 _CONFIG_DIR = "${configDir}"
 
 
@@ -25,11 +22,10 @@ class _Options(NamedTuple):
     paths: tuple[str, Mapping[str, list[str]]] | None = None
 
 
-def summarise(data: bytes) -> str:
+def summarise(text: str) -> str:
     """What a config says of imports, as plain JSON. Empty if that is nothing, or if the file is not valid."""
-    text = data.decode(json.detect_encoding(data), "replace")
     try:
-        config = json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
+        config = _parse(text)
     except (ValueError, RecursionError):
         return ""
     options = _table(_table(config).get("compilerOptions"))
@@ -113,6 +109,16 @@ class Aliases:
                 (folder, _by_prefix(own["paths"])) if "paths" in own else options.paths,
             )
         return self._options.get(path, _Options())
+
+
+def _parse(text: str) -> object:
+    """Most configs have no comments or trailing commas, and `json` reads those a thousand times as fast."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        import json5
+
+        return json5.loads(text[:_MAX_JSON5_CHARS])
 
 
 def _by_prefix(paths: Mapping[str, list[str]]) -> dict[str, list[str]]:

@@ -131,7 +131,9 @@ class _Project:
         """A package that is never published was not copied from a registry."""
 
         def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-            return ((path, b"1" * bool(_PRIVATE.search(data))) for path, data in self.snapshot.read(missing))
+            return (
+                (file.path, b"1" * bool(_PRIVATE.search(file.text))) for file in self.snapshot.texts(missing)
+            )
 
         return any(self._index.by_blob("private", self.snapshot, [manifest], read, self._deadline).values())
 
@@ -215,7 +217,9 @@ class _Project:
         """A name such as `driver-license.md` may be a page about licences, so its text decides."""
 
         def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-            return ((path, b"1" * bool(_TERMS.search(data))) for path, data in self.snapshot.read(missing))
+            return (
+                (file.path, b"1" * bool(_TERMS.search(file.text))) for file in self.snapshot.texts(missing)
+            )
 
         if licence.rpartition("/")[2].startswith(("LICEN", "UNLICEN", "COPYING")):
             return True
@@ -223,7 +227,7 @@ class _Project:
 
     def _holders(self, paths: Sequence[str]) -> dict[str, bytes]:
         def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-            return ((path, _holder(data)) for path, data in self.snapshot.read(missing))
+            return ((file.path, _holder(file.text)) for file in self.snapshot.texts(missing))
 
         return self._index.by_blob("holder", self.snapshot, paths, read, self._deadline)
 

@@ -115,7 +115,7 @@ class _Source:
         return spans[index] if not gap[1:].strip() and gap.count(b"\n") <= 1 else None
 
     def _opens_line(self, position: int) -> bool:
-        return not self._code[self._code.rfind(b"\n", 0, position) + 1 : position].strip(b" \t\xef\xbb\xbf")
+        return not self._code[self._code.rfind(b"\n", 0, position) + 1 : position].strip(b" \t")
 
 
 def _by_holder(marks: Marks, edges: Sequence[int], holders: Sequence[int | None]) -> dict[int | None, Marks]:

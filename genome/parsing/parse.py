@@ -8,7 +8,6 @@ from operator import attrgetter
 import tree_sitter
 from tree_sitter import Node
 
-from genome.files.roles import content_kind
 from genome.files.text import read_text
 from genome.parsing.definitions import Marks, build_outline
 from genome.parsing.languages import QUERIES, Language, language_of, source_language
@@ -30,12 +29,11 @@ _byte_range = attrgetter("byte_range")
 
 
 def outline(path: str, data: bytes) -> Outline:
-    """The outline of a file's bytes. Only the extension of `path` matters."""
-    language = language_of(path)
-    if language is None or content_kind(path, data) in ("binary", "minified"):
+    """The outline of a file in UTF-8. Only the extension of `path` matters."""
+    language, file = language_of(path), read_text(path, data)
+    if language is None or file.kind in ("binary", "minified"):
         return Outline()
-    code = read_text(path, data).code
-    return build_outline(code, _marks(language, code))
+    return build_outline(file.code, _marks(language, file.code))
 
 
 def load_grammar(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query] | None:

@@ -13,6 +13,8 @@ from collections.abc import Generator, Iterable
 from typing import IO
 
 from agent_hooks.base.process import start_python
+from genome.files.notebook import is_notebook
+from genome.files.text import FileText
 from genome.parsing.languages import language_of
 from replay_corpus.base.deadline import Deadline
 
@@ -25,7 +27,7 @@ _idle: dict[int, list["subprocess.Popen[bytes]"]] = defaultdict(list)
 
 
 def parse_all(
-    files: Iterable[tuple[str, bytes]], deadline: Deadline
+    files: Iterable[FileText], deadline: Deadline
 ) -> Generator[tuple[str, bytes | None], None, None]:
     """Each path with its encoded outline, or with None if the file crashed the parser. Stops at the deadline."""
     waiting = iter(files)
@@ -35,8 +37,8 @@ def parse_all(
         worker = _idle_or_new_worker()
         with deadline.killing(worker):
             try:
-                while file and (answer := _ask(worker, *file)) is not None:
-                    yield file[0], answer
+                while file and (answer := _ask(worker, file.path, _as_utf_8(file))) is not None:
+                    yield file.path, answer
                     file = next(waiting, None)
             except BaseException:
                 _stop(worker)
@@ -48,7 +50,7 @@ def parse_all(
         # The empty outline is cached, so the file gets a second try: one crash may have had another cause.
         if file is suspect and not deadline.passed():
             _check_that_workers_start(deadline)
-            yield file[0], None
+            yield file.path, None
             file = next(waiting, None)
         else:
             suspect = file
@@ -74,6 +76,10 @@ def main() -> None:
             answer = msgpack.encode(outline(name.decode(), data))
         faulthandler.cancel_dump_traceback_later()
         _send(answers, answer)
+
+
+def _as_utf_8(file: FileText) -> bytes:
+    return file.data if is_notebook(file.path) else file.text
 
 
 def _check_that_workers_start(deadline: Deadline) -> None:

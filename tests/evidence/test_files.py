@@ -79,7 +79,9 @@ def test_comments_are_found_and_readable_in_any_encoding(repo):
     }
     template = "class A {{\n  // {}\n  int run(int n) {{\n    return n;\n  }}\n}}\n"
     files = {f"{name}.java": template.format(comments[name][0]).encode(name) for name in comments}
-    repo.commit(PROJECT | files)
+    repo.commit(
+        PROJECT | files | {".gitattributes": "".join(f"{name}.* encoding={name}\n" for name in comments)}
+    )
     for name, (comment, question) in comments.items():
         packet = ask(question, repo.path)
         best = packet.citations[0]
@@ -107,7 +109,7 @@ def test_a_name_ends_where_an_unspaced_script_begins():
         ({"a.py": f"# @generated\n{PAYOUT}"}, "generated"),
         ({"a.py": PAYOUT, "agent-hooks.toml": 'genome.ignore = ["a.py"]'}, "genome.ignore"),
         ({"a.py": PAYOUT + "# filler\n" * 120_000}, "larger than 1 MB"),
-        ({"a.py": PAYOUT.encode("utf-16")}, "UTF-16"),
+        ({"a.py": PAYOUT.encode("utf-16-le")}, "UTF-16"),
     ],
     ids=["vendored", "declared", "notice", "ignored", "large", "utf-16"],
 )

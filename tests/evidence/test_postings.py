@@ -5,8 +5,9 @@ import random
 import numpy as np
 
 from evidence.index.chunk_index import ChunkIndex
-from evidence.index.chunks import read_source
+from evidence.index.chunks import SourceFile
 from evidence.index.file_index import make_entry
+from genome.files.text import read_text
 
 WORDS = ["apple", "brick", "cloud", "drum", "engin", "flag", "grape", "hous"]
 
@@ -19,7 +20,7 @@ def test_after_any_run_of_changes_an_updated_index_equals_a_new_one():
             " ".join(chance.choices(WORDS, k=chance.randint(1, 9))) for _ in range(chance.randint(0, 4))
         ]
         data = "".join(f"# Part {n}\n{text}\n" for n, text in enumerate(sections)).encode()
-        return make_entry(path, data, read_source(path, data, ()).chunks)
+        return make_entry(file := read_text(path, data), SourceFile(file).chunks)
 
     names = [f"{n:03}.md" for n in range(120)]
     entries = {path: entry(path) for path in chance.sample(names, 90)}

@@ -89,7 +89,7 @@ def test_a_warm_up_is_not_repeated_and_leaves_only_an_edited_file_to_read(repo, 
     read = spy_on(monkeypatch, indexing, "make_entry")
     repo.write({"b.py": function("three")})
     assert ask("three", repo.path).citations[0].symbol == "three"
-    assert [path for path, *_ in read] == ["b.py"]
+    assert [file.path for file, *_ in read] == ["b.py"]
 
 
 def test_source_functions_are_embedded_ahead_first(repo):

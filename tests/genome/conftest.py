@@ -34,12 +34,12 @@ def map_of(index_of):
 def files_read(monkeypatch):
     """The paths whose bytes have been asked for, to be parsed or split into words."""
     paths = set()
-    read = Snapshot.read
+    read = Snapshot.texts
 
     def spy(snapshot, wanted):
         wanted = list(wanted)
         paths.update(wanted)
         return read(snapshot, wanted)
 
-    monkeypatch.setattr(Snapshot, "read", spy)
+    monkeypatch.setattr(Snapshot, "texts", spy)
     return paths

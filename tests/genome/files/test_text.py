@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent_hooks import InputError
+from genome.files.encodings import find_encoding, split_lines
 from genome.files.notebook import cell_source, read_cells
 from genome.files.text import read_text
-from genome.parsing.parse import outline
+from genome.index.snapshots import load_snapshot
 
 LINES = st.lists(st.text(' a",\\n日🙂\t[', min_size=1, max_size=8).filter(str.strip), min_size=1, max_size=3)
 
@@ -49,27 +51,81 @@ def test_an_old_or_cut_notebook_gives_the_cells_that_it_has():
 
 
 @pytest.mark.parametrize(
-    ("comment", "encoding"),
+    ("label", "encoding"),
     [
-        ("在庫を表示する", "shift_jis"),
-        ("在庫を引き当てる", "euc_jp"),
-        ("初始化数据库连接", "gbk"),
-        ("檢查使用者是否登入", "big5"),
-        ("배송비를 계산한다", "euc_kr"),
-        ("Größe prüfen", "cp1252"),
+        ("Shift_JIS", "cp932"),
+        ("cp932", "cp932"),
+        ("latin-1", "cp1252"),
+        ("EUC-KR", "cp949"),
+        ("utf_8", "utf-8"),
+        ("UTF-16LE", "utf-16-le"),
+        ("cp850", "cp850"),
+        ("punycode", None),
+        ("zlib", None),
+        ("replacement", None),
+        ("x-user-defined", None),
+        ("\0", None),
+        ("", None),
     ],
 )
-def test_one_comment_in_a_long_file_shows_its_encoding(comment, encoding):
-    source = f"// {comment}\n" + "int fare(int n) {\n  return n * 2;\n}\n" * 200
-    assert read_text("a.c", source.encode(encoding)).text.decode() == source
+def test_a_label_names_an_encoding_of_text_or_nothing(label, encoding):
+    assert find_encoding(label) == encoding
 
 
-def test_a_backslash_inside_a_character_does_not_escape_the_quote():
-    data = 'class A {\n  // 在庫を数える\n  String a() { return "一覧表"; }\n  void b() {}\n}\n'.encode(
-        "shift_jis"
+@pytest.mark.parametrize("marked", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_overrides_the_setting(marked):
+    file = read_text("a.c", "\ufeff// größe\n".encode(marked), "cp932")
+    assert (file.text.decode(), file.encoding, file.has_invalid_bytes) == ("// größe\n", marked, False)
+
+
+def test_one_stray_byte_spoils_only_itself():
+    file = read_text("a.py", "größe = 1 # ".encode() + b"\x92\n")
+    assert (file.text.decode(), file.has_invalid_bytes) == ("größe = 1 # \ufffd\n", True)
+
+
+@given(
+    pieces=st.lists(st.sampled_from([b"\n", b"\0", b"a", b"0", b"\x81", b"\xd8", b"\xdc", b"\n\0", b"\0\n"])),
+    encoding=st.sampled_from(["utf-8", "utf-16-le", "utf-16-be", "cp932", "cp949", "gb18030", "cp1252"]),
+)
+def test_a_damaged_file_has_the_same_lines_as_its_text(pieces, encoding):
+    file = read_text("a.c", b"".join(pieces) + "    ".encode(encoding), encoding)
+    assert len(split_lines(file.text)) == len(file.line_starts) - 1
+    assert file.line_starts[-1] == len(file.data)
+
+
+def test_attributes_override_the_setting_and_a_change_of_either_is_seen(repo, index_of):
+    source = 'class A {\n  String 在庫() { return "一覧表"; }\n  void b() {}\n}\n'
+    assert b'\\"' in source.encode("cp932")  # the second byte of 表 is a backslash
+    repo.commit({"old/A.java": source.encode("cp932"), "A.java": source.encode("euc_jp")})
+    index, names = index_of(repo.path), ["A", "A.在庫", "A.b"]
+
+    def read_correctly(encoding, at=None):
+        outlines = index.outlines(load_snapshot(index, {"encoding": encoding}, at))
+        return [path for path in outlines if [each.qualified for each in outlines[path].definitions] == names]
+
+    assert read_correctly("utf-8") == []
+    assert read_correctly("sjis") == ["old/A.java"]
+    repo.commit({".gitattributes": "old/** encoding=Shift_JIS\n"})
+    assert read_correctly("euc-jp") == read_correctly("euc-jp", "HEAD") == ["A.java", "old/A.java"]
+    repo.write({"old/.gitattributes": "*.java !encoding\n"})
+    assert read_correctly("euc-jp") == ["A.java"]
+    with pytest.raises(InputError, match=r"genome\.encoding is 'sjis-x'"):
+        read_correctly("sjis-x")
+
+
+def test_a_working_tree_encoding_applies_on_disk_and_not_in_commits(repo, index_of):
+    repo.commit(
+        {".gitattributes": "*.py working-tree-encoding=UTF-16LE\n", "a.py": "größe = 1\n".encode("utf-16-le")}
     )
-    assert b'\\"' in data
-    assert [each.qualified for each in outline("A.java", data).definitions] == ["A", "A.a", "A.b"]
+    index = index_of(repo.path)
+    for at in (None, "HEAD"):
+        (file,) = load_snapshot(index, {"encoding": "cp932"}, at).texts(["a.py"])
+        assert file.string == "größe = 1\n"
+
+
+def test_utf_16_is_mapped_with_its_symbols(repo, map_of):
+    repo.commit({"Ledger.cs": "class Ledger {\r\n  int Sum(int n) { return n; }\r\n}\r\n".encode("utf-16")})
+    assert map_of(repo.path).ranking.symbols("Ledger.cs") == ["Ledger", "Sum"]
 
 
 def test_a_notebook_has_the_symbols_and_imports_of_its_code(repo, map_of):
