@@ -8,6 +8,7 @@ from evidence.index.chunk_index import RankedChunk
 from evidence.index.chunks import SourceFile
 from evidence.values import Candidate, Reference, Stage, sha256
 from genome.files.encodings import split_lines
+from genome.files.masking import mask_bytes
 from genome.files.notebook import cell_source
 from genome.files.snapshot import Snapshot
 from genome.files.text import read_text
@@ -49,22 +50,22 @@ class SnapshotStorage:
             if path in digests
         ]
 
+    def file(self, path: str) -> bytes:
+        return self._files[path]
+
     def read(self, number: int, candidate: Candidate) -> bytes:
         reference = candidate.reference
         return self._files[reference.path][reference.start_byte : reference.end_byte]
 
     def show(self, number: int, candidate: Candidate, stage: Stage) -> str:
-        # Masked before it is cut, since half a key no longer looks like one. A private key spans many
-        # lines, and a candidate may begin among them.
+        # Masked before it is cut, since half a key no longer looks like one.
         reference = candidate.reference
-        file, encoding = self._files[reference.path], candidate.encoding
         if candidate.is_cell:
             text = _masked(cell_source(self.read(number, candidate).decode(errors="replace")))
-        elif "PRIVATE KEY".encode(encoding) in file:
-            lines = split_lines(_masked(file.decode(encoding, "replace")))
-            text = b"".join(lines[reference.start_line - 1 : reference.end_line])
         else:
-            text = _masked(self.read(number, candidate)[: 2 * MAX_SHOWN_BYTES].decode(encoding, "replace"))
+            span = reference.start_byte, reference.end_byte
+            shown = mask_bytes(reference.path, self.file(reference.path), *span, candidate.encoding)
+            text = _masked(shown[: 2 * MAX_SHOWN_BYTES])
         if stage == "description":
             text = _describe(candidate, text)
         return text[: self._max_shown].decode(errors="ignore")
