@@ -13,7 +13,14 @@ _TRUTH = {
     "no": False,
     "off": False,
 }
-_TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text", list: "a list"}
+_TYPE_NAMES = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    list: "a list",
+    dict: "a table",
+}
 
 
 class Setting(NamedTuple):
@@ -32,6 +39,10 @@ class Setting(NamedTuple):
 ENABLED = Setting("enabled", False, "Run inside agents, if there is a passing receipt.")
 FORCE = Setting("force", False, "Run without a passing receipt.", user_only=True)
 JUDGE = Setting("judge", "local", "local, jev or recorded:FILE.", user_only=True)
+MODEL_PRICES = Setting(
+    "per_million", {}, "For a model's name, dollars for a million tokens of each kind.", user_only=True
+)
+_TOKEN_KINDS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 
 HOLDOUT_TABLE = "holdout"
 """Has a key for each hook: the percentage of sessions in which it stays off."""
@@ -43,17 +54,21 @@ FRAME_TABLES = {
     ),
     "prices": (
         Setting(
-            "cache_write",
-            1.25,
-            "Price of writing to the prompt cache, over that of input.",
+            "input",
+            0.0,
+            "Dollars for a million input tokens. 0 is each model's list price.",
             0,
             user_only=True,
         ),
-        Setting("cache_read", 0.1, "Price of reading that cache, over that of input.", 0, user_only=True),
-        Setting("output", 5.0, "Price of output, over that of input.", 0, user_only=True),
         Setting(
-            "input", 0.0, "Dollars for a million input tokens. With 0, no money is shown.", 0, user_only=True
+            "cache_write", 1.25, "Price of a five-minute cache write, over that of input.", 0, user_only=True
         ),
+        Setting(
+            "cache_write_1h", 2.0, "Price of a one-hour cache write, over that of input.", 0, user_only=True
+        ),
+        Setting("cache_read", 0.1, "Price of a cache read, over that of input.", 0, user_only=True),
+        Setting("output", 5.0, "Price of output, over that of input.", 0, user_only=True),
+        MODEL_PRICES,
     ),
     "jev": (
         Setting("base_url", "", "Else TYPESAFE_BASE_URL, else the vendor's endpoint.", user_only=True),
@@ -81,7 +96,18 @@ def checked(setting: Setting, value: Any) -> Any:
         raise ValueError(f"must be one of {', '.join(setting.choices)}")
     if setting.name == JUDGE.name and value not in ("local", "jev") and not _names_recording(value):
         raise ValueError("must be local, jev or recorded:FILE")
+    if setting is MODEL_PRICES and not all(map(_is_price_table, value.values())):
+        raise ValueError(
+            "must have a table for each model, with dollars for input and output, "
+            f"and optionally for {', '.join(_TOKEN_KINDS[2:])}"
+        )
     return value
+
+
+def _is_price_table(table: Any) -> bool:
+    if not isinstance(table, dict) or not {"input", "output"} <= table.keys() <= set(_TOKEN_KINDS):
+        return False
+    return all(type(dollars) in (int, float) and 0 <= dollars < float("inf") for dollars in table.values())
 
 
 def parsed(setting: Setting, text: str) -> Any:

@@ -57,7 +57,7 @@ def _replay_eval(
         bool, typer.Option("--all-repos", help="Score every repository in the logs.")
     ] = False,
     context_file: Annotated[
-        Path | None, _file("--context-file", "Score a fixed text, such as an overview of the repository.")
+        Path | None, _file("--context-file", "Price a fixed text, and score how well it points at code.")
     ] = None,
     context_command: Annotated[
         str | None,
@@ -79,7 +79,7 @@ def _replay_eval(
         Path | None, _file("--save-answers", "Save answers for --judge recorded:FILE.")
     ] = None,
     details: Annotated[
-        bool, typer.Option("--details", help="Show every figure behind the verdicts.")
+        bool, typer.Option("--details", help="Show the whole bill, and every figure behind the verdicts.")
     ] = False,
     as_json: JsonOption = False,
     html: Annotated[Path | None, _file("--html", "Write the report as one self-contained page.")] = None,
@@ -90,9 +90,9 @@ def _replay_eval(
     jobs: Annotated[int | None, typer.Option(metavar="N", min=1, max=60, help="Worker processes.")] = None,
     version: VersionOption = False,
 ) -> None:
-    """Score each hook on this repository's past agent sessions. Only a hook that passes can be enabled.
+    """Show what this repository's past agent sessions cost, and what each hook could save.
 
-    With too few sessions, the repository's commits stand in as a preview.
+    Only a hook that passes can be enabled. With too few sessions, the repository's commits give a preview.
 
     Example: replay-eval --since 2026-06-01 --html report.html
     """
@@ -188,7 +188,8 @@ def _outside(file: Path | None, context: str | None, search: str | None, seconds
     from agent_hooks.evaluate.replay.external_hooks import Outside
 
     if file:
-        outside = Outside("--context-file", read_text(file, limit=MAX_OUTPUT_BYTES).replace("\r\n", "\n"))
+        text = read_text(file, limit=MAX_OUTPUT_BYTES).replace("\r\n", "\n")
+        outside = Outside("--context-file", text, file=file.name)
     elif context is not None:
         outside = Outside("--context-command", context, seconds)
     elif search is not None:

@@ -1,4 +1,4 @@
-"""What `--context-file`, `--context-command` and `--search-command` score: a text or a command that is no plugin."""
+"""What `--context-file`, `--context-command` and `--search-command` score: a text or a command that is not a plugin."""
 
 import json
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ class Outside:
     value: str
     """The file's text, or the shell line."""
     seconds: float = 30
+    file: str = ""
+    """The name of the file, for `--context-file`."""
 
     @property
     def searches(self) -> bool:

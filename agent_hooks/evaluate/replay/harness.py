@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agent_hooks.base.dirs import cache_dir
 from agent_hooks.base.errors import InputError
+from agent_hooks.evaluate.replay.bill import Spending, token_sizes, total_bill
 from agent_hooks.evaluate.replay.external_hooks import Outside
 from agent_hooks.evaluate.replay.outcomes import Outcome, collect
 from agent_hooks.evaluate.replay.preview import DEFAULT_COMMITS, commit_sessions
@@ -23,6 +24,7 @@ from agent_hooks.evaluate.replay.report import (
 )
 from agent_hooks.evaluate.replay.scorer import Subjects
 from agent_hooks.evaluate.replay.scoring import MIN_CASES
+from agent_hooks.evaluate.replay.steps import sum_steps
 from agent_hooks.evaluate.replay.trials import Pending, Runner, judge_label, pending_commits, pending_in
 from agent_hooks.evaluate.replay.worth import worth
 from agent_hooks.gate.gate import Gate
@@ -45,7 +47,7 @@ class ReplayOptions:
     outside: Outside | None = None
     """What the name `outside` stands for."""
     named: bool = False
-    """The user chose the names, so none is passed over as optional."""
+    """The user chose the names, so optional hooks are shown in full too."""
     leaves_receipts: bool = True
     by_size: bool = False
     """Also work out the account at other sizes of text, which takes longer."""
@@ -59,34 +61,36 @@ class Harness:
     scratch: Path
 
     def replay(self, gate: Gate) -> Report:
-        """Score one repository. A trial that its sessions give too few cases is previewed on its commits."""
+        """Score one repository. If its sessions give a trial too few cases, that trial gets a preview on commits."""
         runtime = Runtime(gate, judges=self.judges)
         if self.request.questions:
             runs = self._score_questions(runtime, self.request.questions)
-            return self._report(runtime, CorpusReport(searches=Searches()), runs)
-        corpus, runs = self._score_sessions(runtime, only_own=False)
+            return self._report(runtime, CorpusReport(searches=Searches()), [], runs)
+        corpus, spending, runs = self._score_sessions(runtime, only_own=False)
         for run in runs.values():
             self._add_other_cases(runtime, run)
-        self._preview(runtime, corpus, runs)
-        return self._report(runtime, corpus, runs)
+        self._preview(runtime, corpus, spending, runs)
+        return self._report(runtime, corpus, spending, runs)
 
     def replay_all(self, gates: Sequence[Gate]) -> Report:
         """Score several repositories, each alone and all pooled. A user-wide hook gets its receipt from the pool."""
         pooled: dict[str, TrialRun] = {}
-        reports = []
+        reports, all_spending = [], []
         for gate in gates:
             runtime = Runtime(gate, judges=self.judges)
-            corpus, runs = self._score_sessions(runtime, only_own=True)
+            corpus, spending, runs = self._score_sessions(runtime, only_own=True)
             for name, run in runs.items():
                 pooled.setdefault(name, run._replace(outcome=Outcome())).outcome.add(run.outcome)
             own = {name: run for name, run in runs.items() if not _is_user_wide(run)}
             for run in own.values():
                 self._add_other_cases(runtime, run)
-            reports.append(self._report(runtime, corpus, own))
+            reports.append(self._report(runtime, corpus, spending, own))
+            all_spending += spending
         runtime = Runtime(gates[0], judges=self.judges)
         for run in pooled.values():
             self._add_other_cases(runtime, run)
-        report = self._report(runtime, pooled_corpus([each.corpus for each in reports]), pooled, pool=True)
+        corpus = pooled_corpus([each.corpus for each in reports])
+        report = self._report(runtime, corpus, all_spending, pooled, pool=True)
         report.repository, report.repositories = "", reports
         return report
 
@@ -99,14 +103,16 @@ class Harness:
 
     def _score_sessions(
         self, runtime: Runtime, *, only_own: bool
-    ) -> tuple[CorpusReport, dict[str, TrialRun]]:
+    ) -> tuple[CorpusReport, list[Spending], dict[str, TrialRun]]:
         subjects = self._subjects(runtime)
         items = {name: subjects.load(name) for name in self.request.names}
         corpus, sessions = self._read(runtime.gate, only_own=only_own)
-        corpus.steps, outcomes = self.runner.run(runtime, subjects, self.request.names, sessions)
-        return corpus, {
-            name: TrialRun(item, item.trial, outcomes[name], "sessions") for name, item in items.items()
-        }
+        spending, outcomes = self.runner.run(runtime, subjects, self.request.names, sessions)
+        return (
+            corpus,
+            spending,
+            {name: TrialRun(item, item.trial, outcomes[name], "sessions") for name, item in items.items()},
+        )
 
     def _read(self, gate: Gate, *, only_own: bool) -> tuple[CorpusReport, list[Pending]]:
         if self.request.commits:
@@ -135,17 +141,19 @@ class Harness:
         )
         return report, pending_in(corpus)
 
-    def _preview(self, runtime: Runtime, corpus: CorpusReport, runs: dict[str, TrialRun]) -> None:
+    def _preview(
+        self, runtime: Runtime, corpus: CorpusReport, spending: list[Spending], runs: dict[str, TrialRun]
+    ) -> None:
         """Score again, on commits, each trial that allows it and has no verdict yet."""
-        names = [name for name, run in runs.items() if run.trial.previews and _is_undecided(run, corpus)]
+        names = [name for name, run in runs.items() if run.trial.previews and _is_undecided(run, spending)]
         if self.request.logs or not names:
             return
         commits = commit_sessions(runtime.repo, self.request.commits or DEFAULT_COMMITS, self.request.since)
         if not commits:
             return
         corpus.source, corpus.sessions = "commits", len(commits)
-        result = self.runner.run(runtime, self._subjects(runtime), names, pending_commits(commits))
-        for name, outcome in result.outcomes.items():
+        _, outcomes = self.runner.run(runtime, self._subjects(runtime), names, pending_commits(commits))
+        for name, outcome in outcomes.items():
             outcome.accounts = runs[name].outcome.accounts
             runs[name] = runs[name]._replace(outcome=outcome, source="commits")
 
@@ -170,16 +178,31 @@ class Harness:
         return runs
 
     def _report(
-        self, runtime: Runtime, corpus: CorpusReport, runs: dict[str, TrialRun], *, pool: bool = False
+        self,
+        runtime: Runtime,
+        corpus: CorpusReport,
+        spending: list[Spending],
+        runs: dict[str, TrialRun],
+        *,
+        pool: bool = False,
     ) -> Report:
+        corpus.steps, sizes = sum_steps([each.steps for each in spending]), token_sizes(spending)
         hooks = {}
         for name, run in runs.items():
-            hooks[name] = hook_report(runtime, run, judge_label(runtime, name, run.trial), corpus.steps.finds)
-            hooks[name].outside = self._subjects(runtime).is_outside(name)
-            hooks[name].optional = self._is_unasked(runtime, run, hooks[name])
-            if self.request.leaves_receipts and (not pool or _is_user_wide(run)):
-                record_result(runtime.gate, name, hooks[name])
-        return Report(repository=str(runtime.repo.root), corpus=corpus, hooks=hooks)
+            judge = judge_label(runtime, name, run.trial)
+            result = hooks[name] = hook_report(runtime, run, judge, corpus.steps.finds, sizes)
+            if self.request.outside and self._subjects(runtime).is_outside(name):
+                result.outside, result.file = True, self.request.outside.file
+            result.optional = self._is_unasked(runtime, run, result)
+            if pool and not _is_user_wide(run):
+                continue
+            if self.request.leaves_receipts:
+                record_result(runtime.gate, name, result)
+            if not (result.outside or result.experiment):
+                result.on = runtime.gate.status(name).active
+        return Report(
+            repository=str(runtime.repo.root), corpus=corpus, bill=total_bill(spending), hooks=hooks
+        )
 
     def _is_unasked(self, runtime: Runtime, run: TrialRun, result: HookReport) -> bool:
         if self.request.named or result.passed or not (isinstance(run.item, Hook) and run.item.optional):
@@ -192,8 +215,8 @@ def _is_user_wide(run: TrialRun) -> bool:
     return isinstance(run.item, Hook) and run.item.user_wide
 
 
-def _is_undecided(run: TrialRun, corpus: CorpusReport) -> bool:
+def _is_undecided(run: TrialRun, spending: list[Spending]) -> bool:
     if len(run.outcome.tally().cases) >= MIN_CASES:
         return False
-    account = worth(run.outcome.accounts, corpus.steps.finds)
+    account = worth(run.outcome.accounts, sum(each.steps.finds for each in spending), token_sizes(spending))
     return not (account and account.fails)

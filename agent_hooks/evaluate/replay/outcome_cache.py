@@ -3,8 +3,8 @@
 import contextlib
 import hashlib
 import json
-import os
 from collections.abc import Collection, Mapping, Sequence
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
@@ -12,16 +12,16 @@ from typing import TypeVar
 import msgspec
 
 from agent_hooks.base.dirs import cache_dir
+from agent_hooks.evaluate.replay.bill import Spending
 from agent_hooks.evaluate.replay.outcomes import Outcome
 from agent_hooks.evaluate.replay.scorer import SessionResult
-from agent_hooks.evaluate.replay.steps import Steps
 from agent_hooks.gate.gate import Gate
-from replay_corpus.base.store import Store
+from replay_corpus.base.store import Store, code_version
 
 T = TypeVar("T")
 
-_STEPS = ""
-"""The name under which a session's count of steps is kept."""
+_SPENDING = ""
+"""The name under which a session's spending is kept."""
 _SAVE_EVERY = 200
 
 
@@ -34,12 +34,13 @@ class OutcomeCache:
 
     def __init__(self, gate: Gate, judges: Mapping[str, str], by_size: Collection[str]) -> None:
         shared = [
-            dict(gate.config.table("prices")),
+            gate.config.chosen["prices"],
+            version("genai-prices"),
             gate.repo.folder,
             _clone_stamp(gate.repo.git_dir) if gate.repo.git_dir else [],
             _code_stamp(gate),
         ]
-        terms = {name: (gate.terms(name)[0], judge) for name, judge in judges.items()} | {_STEPS: None}
+        terms = {name: (gate.terms(name)[0], judge) for name, judge in judges.items()} | {_SPENDING: None}
         self._digests = {
             name: hashlib.sha256(json.dumps([shared, own], sort_keys=True).encode()).digest()
             for name, own in terms.items()
@@ -48,8 +49,8 @@ class OutcomeCache:
         self._by_size = by_size
         self._unsaved: dict[str, bytes] = {}
 
-    def steps(self, fingerprints: Sequence[str]) -> dict[str, Steps]:
-        return self._read(_STEPS, fingerprints, Steps)
+    def spending(self, fingerprints: Sequence[str]) -> dict[str, Spending]:
+        return self._read(_SPENDING, fingerprints, Spending)
 
     def outcomes(self, name: str, fingerprints: Sequence[str]) -> dict[str, Outcome]:
         return self._read(name, fingerprints, Outcome) if name in self._digests else {}
@@ -58,7 +59,7 @@ class OutcomeCache:
         sound = {
             name: each for name, each in result.outcomes.items() if name in self._digests and not each.faults
         }
-        for name, value in [(_STEPS, result.steps), *sound.items()]:
+        for name, value in [(_SPENDING, result.spending), *sound.items()]:
             # Such as a path that is not UTF-8.
             with contextlib.suppress(TypeError, ValueError, OverflowError):
                 self._unsaved[self._key(name, fingerprint)] = self._digests[name] + msgspec.msgpack.encode(
@@ -90,14 +91,9 @@ def _clone_stamp(git_dir: Path) -> list[str]:
     return [shallow.read_text() if shallow.is_file() else "", *fetched]
 
 
-def _code_stamp(gate: Gate) -> list[tuple[str, int, int]]:
-    """The size and time of each file of the frame and the plugins, so that an edited hook is scored anew."""
+def _code_stamp(gate: Gate) -> str:
+    """Changes with the code of the frame or of any plugin, so that an edited hook is scored again."""
     modules = {entry.plugin.partition(":")[0].partition(".")[0] for entry in gate.catalog.values()}
-    files: list[Path] = []
-    for spec in filter(None, map(find_spec, sorted({"agent_hooks", "replay_corpus", *modules}))):
-        for folder in spec.submodule_search_locations or ():
-            files += (path for path in Path(folder).rglob("*.*") if "__pycache__" not in path.parts)
-        if spec.origin and not spec.submodule_search_locations:
-            files.append(Path(spec.origin))
-    stats = ((str(path), os.lstat(path)) for path in sorted(files))
-    return [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats]
+    specs = filter(None, map(find_spec, sorted({"agent_hooks", "replay_corpus", *modules})))
+    sources = (path for spec in specs for path in spec.submodule_search_locations or [spec.origin] if path)
+    return code_version(*map(Path, sources))

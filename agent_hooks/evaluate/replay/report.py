@@ -6,17 +6,21 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct, field, structs, to_builtins
 
+from agent_hooks.evaluate.replay.bill import Bill
 from agent_hooks.evaluate.replay.outcomes import Outcome, describe_fault
 from agent_hooks.evaluate.replay.scoring import (
     Control,
+    Lead,
     Score,
     Verdict,
     best_control,
     control_scores,
+    controls_ahead,
     score,
     verdict,
 )
-from agent_hooks.evaluate.replay.steps import Steps, sum_steps
+from agent_hooks.evaluate.replay.steps import Steps
+from agent_hooks.evaluate.replay.token_sizes import TokenSizes
 from agent_hooks.evaluate.replay.worth import Worth, worth
 from agent_hooks.judges import JudgeUsage
 from agent_hooks.plugin import Experiment, Hook
@@ -88,12 +92,19 @@ class HookReport(ScoreWithControls, kw_only=True):
     """Each kind of case alone, if the trial names kinds."""
     worth: Worth | None = None
     """None for a hook that puts no text before the model, or with no steps to measure by."""
+    controls_ahead: list[Lead] = []
+    effect: str = ""
+    """What the hook changes in the user's own agent, if its trial says."""
     advice: str = ""
     """What might change a verdict other than a pass."""
     outside: bool = False
-    """It is a text or a command, and no plugin."""
+    """It is a text or a command that the user named, and not a plugin."""
+    file: str = ""
+    """The name of the file that `--context-file` gave, if that is what was scored."""
+    on: bool | None = None
+    """Whether the hook runs inside agents after this run. None if it is no hook, or if repositories are pooled."""
     optional: bool = False
-    """It is an extra that nobody asked for and that did not pass."""
+    """It is an optional hook that the user did not ask for, and it did not pass."""
     doubt: str = ""
     """Why the score cannot be trusted, if it cannot."""
     receipt: bool = False
@@ -119,31 +130,33 @@ class Report(Struct, kw_only=True):
     repository: str
     """Empty when several are pooled."""
     corpus: CorpusReport
+    bill: Bill = field(default_factory=Bill)
     hooks: dict[str, HookReport]
     judge: JudgeUsage | None = None
     repositories: list["Report"] = []
 
 
-def hook_report(runtime: Runtime, run: TrialRun, judge: str, finds: int) -> HookReport:
+def hook_report(runtime: Runtime, run: TrialRun, judge: str, finds: int, sizes: TokenSizes) -> HookReport:
     item, trial, outcome, source = run
     tally = outcome.tally()
     faults = list(outcome.faults)
 
     def detail(what: str, make: Callable[[], T], otherwise: T) -> T:
-        """A part that the verdict does not rest on. If the trial raises, the report goes without it."""
+        """The verdict does not depend on this part, so if the trial raises, the report goes without it."""
         try:
             return make()
         except Exception as error:
             faults.append(describe_fault(what, error))
             return otherwise
 
-    known, tables, advice = trial.known_controls, trial.tables, trial.advice
+    known, tables, advice, effect = trial.known_controls, trial.tables, trial.advice, trial.effect
     measured: dict[str, float] = (
         detail("its controls", lambda: dict(known(runtime, tally)), {}) if known else {}
     )
     result = _compare(tally.cases, trial, measured)
-    account = worth(outcome.accounts, finds)
-    final = "fail" if account and account.fails else verdict(result, trial.bar)
+    account = worth(outcome.accounts, finds, sizes)
+    ahead = controls_ahead(tally.cases, trial.control_settings)
+    final = "fail" if ahead or (account and account.fails) else verdict(result, trial.bar)
     bundled = sum(case.bundled for case in tally.cases)
     kinds = sorted({case.kind for case in tally.cases} - {""})
     reasons = sorted({case.apart for case in tally.apart})
@@ -164,6 +177,8 @@ def hook_report(runtime: Runtime, run: TrialRun, judge: str, finds: int) -> Hook
             kind: _compare([case for case in tally.cases if case.kind == kind], trial, {}) for kind in kinds
         },
         worth=account,
+        controls_ahead=ahead,
+        effect=detail("its effect", lambda: effect(runtime, tally), "") if effect else "",
         tables=detail("its tables", lambda: list(tables(tally)), []) if tables and outcome.cases else [],
         advice=detail("its advice", lambda: advice(runtime), "") if advice and final != "pass" else "",
         faults=faults,
@@ -176,7 +191,7 @@ def hook_report(runtime: Runtime, run: TrialRun, judge: str, finds: int) -> Hook
 def _compare(cases: Sequence[Case], trial: Trial, known_controls: dict[str, float]) -> ScoreWithControls:
     result = score(cases)
     controls = control_scores(cases) | {name: round(float(each), 2) for name, each in known_controls.items()}
-    # A control that was measured on other cases cannot be ranked against the baseline, so the baseline never hides it.
+    # A control that was measured on other cases cannot be ranked against the baseline, so it is always shown.
     best = best_control(controls, None if known_controls else Control(trial.baseline, result.baseline))
     return ScoreWithControls(**structs.asdict(result), best_control=best, controls=controls)
 
@@ -190,7 +205,6 @@ def pooled_corpus(corpora: Sequence[CorpusReport]) -> CorpusReport:
         skipped=dict(sum((Counter(corpus.skipped) for corpus in corpora), Counter())),
         problems=[problem for corpus in corpora for problem in corpus.problems],
         searches=Searches(*map(sum, searches)),
-        steps=sum_steps(corpus.steps for corpus in corpora),
         shallow=any(corpus.shallow for corpus in corpora),
     )
 

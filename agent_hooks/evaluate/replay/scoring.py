@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -35,6 +36,16 @@ class Control(Struct):
     """Percent of cases right."""
 
 
+class Lead(Struct, kw_only=True):
+    """A control that is clearly ahead of the hook."""
+
+    name: str
+    points: float
+    interval: tuple[float, float]
+    setting: str = ""
+    """What the user can set to make the hook work as the control does."""
+
+
 def score(cases: Sequence[Case]) -> Score:
     fixes = sum(case.hook and not case.baseline for case in cases)
     breaks = sum(case.baseline and not case.hook for case in cases)
@@ -59,6 +70,22 @@ def control_scores(cases: Sequence[Case]) -> dict[str, float]:
         [name for name in cases[0].controls if all(name in case.controls for case in cases)] if cases else []
     )
     return {name: _percent(sum(case.controls[name] for case in cases), len(cases)) for name in names}
+
+
+def controls_ahead(cases: Sequence[Case], settings: Mapping[str, str]) -> list[Lead]:
+    """The controls whose lead over the hook has an interval above zero, on the cases that they were tried on."""
+    leads = []
+    for name in dict.fromkeys(name for case in cases for name in case.controls):
+        tried = [
+            replace(case, baseline=case.hook, hook=case.controls[name])
+            for case in cases
+            if name in case.controls
+        ]
+        if len(tried) >= MIN_CASES and (lead := score(tried)).interval[0] > 0:
+            leads.append(
+                Lead(name=name, points=lead.gain, interval=lead.interval, setting=settings.get(name, ""))
+            )
+    return sorted(leads, key=lambda each: -each.points)
 
 
 def best_control(controls: Mapping[str, float], baseline: Control | None) -> Control:

@@ -1,74 +1,14 @@
-"""Where a session's steps went, and what each cost. Costs are in uncached input tokens."""
+"""What the main thread's steps were spent on."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from msgspec import Struct
 
-from replay_corpus import Session, Step, Subagent, Usage, finds, total_usage
-
-CHARS_PER_TOKEN = 4
-# An agent's own instructions and tool definitions, for logs that give no usage.
-_SYSTEM_TOKENS = 12_000
+from agent_hooks.evaluate.replay.thread import add_to
+from replay_corpus import Step, Usage, finds, total_usage
+from replay_corpus.costs import Call, Rates
 
 ACTIVITIES = ("searching", "reading", "editing", "delegating", "other tools", "replying")
-
-
-class Prices(NamedTuple):
-    """The `prices` table: each kind of token over an input token, and dollars for a million of those."""
-
-    cache_write: float
-    cache_read: float
-    output: float
-    input: float
-
-    def of(self, usage: Usage) -> float:
-        cached = self.cache_write * usage.cache_write + self.cache_read * usage.cache_read
-        return usage.input + cached + self.output * usage.output
-
-
-class Thread:
-    """The steps of the main thread or of one subagent. `prompts` gives the characters sent before a step."""
-
-    def __init__(self, steps: Sequence[Step], prompts: Counter[int], prices: Prices, agent: str = "") -> None:
-        self.steps = steps
-        self.agent = agent
-        self._prices = prices
-        self._usage = _usage_of(steps, prompts)
-        self.costs = [prices.of(usage) for usage in self._usage]
-        self.estimated = sum(step.usage is None for step in steps)
-
-    @classmethod
-    def main(cls, session: Session, prices: Prices) -> "Thread":
-        prompts: Counter[int] = Counter()
-        position = 0
-        for turn in session.turns:
-            prompts[position] += len(turn.prompt)
-            position += len(turn.steps)
-        return cls(session.steps, prompts, prices)
-
-    @classmethod
-    def of_subagent(cls, agent: Subagent, prices: Prices) -> "Thread":
-        return cls(agent.steps, Counter({0: len(agent.brief)}), prices, agent.id or "unnamed")
-
-    def kept(self, start: int) -> range:
-        """The steps that carry a text which is first sent with step `start`: those before the next compaction."""
-        later = range(start + 1, len(self.steps))
-        return range(start, next((each for each in later if self.steps[each].compacted), len(self.steps)))
-
-    def carrying_cost(self, chars: int, during: range) -> float:
-        """A text is written to the cache once and then read, but is paid for afresh where the log shows no read."""
-        price = 0.0
-        for position in during:
-            usage = self._usage[position]
-            if not usage.cache_read and not usage.cache_write:
-                price += 1
-            elif position == during.start or not usage.cache_read:
-                price += self._prices.cache_write
-            else:
-                price += self._prices.cache_read
-        return price * chars / CHARS_PER_TOKEN
 
 
 class Steps(Struct, kw_only=True):
@@ -82,32 +22,36 @@ class Steps(Struct, kw_only=True):
     counts: dict[str, int] = {}
     """Steps by activity."""
     costs: dict[str, float] = {}
-    """Their cost by activity."""
+    """Their cost by activity, in uncached input tokens."""
     tokens: Usage = Usage()
     """Logged usage alone."""
     dollars: float | None = None
-    """Only if the logs or the user give a price for every session."""
+    """None unless every session has a price."""
 
 
-def count_steps(session: Session, prices: Prices) -> Steps:
-    thread = Thread.main(session, prices)
+def count_steps(calls: Sequence[Call], relative: Rates) -> Steps:
+    steps = [call.step for call in calls]
+    counts: dict[str, int] = {}
     costs: dict[str, float] = {}
-    activities = list(map(_activity, thread.steps))
-    for activity, cost in zip(activities, thread.costs, strict=True):
-        costs[activity] = costs.get(activity, 0) + cost
+    for call in calls:
+        activity = _activity(call.step)
+        cost = call.dollars / call.rates.input if call.rates and call.rates.input else relative.of(call.usage)
+        add_to(counts, {activity: 1})
+        add_to(costs, {activity: cost})
+    is_priced = any(call.rates for call in calls) and all(call.rates or call.estimated for call in calls)
     return Steps(
-        total=len(thread.steps),
-        exploring=sum(step.exploring for step in thread.steps),
-        finds=len(finds(thread.steps)),
-        estimated=thread.estimated,
-        counts=dict(Counter(activities)),
+        total=len(steps),
+        exploring=sum(step.exploring for step in steps),
+        finds=len(finds(steps)),
+        estimated=sum(call.estimated for call in calls),
+        counts=counts,
         costs=costs,
-        tokens=total_usage(thread.steps) or Usage(),
-        dollars=sum(thread.costs) * prices.input / 1e6 if prices.input else session.cost,
+        tokens=total_usage(steps) or Usage(),
+        dollars=sum(call.dollars for call in calls) if is_priced else None,
     )
 
 
-def sum_steps(parts: Iterable[Steps]) -> Steps:
+def sum_steps(parts: Sequence[Steps]) -> Steps:
     parts = [part for part in parts if part.total]
     dollars = [part.dollars for part in parts if part.dollars is not None]
     return Steps(
@@ -129,22 +73,3 @@ def _activity(step: Step) -> str:
     if "edit" in kinds:
         return "editing"
     return "delegating" if "delegate" in kinds else "other tools" if kinds else "replying"
-
-
-def _usage_of(steps: Sequence[Step], prompts: Counter[int]) -> list[Usage]:
-    """Each step's logged usage, or else an estimate from the text before it, with the cache in use."""
-    usage = []
-    cached, new = 0, _SYSTEM_TOKENS
-    for position, step in enumerate(steps):
-        if step.compacted:
-            cached, new = 0, _SYSTEM_TOKENS
-        new += prompts[position] // CHARS_PER_TOKEN
-        used = step.usage or Usage(cache_write=new, cache_read=cached, output=_output_tokens(step))
-        usage.append(used)
-        cached = used.total - used.output
-        new = used.output + sum(call.result_size for call in step.calls) // CHARS_PER_TOKEN
-    return usage
-
-
-def _output_tokens(step: Step) -> int:
-    return (len(step.text) + sum(len(str(call.input)) for call in step.calls)) // CHARS_PER_TOKEN

@@ -8,10 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_hooks.base.progress import OnProgress
+from agent_hooks.evaluate.replay.bill import Spending
 from agent_hooks.evaluate.replay.outcome_cache import OutcomeCache
 from agent_hooks.evaluate.replay.outcomes import Outcome
 from agent_hooks.evaluate.replay.scorer import Scorer, SessionResult, Subjects
-from agent_hooks.evaluate.replay.steps import sum_steps
 from agent_hooks.evaluate.replay.workers import score_in_pool
 from agent_hooks.gate.settings import JUDGE
 from agent_hooks.runtime import Runtime
@@ -64,27 +64,27 @@ class Runner:
 
     def run(
         self, runtime: Runtime, subjects: Subjects, names: Sequence[str], sessions: Sequence[Pending]
-    ) -> SessionResult:
-        """The sum over the sessions. Each goes through all the trials at once, so they share what they load."""
+    ) -> tuple[list[Spending], dict[str, Outcome]]:
+        """Each session's spending and each trial's total. A session is loaded once, for all trials."""
         # A hosted judge caches its own answers, and what a command does can change unseen.
         kept = [name for name in names if subjects.judge(name) == "local" and not subjects.is_outside(name)]
         labels = {name: judge_label(runtime, name, subjects.load(name).trial) for name in kept}
         cache = OutcomeCache(subjects.gate, labels, set(filter(subjects.has_sizes, kept)))
         fingerprints = [each.fingerprint for each in sessions]
-        steps = cache.steps(fingerprints)
+        spending = cache.spending(fingerprints)
         known = {name: cache.outcomes(name, fingerprints) for name in names}
         missing = {key: [name for name in names if key not in known[name]] for key in fingerprints}
-        tasks = [each for each in sessions if missing[each.fingerprint] or each.fingerprint not in steps]
+        tasks = [each for each in sessions if missing[each.fingerprint] or each.fingerprint not in spending]
         try:
             for each, result in zip(tasks, self._score(runtime, subjects, tasks, missing), strict=True):
                 cache.put(each.fingerprint, result)
-                steps[each.fingerprint] = result.steps
+                spending[each.fingerprint] = result.spending
                 for name, outcome in result.outcomes.items():
                     known[name][each.fingerprint] = outcome
         finally:
             cache.save()  # Ctrl-C keeps what was scored
         totals = {name: _total(runtime, sessions, known[name]) for name in names}
-        return SessionResult(sum_steps(steps[key] for key in fingerprints), totals)
+        return [spending[key] for key in fingerprints], totals
 
     def _score(
         self, runtime: Runtime, subjects: Subjects, sessions: Sequence[Pending], names: dict[str, list[str]]

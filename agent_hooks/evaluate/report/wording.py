@@ -216,7 +216,10 @@ def _too_few(hook: HookReport) -> str:
 
 def _shortfalls(hook: HookReport) -> list[str]:
     missed = shortfalls(hook, hook.bar) if hook.cases >= MIN_CASES else []
-    return missed + (["it costs more than it could save"] if hook.worth and hook.worth.fails else [])
+    missed += [f"{lead.name} does better" for lead in hook.controls_ahead]
+    return missed + (
+        ["it costs more than half of what it could save"] if hook.worth and hook.worth.fails else []
+    )
 
 
 def _across(report: Report) -> str:

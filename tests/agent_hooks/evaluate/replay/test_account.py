@@ -3,24 +3,36 @@
 import pytest
 
 from agent_hooks.evaluate.replay.account import CALLS, DEFINITIONS, MAIN, SUBAGENTS, HookOutput, account_for
-from agent_hooks.evaluate.replay.steps import Prices, Steps, count_steps
-from agent_hooks.evaluate.replay.worth import worth
-from agent_hooks.evaluate.report.wording import worth_line
+from agent_hooks.evaluate.replay.token_sizes import TokenSizes
+from agent_hooks.evaluate.replay.worth import worth as worth_with
 from agent_hooks.plugin import Tool, Use
 from replay_corpus import Session, Step, Subagent, ToolCall, Turn, Usage
+from replay_corpus.costs import Prices, session_calls
 
-PRICES = Prices(cache_write=1.25, cache_read=0.1, output=5, input=0)
-USAGE = Usage(input=0, cache_write=400, cache_read=4000, output=20)  # costs 1,000
+USAGE = Usage(input=0, cache_write=400, cache_read=4000, output=20)  # costs as much as 1,000 input tokens
+SONNET, HAIKU = "claude-sonnet-4-6", "claude-haiku-4-5"  # $3 and $1 for a million input tokens
+SIZES = TokenSizes(dict.fromkeys(["", SONNET, HAIKU], (10, 400, 100)))
 TEXT = "a.py".ljust(400)  # 100 tokens
 
 
-def step(usage=USAGE, compacted=False, **call):
+def worth(accounts, finds):
+    return worth_with(accounts, finds, SIZES)
+
+
+def cost(amount):
+    return SIZES.cost(amount.cost)
+
+
+def step(usage=USAGE, compacted=False, model="", **call):
     calls = (ToolCall(id="", name="", **call),) if call else ()
-    return Step(calls=calls, usage=usage, compacted=compacted)
+    return Step(calls=calls, usage=usage, compacted=compacted, model=model)
 
 
-def find(path, usage=USAGE):
-    return [step(usage, kind="list", listed=(path,)), step(usage, kind="read", reads=(path,))]
+def find(path, usage=USAGE, model=""):
+    return [
+        step(usage, model=model, kind="list", listed=(path,)),
+        step(usage, model=model, kind="read", reads=(path,)),
+    ]
 
 
 def turn(steps, prompt="Fix it", kind="typed", **more):
@@ -31,16 +43,17 @@ def session(*turns):
     return Session(id="s", log="", host="loop", turns=turns)
 
 
-def account(*turns, text_for=lambda event: TEXT, text_within=None, tools=(), uses=()):
-    offer = HookOutput(
+def account(*turns, text_for=lambda event: TEXT, text_within=None, tools=(), uses=(), fixed_size=0):
+    output = HookOutput(
         text_for=text_for,
         text_within=text_within,
         files_named=str.split,
         exists=lambda path: path != "new.py",
         tools=tools,
         uses=uses,
+        fixed_size=fixed_size,
     )
-    return account_for(session(*turns), offer, PRICES)
+    return account_for(session(*turns), session_calls(session(*turns), Prices()), output, Prices().relative)
 
 
 def test_text_is_written_once_and_then_read_and_saves_the_finds_that_it_names():
@@ -60,24 +73,25 @@ def test_a_hook_is_asked_until_it_answers_and_gets_no_credit_for_earlier_finds()
     turns = turn(find("a.py"), "commit"), turn([step(), step()], "task"), turn([step()], "more")
     part = account(*turns, text_for=text_for).parts[MAIN]
     assert asked == ["commit", "task"]
-    assert (part.hits, part.chances, part.cost) == (0, 1, pytest.approx(145))
+    assert (part.hits, part.chances, cost(part)) == (0, 1, pytest.approx(145))
 
 
-@pytest.mark.parametrize(("again", "cost", "hits"), [(None, 135, 0), (TEXT, 135 + 145, 1)])
-def test_a_compaction_drops_the_text_unless_the_hook_sends_it_again(again, cost, hits):
+@pytest.mark.parametrize(("again", "expected", "hits"), [(None, 135, 0), (TEXT, 135 + 145, 1)])
+def test_a_compaction_drops_the_text_unless_the_hook_sends_it_again(again, expected, hits):
     steps = [step(), step(), step(compacted=True), *find("a.py")]
     texts = {("prompt", "Fix it"): TEXT, ("compaction", "Fix it"): again}
     part = account(turn(steps), text_for=lambda event: texts[event.kind, event.prompt]).parts[MAIN]
-    assert (part.cost, part.hits) == (pytest.approx(cost), hits)
+    assert (cost(part), part.hits) == (pytest.approx(expected), hits)
 
 
 def test_text_is_paid_for_afresh_where_the_log_shows_no_cache():
-    steps = [step(), step(Usage(cache_write=9000)), step(Usage(input=9000)), step()]
-    assert account(turn(steps)).parts[MAIN].cost == pytest.approx(125 + 125 + 100 + 10)
+    only_the_top = Usage(cache_read=2000, cache_write=7000, cache_write_1h=7000)
+    steps = [step(), step(Usage(cache_write=9000)), step(Usage(input=9000)), step(), step(only_the_top)]
+    assert cost(account(turn(steps)).parts[MAIN]) == pytest.approx(125 + 125 + 100 + 10 + 200)
 
 
 def test_a_subagents_step_counts_in_proportion_to_its_cost():
-    agent = Subagent(id="x", brief="Look", steps=tuple(find("a.py", Usage(cache_read=2500))))
+    agent = Subagent(id="x", brief="Look", steps=tuple(find("a.py", Usage(cache_write=40, cache_read=2000))))
     only_briefs = {"Look": TEXT}
     made = account(turn([step()], subagents=(agent,)), text_for=lambda event: only_briefs.get(event.prompt))
     part = worth([made], finds=0).parts[SUBAGENTS]
@@ -89,39 +103,52 @@ def test_a_tool_pays_for_its_definition_and_its_misses_less_the_output_that_it_r
     uses = [Use(step=0, size=4000, saved=2, replaced=3600), Use(step=2, size=400)]
     steps = [*find("a.py"), step(), step(), step(compacted=True)]
     parts = account(turn(steps), tools=[tool], uses=uses).parts
-    assert parts[DEFINITIONS].cost == pytest.approx(100 * (1.25 + 4 * 0.1))
-    assert parts[CALLS].cost == pytest.approx(100 * (1.25 + 2 * 0.1) + 100 * 1.25)
+    assert cost(parts[DEFINITIONS]) == pytest.approx(100 * (1.25 + 4 * 0.1))
+    assert cost(parts[CALLS]) == pytest.approx(100 * (1.25 + 2 * 0.1) + 100 * 1.25)
     assert (parts[CALLS].saved, parts[CALLS].hits, parts[CALLS].chances) == (2, 1, 2)
     assert parts[MAIN].saved == 0  # the call has saved that find already
 
 
 def test_each_size_has_its_own_ceiling_and_cost():
     made = account(turn(find("a.py")), text_within=lambda event, size: ("a.py" * (size > 600)).ljust(size))
-    assert [(part.saved, part.cost) for part in made.sizes.values()][:2] == [(0, 202.5), (1, 421.875)]
+    assert [(part.saved, cost(part)) for part in made.sizes.values()][:2] == [(0, 202.5), (1, 421.875)]
 
 
 def test_a_plan_never_counts():
     assert account(turn(find("a.py"), kind="plan")) is None
 
 
-@pytest.mark.parametrize(("finds", "text", "fails"), [(29, TEXT, False), (30, TEXT, True), (30, "", False)])
-def test_only_unasked_text_fails_and_only_from_30_finds(finds, text, fails):
-    made = account(turn(find("b.py")), text_for=lambda event: text, uses=[Use(step=0, size=400)])
-    result = worth([made], finds)
-    assert (result.pays, result.fails, result.break_even, result.interval) == (
-        False,
-        fails,
-        None,
-        (None, None),
+def test_a_fixed_text_is_charged_to_every_step_of_a_plan_and_saves_nothing_there():
+    turns = turn([step()], "", kind="none"), turn([*find("a.py"), step(compacted=True)], kind="plan")
+    part = account(*turns, fixed_size=len(TEXT)).parts[MAIN]
+    assert (cost(part), part.saved) == (pytest.approx(125 + 10 + 10 + 125), 0)
+
+
+@pytest.mark.parametrize(("size", "finds", "fails"), [(1450, 30, False), (1500, 30, True), (1500, 29, False)])
+def test_a_break_even_over_half_fails_from_30_finds(size, finds, fails):
+    result = worth([account(turn(find("a.py")), text_for=lambda event: "a.py".ljust(size))], finds)
+    assert (result.break_even, result.fails) == (pytest.approx(size * 1.35 / 40, abs=0.06), fails)
+
+
+@pytest.mark.parametrize(("replaced", "fails"), [(0, True), (800, False)])
+def test_a_tool_must_pay_too_and_does_if_it_replaces_more_than_it_adds(replaced, fails):
+    made = account(
+        turn(find("b.py")), text_for=lambda event: "", uses=[Use(step=0, size=400, replaced=replaced)]
     )
+    result = worth([made], finds=30)
+    assert (result.fails, result.cost < 0, result.break_even) == (fails, not fails, None)
 
 
-@pytest.mark.parametrize(
-    ("finds", "ending"), [(29, "too few searches yet to judge by."), (30, "cannot pay for itself.")]
-)
-def test_the_scorecard_does_not_judge_an_account_that_the_gate_does_not(finds, ending):
-    result = worth([account(turn(find("b.py")))], finds)
-    assert worth_line(result, Steps(finds=finds)).endswith(ending)
+def test_dollars_follow_each_calls_model_and_leave_out_sessions_with_no_price():
+    agent = Subagent(id="x", brief="Look", steps=tuple(find("a.py", model=HAIKU)))
+    priced, unknown = (
+        account(turn(find("a.py", model=SONNET), subagents=(agent,))),
+        account(turn(find("a.py"))),
+    )
+    result = worth([priced, unknown], finds=0)
+    assert (result.ceiling_dollars, result.cost_dollars) == pytest.approx((0.004, 0.00054))
+    assert (result.ceiling, result.cost) == pytest.approx((1 + 1 / 3 + 1, 0.18 + 0.135), abs=0.006)
+    assert worth([unknown], finds=0).cost_dollars is None
 
 
 def test_the_interval_is_drawn_by_session():
@@ -131,14 +158,6 @@ def test_the_interval_is_drawn_by_session():
     assert result.interval == pytest.approx((13.5 / 0.6, 13.5 / 0.4), abs=1)
 
 
-def test_usage_that_was_not_logged_is_estimated_from_the_text_and_said_to_be():
-    steps = [step(None, kind="other", result_size=4000), step(None)]
-    made = account(turn(steps, "p" * 400))
-    assert made.spent == pytest.approx(12_100 * 1.25 + 12_100 * 0.1 + 1000 * 1.25)
-    assert worth([made], finds=0).estimated
-
-
-def test_money_needs_a_price():
-    logged = session(turn(find("a.py")))
-    assert count_steps(logged, PRICES).dollars is None
-    assert count_steps(logged, PRICES._replace(input=3)).dollars == pytest.approx(0.006)
+def test_an_account_with_no_logged_usage_is_an_estimate_with_no_dollars():
+    result = worth([account(turn(find("a.py", usage=None, model=SONNET)))], finds=0)
+    assert (result.estimated, result.ceiling, result.ceiling_dollars) == (True, 1, None)

@@ -85,7 +85,7 @@ def test_a_plugin_that_wins_its_own_trial_fails_if_it_cannot_pay(logs, replay, s
     dump = replay("--hook", "dump")["hooks"]["dump"]
     assert (dump["gain"], dump["worth"]["ceiling"], dump["verdict"]) == (100, 0, "fail")
     # Of the 10,000 characters that Claude Code takes, and not of 800,000.
-    assert dump["worth"]["cost"] < 6 * 4
+    assert dump["worth"]["cost"] < 6 * 6
     assert "failed its trial" in status("dump")["reason"]
     assert replay(*logs[:5], "--hook", "dump")["hooks"]["dump"]["verdict"] == "insufficient"
 
@@ -101,7 +101,7 @@ def test_the_scorecard_says_that_a_log_with_no_results_gives_no_account(logs, re
     log = tmp_path / "cursor.jsonl"
     log.write_text("\n".join(map(json.dumps, records)))
     text = " ".join(command("replay-eval", log, "--hook", "genome").stdout.split())
-    assert "is not known, as their log holds no tool's result." in text
+    assert "is not known, as their logs hold no tool results." in text
 
 
 def test_a_command_gets_the_event_in_a_checkout_with_no_future(logs, repo, replay, tmp_path):
