@@ -7,6 +7,7 @@ from msgspec import Struct
 
 PromptKind = Literal["typed", "slash", "plan", "attachment", "none"]
 CallKind = Literal["read", "search", "list", "edit", "delegate", "other"]
+Trigger = Literal["auto", "manual", "unknown"]
 SubagentKind = Literal["task", "advisor", "compaction"]
 
 
@@ -62,7 +63,7 @@ class Compaction(Struct, frozen=True, kw_only=True):
     If the log has the call that wrote the summary, that call is in `Turn.subagents` with the kind "compaction".
     """
 
-    trigger: Literal["auto", "manual", "unknown"] = "unknown"
+    trigger: Trigger = "unknown"
     tokens_before: int | None = None
     """The prompt's size before it: as logged, or else that of the thread's previous step."""
     summary_size: int = 0

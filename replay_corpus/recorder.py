@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from replay_corpus.base import git
 
 if TYPE_CHECKING:
-    from replay_corpus.model import Usage
+    from replay_corpus.model import Trigger, Usage
 
 StrPath = str | os.PathLike[str]
 
@@ -25,7 +25,13 @@ class Recorder:
     """
 
     def __init__(
-        self, path: StrPath, *, repo: StrPath = ".", host: str = "python", id: str | None = None
+        self,
+        path: StrPath,
+        *,
+        repo: StrPath = ".",
+        host: str = "python",
+        id: str | None = None,
+        host_version: str = "",
     ) -> None:
         self.id = id or str(uuid.uuid4())
         """The session's id. Give the hooks the same one, so that `impact` can join the two."""
@@ -39,6 +45,7 @@ class Recorder:
             version=1,
             id=self.id,
             host=host,
+            host_version=host_version,
             cwd=folder,
             commit=git.find_commit(folder, "HEAD"),
         )
@@ -55,13 +62,24 @@ class Recorder:
         usage: "Usage | None" = None,
         cost: float | None = None,
         subagent: str = "",
+        reasoning: str = "",
+        advisor: bool = False,
     ) -> None:
         """A model call that answered. The tool calls recorded until the next one are those that it asked for.
 
         `text` is the model's words, `cost` is in US dollars, and `subagent` is the id given to `subagent()`.
+        `advisor` marks a question to a second model, outside the conversation.
         """
-        tokens = usage and {name: getattr(usage, name) for name in usage.__struct_fields__}
-        self._write("step", text=text, model=model, usage=tokens, cost=cost, agent=subagent)
+        self._write(
+            "step",
+            text=text,
+            model=model,
+            usage=_counts(usage),
+            cost=cost,
+            agent=subagent,
+            reasoning=reasoning,
+            advisor=advisor,
+        )
 
     def subagent(self, id: str, brief: str) -> None:
         """A subagent starts on a task. Record its steps and calls with `subagent=id`."""
@@ -113,9 +131,28 @@ class Recorder:
         status = status or getattr(error, "status_code", None)
         self._write("model_error", message=str(error), status=status if isinstance(status, int) else None)
 
-    def compaction(self) -> None:
-        """The conversation was made shorter."""
-        self._write("compaction")
+    def compaction(
+        self,
+        summary: str = "",
+        *,
+        trigger: "Trigger" = "unknown",
+        tokens_before: int | None = None,
+        model: str = "",
+        usage: "Usage | None" = None,
+        cost: float | None = None,
+        subagent: str = "",
+    ) -> None:
+        """The conversation was made shorter. `model`, `usage` and `cost` are of the call that wrote the summary."""
+        self._write(
+            "compaction",
+            summary=summary,
+            trigger=trigger,
+            tokens_before=tokens_before,
+            model=model,
+            usage=_counts(usage),
+            cost=cost,
+            agent=subagent,
+        )
 
     def _write(self, type: str, **fields: object) -> None:
         record = {"type": type, "time": datetime.now(UTC).isoformat(), **fields}
@@ -125,6 +162,10 @@ class Recorder:
             open(self._path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file,
         ):
             file.write(line.encode())
+
+
+def _counts(usage: "Usage | None") -> dict[str, int] | None:
+    return {name: getattr(usage, name) for name in usage.__struct_fields__} if usage else None
 
 
 def _listed(paths: Iterable[StrPath] | StrPath) -> list[str]:

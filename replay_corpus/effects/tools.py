@@ -31,6 +31,14 @@ _KINDS = {
     }.items()
     for name in names.split()
 }
+_RETURN_COMMAND_OUTPUT = (
+    "exec",
+    "write_stdin",
+    "bashoutput",
+    "read_bash",
+    "read_powershell",
+    "get_terminal_output",
+)
 _STRONGEST_FIRST = ("edit", "delegate", "other", "read", "search", "list")
 _PATH_KEYS = (
     "file_path",
@@ -69,6 +77,25 @@ class PendingCall(Struct, gc=False):
     ranges: tuple[LineRange, ...] = ()
     listed: tuple[str, ...] = ()
     result_size: int = 0
+    output_size: int = 0
+    """The characters that the call returned at once. A background subagent's report comes later."""
+    appended_size: int = 0
+    """The characters that the agent's program or a hook put after them."""
+
+    @property
+    def kind(self) -> CallKind:
+        if self.edits:
+            return "edit"
+        return (
+            self.kinds[0]
+            if len(self.kinds) == 1
+            else min(self.kinds, key=_STRONGEST_FIRST.index, default="other")
+        )
+
+    @property
+    def is_command(self) -> bool:
+        name = self.name.lower()
+        return _KINDS.get(name) == "shell" or name in _RETURN_COMMAND_OUTPUT
 
     @property
     def brief(self) -> str:
@@ -80,6 +107,7 @@ class PendingCall(Struct, gc=False):
         """Work out the effects from the result, which is None if the log holds none."""
         kind = _KINDS.get(self.name.lower())
         self.finished, self.failed = True, failed
+        whole_size = len(output or "")
         output = output and without_added_text(output)
         if kind == "shell":
             self._run_input(output)
@@ -96,7 +124,8 @@ class PendingCall(Struct, gc=False):
             self.patch("" if failed else _first(self.input, ("input", "patchText", "patch")), self.folder)
         elif kind == "delegate":
             self.kinds = ("delegate",)
-        self.result_size = len(output or "")
+        self.result_size = self.output_size = len(output or "")
+        self.appended_size = whole_size - self.output_size
         self.result = clip(output or "", REPORT_CHARS if kind == "delegate" else RESULT_CHARS)
         self.input = _clip_input(self.input, MAX_INPUT_DEPTH)
 
@@ -128,8 +157,6 @@ class PendingCall(Struct, gc=False):
         self.edits += tuple(path for name in _PATCHED.findall(text) if (path := resolve(name, folder)))
 
     def frozen(self) -> ToolCall:
-        if not self.finished:
-            self.finish(None)
         return ToolCall(
             id=self.id,
             name=self.name,
@@ -140,7 +167,7 @@ class PendingCall(Struct, gc=False):
             reads=self.reads,
             edits=self.edits,
             searches=self.searches,
-            kind="edit" if self.edits else min(self.kinds, key=_STRONGEST_FIRST.index, default="other"),
+            kind=self.kind,
             ranges=self.ranges,
             listed=self.listed,
             result_size=self.result_size,

@@ -1,4 +1,4 @@
-"""Claude Code: one record a line, of which most "user" ones are not the user's."""
+"""Claude Code: one record a line. Most "user" records are tool results or text that the program inserted."""
 
 import json
 import re
@@ -9,8 +9,10 @@ from typing import Any
 from msgspec import Struct, field
 
 from replay_corpus.effects.tools import REPORT_CHARS, PendingCall, clip, without_added_text
+from replay_corpus.formats.claude_usage import LoggedUsage, update_usage
 from replay_corpus.formats.format import Format, Origin, first_text, place
-from replay_corpus.formats.transcript import OpenStep, OpenSubagent, Transcript, usage_of
+from replay_corpus.formats.threads import OpenStep, OpenSubagent
+from replay_corpus.formats.transcript import Transcript
 from replay_corpus.model import PromptKind
 from replay_corpus.stream import Log
 
@@ -39,6 +41,7 @@ class _Part(Struct, gc=False):
 class _Block(Struct, gc=False):
     type: str = ""
     text: str = ""
+    thinking: str = ""
     id: str = ""
     name: str = ""
     input: dict[str, Any] | None = None
@@ -47,16 +50,9 @@ class _Block(Struct, gc=False):
     is_error: bool | None = None
 
 
-class _Usage(Struct, gc=False):
-    input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
-    cache_read_input_tokens: int | None = None
-    output_tokens: int | None = None
-
-
 class _Message(Struct, gc=False):
     id: str | None = None
-    usage: _Usage | None = None
+    usage: LoggedUsage | None = None
     content: str | list[_Block] = ""
     model: str | None = None
 
@@ -72,6 +68,12 @@ class _Attachment(Struct, gc=False, rename="camel"):
     command_mode: str | None = None
     prompt: str | list[_Block] | None = None
     context: Any = None
+    content: Any = None
+
+
+class _CompactMetadata(Struct, gc=False, rename="camel"):
+    trigger: str | None = None
+    pre_tokens: int | None = None
 
 
 class _Record(Struct, gc=False, rename="camel"):
@@ -91,7 +93,14 @@ class _Record(Struct, gc=False, rename="camel"):
     message: _Message | None = None
     data: _Progress | None = None
     attachment: _Attachment | None = None
+    rendered: Any = None
+    """The text that an attachment became in the prompt. Older releases do not log it."""
+    compact_metadata: _CompactMetadata | None = None
+    forked_from: Any = None
+    request_id: str | None = None
+    version: Any = None
     error: Any = None
+    cost: float | None = field(default=None, name="costUSD")
     parent_call: str | None = field(default=None, name="parentToolUseID")
     total_cost: float | None = field(default=None, name="totalCostUSD")
 
@@ -149,15 +158,23 @@ class _Reader:
                 self._identify(record)
                 self._message(record, self._side_chain(record))
             elif record.attachment:
+                if self._own_file or not record.is_sidechain:
+                    shown = record.rendered or record.attachment.prompt or record.attachment.content
+                    transcript.received(
+                        _text_size(shown), report=record.attachment.command_mode == "task-notification"
+                    )
                 self._attachment(record.attachment, record.timestamp)
             elif record.subtype == "api_error" and (self._own_file or not record.is_sidechain):
                 self._send_pending()
                 transcript.error(*_retried_error(record.error), record.timestamp)
             elif record.subtype == "compact_boundary":
-                transcript.compacted(self._side_chain(record))
+                details = record.compact_metadata or _CompactMetadata()
+                transcript.compacted(
+                    self._side_chain(record), trigger=details.trigger, tokens_before=details.pre_tokens
+                )
 
     def _side_chain(self, record: _Record) -> OpenSubagent | None:
-        """The subagent whose record this is, in the releases that wrote those into the session's own file."""
+        """The subagent that a record belongs to. Older releases wrote subagents' records into the session's file."""
         if not record.is_sidechain or self._own_file:
             return None
         id = record.agent_id or ""
@@ -181,6 +198,10 @@ class _Reader:
         if transcript.started is None:
             transcript.begin(record.timestamp)
             transcript.branch = record.git_branch or ""
+            source = record.forked_from if isinstance(record.forked_from, dict) else {}
+            transcript.forked_from = str(source.get("sessionId") or record.session_id or "")
+        if isinstance(record.version, str):
+            transcript.version = record.version
         if self._own_file:
             transcript.parent = record.session_id or ""
             transcript.id = f"agent-{record.agent_id}" if record.agent_id else ""
@@ -196,29 +217,35 @@ class _Reader:
                 self._answer(record, record.message)
             if not record.is_api_error_message and record.message.model != "<synthetic>":
                 self._step(record, record.message, subagent)
-        elif record.type == "user" and not self._results(content) and not subagent:
+        elif record.type == "user":
+            text = _text(content)
             if record.is_compact_summary:
-                self.transcript.compacted()
-            elif record.is_meta and not _CHANNEL.match(_text(content).lstrip()):
+                self.transcript.compacted(subagent, summary_size=len(text))
+                return
+            self.transcript.received(len(text), subagent, report=text.startswith("<task-notification>"))
+            if self._results(content) or subagent:
+                return
+            if record.is_meta and not _CHANNEL.match(text.lstrip()):
                 self.transcript.interrupt()
             else:
                 self._user(content, record.timestamp)
 
     def _step(self, record: _Record, message: _Message, subagent: OpenSubagent | None) -> None:
-        """Each block of a reply is a record of its own, and repeats the usage so far."""
-        used = message.usage or _Usage()
-        inputs = (used.input_tokens, used.cache_creation_input_tokens, used.cache_read_input_tokens)
-        # Where the id was redacted, the size of the input tells one reply from the next.
-        key = (message.id, inputs) if message.id and "REDACTED" in message.id else message.id
+        """Each block of a reply is a record of its own."""
+        used, id = message.usage or LoggedUsage(), message.id or ""
+        key: object = id or record.request_id
+        if "REDACTED" in id:  # the size of the input then tells one reply from the next
+            id, key = "", (used.input_tokens, used.cache_creation_input_tokens, used.cache_read_input_tokens)
         step = self._steps.get(key) if key else None
         if step is None:
             step = self._steps[key] = self.transcript.step(record.timestamp, subagent)
-            step.model = message.model or ""
-        if step.usage is None or (used.output_tokens or 0) > step.usage.output:
-            step.usage = usage_of(*inputs, used.output_tokens)
+            step.id, step.model = id, message.model or ""
+        update_usage(step, used)
+        step.cost = record.cost or step.cost
         step.say(_text(message.content))
         for block in () if isinstance(message.content, str) else message.content:
-            if block.type == "tool_use":
+            step.written += len(block.thinking)
+            if block.type == "tool_use" and not _repeats_call(step, block):
                 stamp = f"{record.uuid} {record.timestamp}"
                 call = self.transcript.call(
                     step, block.id, block.name, block.input or {}, stamp, bool(subagent)
@@ -297,6 +324,22 @@ class _Reader:
 
 def _text(content: str | list[_Block]) -> str:
     return content if isinstance(content, str) else "\n".join([b.text for b in content if b.type == "text"])
+
+
+def _text_size(value: Any, depth: int = 4) -> int:
+    """The characters of text in an attachment, whose shape depends on its type."""
+    if isinstance(value, str):
+        return len(value)
+    if isinstance(value, _Block):
+        return len(value.text)
+    if isinstance(value, dict):
+        value = [value.get(key) for key in ("content", "text", "file")]
+    return sum([_text_size(item, depth - 1) for item in value]) if depth and isinstance(value, list) else 0
+
+
+def _repeats_call(step: OpenStep, block: _Block) -> bool:
+    """A side question or a resumed session can write a reply again, in records with new ids."""
+    return "REDACTED" not in block.id and any(call.id == block.id for call in step.calls)
 
 
 def _retried_error(error: object) -> tuple[str, int | None]:

@@ -1,4 +1,4 @@
-"""Codex: calls in wire form, with events beside them that tell what the calls really did."""
+"""Codex: tool calls as the API sent them, and separate events that say what each call did."""
 
 import json
 import re
@@ -8,8 +8,10 @@ from typing import Any
 from msgspec import Struct
 
 from replay_corpus.effects.tools import PendingCall, command_text
+from replay_corpus.formats.fingerprints import is_unique
 from replay_corpus.formats.format import Format, Origin, first_text, place
-from replay_corpus.formats.transcript import OpenStep, Transcript, arguments_of, is_unique, usage_of
+from replay_corpus.formats.threads import OpenStep, usage_of
+from replay_corpus.formats.transcript import Transcript, arguments_of
 from replay_corpus.model import Usage
 from replay_corpus.paths import resolve
 from replay_corpus.stream import Log
@@ -76,6 +78,10 @@ class _Payload(Struct, gc=False):
     session_id: Any = None
     thread_source: Any = None
     parent_thread_id: str | None = None
+    forked_from_id: str | None = None
+    cli_version: str | None = None
+    response_id: str | None = None
+    summary: Any = None
     subagent_history_start_ordinal: int | None = None
     role: str | None = None
     content: list[_Part] | str | None = None
@@ -121,7 +127,7 @@ class _Reader:
         self.first_own_ordinal = 0
         self._calls: dict[str, PendingCall] = {}
         self._script: PendingCall | None = None
-        """The turn's latest JavaScript call, which owns the events that name no call."""
+        """The turn's latest JavaScript call, to which events with no call id belong."""
         self._reported: set[tuple[str, str]] = set()
         """The scripts whose commands or patches came as events, and need not be guessed from their text."""
         self._prompt_forms: set[str] = set()
@@ -130,6 +136,9 @@ class _Reader:
         self._model = ""
         self._step: OpenStep | None = None
         """The model call under way. Its usage is logged last, and ends it."""
+        self._ended: OpenStep | None = None
+        self._reasoning_size = 0
+        """Reasoning is logged before anything else of its step."""
         self._logs_usage = False
         self._got_output = False
         """A call of the step has returned. In a log with no usage, that is the only sign of the step's end."""
@@ -147,15 +156,16 @@ class _Reader:
         elif kind == "token_usage_record" and payload.usage:
             self._model = payload.model or self._model
             self._has_usage_records = True
-            self._end_step(payload.usage, stamp)
+            self._end_step(payload.usage, stamp, payload.response_id or "")
         elif kind == "compacted":
-            self.transcript.compacted()
+            self._compacted(_dig(payload.message))
         elif kind == "session_meta" and not self.transcript.id:
             self._meta(payload, stamp)
 
     def _meta(self, meta: _Payload, stamp: str | None) -> None:
         transcript = self.transcript
         transcript.id = meta.id or ""
+        transcript.forked_from, transcript.version = meta.forked_from_id or "", meta.cli_version or ""
         transcript.begin(stamp)
         transcript.move_to(meta.cwd)
         transcript.commit = _dig(meta.git, "commit_hash")
@@ -174,8 +184,21 @@ class _Reader:
             self._got_output = True
         elif item.role == "assistant":
             self._say("\n".join(_texts(item.content)), stamp)
-        elif item.role == "user":
-            self._prompt("response", _texts(item.content), stamp)
+        elif item.type == "reasoning":
+            parts = item.summary if isinstance(item.summary, list) else []
+            self._reasoning_size += sum(map(len, _texts(item.content) + [_dig(p, "text") for p in parts]))
+        elif item.role:
+            self.transcript.received(sum(map(len, _texts(item.content))))
+            if item.role == "user":
+                self._prompt("response", _texts(item.content), stamp)
+
+    def _compacted(self, summary: str) -> None:
+        """The call that wrote the summary is logged just before, like any other step."""
+        step = self._step or self._ended
+        if step and not step.calls and step.text[:100] in summary:
+            self.transcript.wrote_summary(step)
+        self._step = self._ended = None
+        self.transcript.compacted(summary_size=len(summary))
 
     def _event(self, event: _Payload, stamp: str | None) -> None:
         if event.type == "item_completed" and event.item:
@@ -227,6 +250,8 @@ class _Reader:
         if self._step is None or (self._got_output and not self._logs_usage):
             self._step, self._got_output = self.transcript.step(stamp), False
             self._step.model = self._model
+        self._step.written += self._reasoning_size
+        self._reasoning_size = 0
         return self._step
 
     def _say(self, text: str, stamp: str | None) -> None:
@@ -241,10 +266,12 @@ class _Reader:
         if is_new and count.last_token_usage and not self._has_usage_records:
             self._end_step(count.last_token_usage, stamp)
 
-    def _end_step(self, tokens: _Tokens, stamp: str | None) -> None:
+    def _end_step(self, tokens: _Tokens, stamp: str | None, id: str = "") -> None:
         if usage := tokens.usage():
             self._logs_usage = True
-            self._current_step(stamp).usage = usage
+            self._ended = self._current_step(stamp)
+            self._ended.id, self._ended.usage = id, usage
+            self._ended.model = self._model
             self._step = None
 
     def _answered(self, stamp: str | None) -> None:
@@ -257,7 +284,7 @@ class _Reader:
 
     def _call(self, id: str, name: str, arguments: dict[str, Any], stamp: str | None) -> PendingCall:
         self._answered(stamp)
-        # A fork writes its copies with new times, so an id that looks random must do alone.
+        # A fork writes its copies with new times, so the time is left out when the id is unique.
         call = self._calls[id] = self.transcript.call(
             self._current_step(stamp), id, name, arguments, None if is_unique(id) else stamp
         )

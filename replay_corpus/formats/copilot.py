@@ -8,7 +8,9 @@ from typing import Any
 from msgspec import Struct, field
 
 from replay_corpus.formats.format import Format, Origin, first_text, place, text_in_file
-from replay_corpus.formats.transcript import OpenStep, OpenSubagent, Transcript, arguments_of, usage_of
+from replay_corpus.formats.threads import OpenStep, OpenSubagent, usage_of
+from replay_corpus.formats.transcript import Transcript, arguments_of
+from replay_corpus.model import Usage
 from replay_corpus.paths import local_path
 from replay_corpus.stream import Log
 
@@ -34,6 +36,11 @@ class _Usage(Struct, gc=False, rename="camel"):
     cache_write_tokens: int = 0
     cache_read_tokens: int = 0
     output_tokens: int = 0
+    model: str | None = None
+
+    def usage(self) -> Usage | None:
+        written, read = self.cache_write_tokens, self.cache_read_tokens
+        return usage_of(self.input_tokens - written - read, written, read, self.output_tokens)
 
 
 class _Data(Struct, gc=False, rename="camel"):
@@ -41,6 +48,13 @@ class _Data(Struct, gc=False, rename="camel"):
     context: _Context | str | None = None
     cwd: str | None = None
     content: str | None = None
+    transformed_content: str | None = None
+    reasoning_text: str | None = None
+    copilot_version: str | None = None
+    trigger: str | None = None
+    pre_compaction_tokens: int | None = None
+    summary_content: str | None = None
+    compaction_tokens_used: _Usage | None = None
     source: str | None = None
     attachments: list[Any] | None = None
     model: str | None = None
@@ -72,6 +86,7 @@ def _read(log: Log) -> list[Transcript]:
     reader.transcript.move_to(log.folder)
     for event in log.records(_Event, _TYPES):
         reader.take(event)
+    reader.end()
     return [reader.transcript]
 
 
@@ -82,8 +97,13 @@ class _Reader:
         """The id of the call that started each subagent."""
         self._steps: dict[str, OpenStep] = {}
         """The latest step of each thread."""
-        self._usage: dict[str, _Usage] = {}
-        """Each thread's usage that waits for its message."""
+        self._usage: dict[str, _Event] = {}
+        """Each thread's latest usage record, until the message that it belongs to arrives."""
+        self._model = ""
+
+    def end(self) -> None:
+        for thread in list(self._usage):
+            self._count_unclaimed(thread)
 
     def take(self, event: _Event) -> None:
         transcript, kind, data = self.transcript, event.type, event.data
@@ -93,8 +113,11 @@ class _Reader:
             data.parent_tool_call_id or self._starting_calls.get(event.agent_id or "", event.agent_id) or ""
         )
         subagent = transcript.subagent(thread, event.agent_id or "") if thread else None
+        if kind == "user.message":
+            transcript.received(len(data.transformed_content or data.content or ""), subagent)
         if kind == "session.usage_record" and data.usage:
-            self._usage[thread] = data.usage
+            self._count_unclaimed(thread)
+            self._usage[thread] = event
         elif kind == "assistant.message":
             self._message(event, thread, subagent)
         elif kind == "tool.execution_start":
@@ -106,7 +129,7 @@ class _Reader:
         elif kind == "tool.execution_complete":
             self._result(data)
         elif kind == "session.compaction_complete" and data.success is not False:
-            transcript.compacted(subagent)
+            self._compaction(event, thread, subagent)
         elif subagent is None:
             self._main_thread(event)
         elif kind == "user.message":
@@ -118,7 +141,7 @@ class _Reader:
         if kind in ("session.start", "session.resume", "session.context_changed"):
             transcript.move_to(context.cwd)
         if kind == "session.start" and not transcript.id:
-            transcript.id = data.session_id or ""
+            transcript.id, transcript.version = data.session_id or "", data.copilot_version or ""
             transcript.commit, transcript.branch = context.head_commit or "", context.branch or ""
         elif kind == "user.message" and data.source in (None, "user") and (data.content or data.attachments):
             transcript.prompt(data.content or "", event.timestamp, "typed" if data.content else "attachment")
@@ -129,14 +152,32 @@ class _Reader:
 
     def _message(self, event: _Event, thread: str, subagent: OpenSubagent | None) -> None:
         step = self._steps[thread] = self.transcript.step(event.timestamp, subagent)
-        step.model = event.data.model or ""
+        step.model, step.written = event.data.model or "", len(event.data.reasoning_text or "")
         step.say(event.data.content or "")
-        if used := self._usage.pop(thread, None):
-            written, read = used.cache_write_tokens, used.cache_read_tokens
-            step.usage = usage_of(used.input_tokens - written - read, written, read, used.output_tokens)
+        if used := self._usage.pop(thread, _Event()).data.usage:
+            step.model, step.usage = step.model or used.model or "", used.usage()
         if subagent is None:
+            self._model = step.model
             self.transcript.answered(event.timestamp)
             self.transcript.reply(event.data.content or "")
+
+    def _compaction(self, event: _Event, thread: str, subagent: OpenSubagent | None) -> None:
+        data = event.data
+        if used := self._usage.pop(thread, _Event()).data.usage or data.compaction_tokens_used:
+            step = self.transcript.side_call("compaction", event.timestamp)
+            step.model, step.usage = used.model or self._model, used.usage()
+        self.transcript.compacted(
+            subagent,
+            trigger=data.trigger,
+            tokens_before=data.pre_compaction_tokens,
+            summary_size=len(data.summary_content or ""),
+        )
+
+    def _count_unclaimed(self, thread: str) -> None:
+        """A usage record that no message followed is still a call that was paid for."""
+        if (event := self._usage.pop(thread, None)) and (used := event.data.usage):
+            step = self.transcript.side_call("task", event.timestamp)
+            step.model, step.usage = used.model or "", used.usage()
 
     def _result(self, data: _Data) -> None:
         failed = data.success is False
@@ -144,10 +185,11 @@ class _Reader:
             self.transcript.result(data.tool_call_id, None, failed)
             return
         output = _text_at(data.result, "content") or _text_at(data.error, "message")
-        output = _HOOK_TEXT.sub("", output)
+        whole_size, output = len(output), _HOOK_TEXT.sub("", output)
         if exited := _EXIT_CODE.search(output, max(len(output) - 100, 0)):
             output, failed = output[: exited.start()], failed or exited[1] != "0"
-        self.transcript.result(data.tool_call_id, output, failed)
+        if call := self.transcript.result(data.tool_call_id, output, failed):
+            call.appended_size = whole_size - call.output_size
 
 
 def _text_at(value: Any, key: str) -> str:

@@ -78,6 +78,7 @@ class _Reader:
         blocks = [_Block("text", content)] if isinstance(content, str) else content
         text = "\n".join([block.text for block in blocks if block.type == "text"])
         if record.role == "user":
+            self.transcript.received(len(text))
             self._user(text)
         elif record.role == "assistant":
             self._assistant(text.replace("[REDACTED]", ""), blocks)

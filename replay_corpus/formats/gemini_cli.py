@@ -11,7 +11,8 @@ from msgspec import Struct, field
 
 from replay_corpus.effects.tools import without_added_text
 from replay_corpus.formats.format import Format, Origin, first_text, place
-from replay_corpus.formats.transcript import Transcript, usage_of
+from replay_corpus.formats.threads import usage_of
+from replay_corpus.formats.transcript import Transcript
 from replay_corpus.paths import MAX_PATH_CHARS
 from replay_corpus.stream import Log
 
@@ -65,6 +66,7 @@ class _Record(Struct, rename="camel"):
     timestamp: str | None = None
     content: str | list[_Part | str] | _Part | None = None
     tool_calls: list[_ToolCall] | None = None
+    thoughts: Any = None
     tokens: _Tokens | None = None
     model: str | None = None
     messages: list[Any] = []
@@ -115,7 +117,7 @@ def _read(log: Log, records: Iterable[_Record]) -> Transcript:
 class _History:
     """The last version of each message, without what a compaction adds.
 
-    That is a summary in the user's name, a fixed answer to it, and new copies of the latest messages.
+    A compaction adds a summary as a user message, a fixed answer to it, and new copies of the latest messages.
     """
 
     def __init__(self) -> None:
@@ -131,9 +133,11 @@ class _History:
         if message.type not in _TYPES or key in self._added:
             return
         if message.type == "gemini" and not original and message.text == _SUMMARY_RECEIVED:
+            summary = _Record()
             if self.messages:
-                self._added.add(self.messages.popitem()[0])
-            self.messages[key], self._copying = _Record(type="compaction"), True
+                summary_key, summary = self.messages.popitem()
+                self._added.add(summary_key)
+            self.messages[key], self._copying = _Record(type="compaction", content=summary.text), True
             self._added.add(key)
         elif (
             self._copying
@@ -163,14 +167,20 @@ def _take(transcript: Transcript, message: _Record) -> None:
     text = message.text
     transcript.begin(message.timestamp)
     if message.type == "user":
+        transcript.received(len(text.strip()))
         if prompt := _prompt(message):
             transcript.prompt(prompt, message.timestamp)
     elif message.type == "compaction":
-        transcript.compacted()
+        transcript.compacted(summary_size=len(text))
     elif message.type == "gemini":
         transcript.answered(message.timestamp)
         transcript.reply(text)
         step = transcript.step(message.timestamp)
+        thoughts = message.thoughts if isinstance(message.thoughts, list) else []
+        step.id = message.id or ""
+        step.written = sum(
+            len(str(each.get("description", ""))) for each in thoughts if isinstance(each, dict)
+        )
         step.say(text)
         used, step.model = message.tokens or _Tokens(), message.model or ""
         step.usage = usage_of(

@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from replay_corpus.effects.tools import PendingCall
 from replay_corpus.formats.format import Format, Origin, first_text
-from replay_corpus.formats.transcript import OpenStep, OpenSubagent, Transcript, usage_of
+from replay_corpus.formats.threads import OpenStep, OpenSubagent, usage_of
+from replay_corpus.formats.transcript import Transcript
 from replay_corpus.model import LineRange, PromptKind, Search, Usage
 from replay_corpus.paths import resolve
 from replay_corpus.problems import UnreadableLog
@@ -31,6 +32,7 @@ class _Record(Struct):
     version: float = VERSION
     id: str = ""
     host: str = "python"
+    host_version: str = ""
     cwd: str | None = None
     commit: str | None = None
     branch: str | None = None
@@ -51,6 +53,11 @@ class _Record(Struct):
     model: str = ""
     usage: Usage | None = None
     cost: float | None = None
+    reasoning: str = ""
+    advisor: bool = False
+    trigger: str = ""
+    tokens_before: int | None = None
+    summary: str = ""
     ranges: list[LineRange] = []
     listed: list[str] = []
 
@@ -72,22 +79,26 @@ class _Reader:
             )
             raise UnreadableLog("newer format", explanation)
         self.transcript = Transcript(header.host)
-        self.transcript.id = header.id
+        self.transcript.id, self.transcript.version = header.id, header.host_version
         self.transcript.commit, self.transcript.branch = header.commit or "", header.branch or ""
         self._steps: dict[str | None, OpenStep] = {}
         """The step that the next call joins, by subagent, with None for the main thread."""
         self._grouped: set[str | None] = set()
-        """The threads whose present step a `step` record began, so that it takes any number of calls."""
+        """The threads whose current step came from a `step` record. Only such a step can have several calls."""
 
     def take(self, record: _Record) -> None:
         transcript = self.transcript
         transcript.begin(record.time)
         transcript.move_to(record.cwd)
         thread = record.agent if record.agent or record.subagent else None
+        if record.type == "step" and record.advisor:
+            _take_usage(transcript.side_call("advisor", record.time), record)
+            return
         if record.type in ("step", "tool_call", "reply") and thread is None:
             transcript.answered(record.time)
         if record.type == "prompt":
             transcript.prompt(record.text, record.time, record.kind)
+            transcript.received(len(record.text))
             self._steps.clear()
         elif record.type == "subagent":
             transcript.add_subagent(record.id, OpenSubagent(id=record.id, brief=record.brief))
@@ -103,7 +114,14 @@ class _Reader:
         elif record.type == "model_error":
             transcript.error(record.message, record.status, record.time)
         elif record.type == "compaction":
-            transcript.compacted(self._subagent(thread))
+            if record.usage or record.cost:
+                _take_usage(transcript.side_call("compaction", record.time), record)
+            transcript.compacted(
+                self._subagent(thread),
+                trigger=record.trigger,
+                tokens_before=record.tokens_before,
+                summary_size=len(record.summary),
+            )
             self._steps.pop(thread, None)
 
     def _subagent(self, thread: str | None) -> OpenSubagent | None:
@@ -115,10 +133,10 @@ class _Reader:
         return self._steps[thread]
 
     def _step(self, record: _Record, thread: str | None) -> None:
-        step, used = self._new_step(record, thread), record.usage or Usage()
+        step = self._new_step(record, thread)
         self._grouped.add(thread)
-        step.model, step.cost = record.model, record.cost
-        step.usage = usage_of(used.input, used.cache_write, used.cache_read, used.output)
+        _take_usage(step, record)
+        step.written = len(record.reasoning)
         step.say(record.text)
         if thread is None:
             self.transcript.reply(record.text)
@@ -137,8 +155,14 @@ class _Reader:
         _state_effects(call, record)
 
 
+def _take_usage(step: OpenStep, record: _Record) -> None:
+    used = record.usage or Usage()
+    step.model, step.cost = record.model, record.cost
+    step.usage = usage_of(used.input, used.cache_write, used.cache_read, used.output, used.cache_write_1h)
+
+
 def _state_effects(call: PendingCall, record: _Record) -> None:
-    """What the record says that the call did replaces what was inferred from its name and input."""
+    """Effects that the record lists replace those inferred from the call's name and input."""
 
     def paths(names: list[str]) -> tuple[str, ...]:
         return tuple(path for name in names if (path := resolve(name, call.folder)))

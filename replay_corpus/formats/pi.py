@@ -8,10 +8,12 @@ from typing import Any
 from msgspec import Struct, field
 
 from replay_corpus.formats.format import Format, Origin, first_text, place, text_in_file
-from replay_corpus.formats.transcript import Transcript, usage_of
+from replay_corpus.formats.threads import usage_of
+from replay_corpus.formats.transcript import Transcript
+from replay_corpus.model import Usage
 from replay_corpus.stream import Log
 
-_TYPES = ("session", "message", "compaction", "model_change")
+_TYPES = ("session", "message", "compaction", "branch_summary", "usage", "custom_message", "model_change")
 # Our extension puts a prefix before an error to make pi compact or retry, and invisible marks in and after it.
 _OUR_MARK = "\u2060"
 _OUR_PREFIX = re.compile(r"context_length_exceeded: |503 (?=[45]\d\d\b|.*\u2060\Z)", re.S)
@@ -22,6 +24,7 @@ _SKILL = re.compile(r'<skill name="([^"]*)".*?</skill>(.*)', re.S)
 class _Block(Struct, gc=False):
     type: str = ""
     text: str = ""
+    thinking: str = ""
     id: str = ""
     name: str = ""
     arguments: dict[str, Any] | None = None
@@ -34,9 +37,13 @@ class _Cost(Struct, gc=False):
 class _Usage(Struct, gc=False, rename="camel"):
     input: int | None = None
     cache_write: int | None = None
+    cache_write_1h: int | None = field(default=None, name="cacheWrite1h")
     cache_read: int | None = None
     output: int | None = None
     cost: _Cost = field(default_factory=_Cost)
+
+    def usage(self) -> Usage | None:
+        return usage_of(self.input, self.cache_write, self.cache_read, self.output, self.cache_write_1h)
 
 
 class _Message(Struct, gc=False, rename="camel"):
@@ -48,15 +55,24 @@ class _Message(Struct, gc=False, rename="camel"):
     tool_name: str = ""
     is_error: bool | None = None
     model: str | None = None
+    response_id: str | None = None
+    output: Any = None
+    """Of a shell command that the user ran."""
     usage: _Usage | None = None
 
 
-class _Entry(Struct, gc=False):
+class _Entry(Struct, gc=False, rename="camel"):
     type: str = ""
     id: str | None = None
     timestamp: str | None = None
     cwd: str | None = None
     message: _Message | None = None
+    content: str | list[_Block] = ""
+    summary: str = ""
+    tokens_before: int | None = None
+    model: str | None = None
+    model_id: str | None = None
+    usage: _Usage | None = None
 
 
 def _recognizes(record: dict[str, Any]) -> bool:
@@ -67,28 +83,52 @@ def _recognizes(record: dict[str, Any]) -> bool:
 
 def _read(log: Log) -> list[Transcript]:
     transcript = Transcript(FORMAT.host)
+    model = ""
     for entry in log.records(_Entry, _TYPES):
+        model = entry.model_id or (entry.message and entry.message.model) or model
+        if (
+            entry.usage
+        ):  # a call outside the conversation, such as one that writes a summary or keeps the cache warm
+            step = transcript.side_call("compaction" if entry.summary else "task", entry.timestamp)
+            step.model, step.usage, step.cost = (
+                entry.model or model,
+                entry.usage.usage(),
+                entry.usage.cost.total,
+            )
         if entry.type == "session":
             transcript.id = transcript.id or entry.id or ""
             transcript.move_to(entry.cwd)
         elif entry.type == "message" and entry.message:
             _take(transcript, entry.message, entry.timestamp)
         elif entry.type == "compaction":
-            transcript.compacted()
+            transcript.compacted(tokens_before=entry.tokens_before, summary_size=len(entry.summary))
+        elif entry.type in ("branch_summary", "custom_message"):
+            transcript.received(len(entry.summary) + len(_text(entry.content)))
         elif entry.type == "model_change":
             transcript.interrupt()
     return [transcript]
 
 
+def _text(content: str | list[_Block]) -> str:
+    return content if isinstance(content, str) else "\n".join([b.text for b in content if b.type == "text"])
+
+
 def _take(transcript: Transcript, message: _Message, stamp: str | None) -> None:
     blocks = [_Block("text", message.content)] if isinstance(message.content, str) else message.content
-    text = "\n".join([block.text for block in blocks if block.type == "text"])
+    text = _text(blocks)
     transcript.begin(stamp)
     if message.role == "toolResult":
         if message.tool_name in _BUILT_IN_TOOLS and blocks:
+            transcript.received(len(text) - len(blocks[0].text))
             text = blocks[0].text  # an extension's text follows in a block of its own
         transcript.result(message.tool_call_id, text, bool(message.is_error))
+        if message.usage:  # the tool called a model itself
+            step = transcript.side_call("task", stamp)
+            step.usage, step.cost = message.usage.usage(), message.usage.cost.total
+    elif message.role == "bashExecution" and isinstance(message.output, str):
+        transcript.received(len(message.output))
     elif message.role == "user":
+        transcript.received(len(text))
         if skill := _SKILL.match(text):
             transcript.prompt(f"/skill:{skill[1]} {skill[2].strip()}", stamp, "slash")
         else:
@@ -103,11 +143,12 @@ def _step(
 ) -> None:
     calls = [block for block in blocks if block.type == "toolCall"]
     used, cut_off = message.usage or _Usage(), message.stop_reason in ("error", "aborted")
-    usage = usage_of(used.input, used.cache_write, used.cache_read, used.output)
+    usage = used.usage()
     if cut_off and not (calls or usage):
         return
     step = transcript.step(stamp)
     step.model, step.usage, step.cost = message.model or "", usage, used.cost.total
+    step.id, step.written = message.response_id or "", sum(len(block.thinking) for block in blocks)
     step.say(text)
     for block in calls:
         transcript.call(step, block.id, block.name, block.arguments or {}, stamp)

@@ -1,15 +1,19 @@
 """Building a session from the events that every format's reader reports."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
 from typing import Any, Literal
+from zlib import crc32
 
 import msgspec
 from msgspec import Struct, structs
 
 from replay_corpus.effects.tools import REPORT_CHARS, PendingCall, clip, without_added_text
-from replay_corpus.model import ModelError, PromptKind, Step, Subagent, Turn, Usage
+from replay_corpus.formats.fingerprints import is_unique, step_fingerprints
+from replay_corpus.formats.threads import Incoming, OpenStep, OpenSubagent, frozen_steps
+from replay_corpus.model import Compaction, ModelError, PromptKind, SubagentKind, Trigger, Turn
 from replay_corpus.paths import resolve
 
 Stamp = str | float | None
@@ -21,6 +25,7 @@ DIGEST_BYTES = 8
 SOON = timedelta(minutes=10)
 """A success later than this says nothing of the error before it: a quota may have been reset."""
 
+_TRIGGERS: dict[str, Trigger] = {"auto": "auto", "threshold": "auto", "overflow": "auto", "manual": "manual"}
 _STATUS = re.compile(r"(?:API Error:? |Error: |unexpected status |HTTP )?\(?([45]\d\d)\b")
 _PLAN = re.compile(r"implement the following plan:|please implement this plan:", re.IGNORECASE)
 _COMMITTED = re.compile(r"\[[^\s\]]+(?: HEAD| \(root-commit\))? ([0-9a-f]{7,40})\] ")
@@ -36,11 +41,6 @@ def parse_time(stamp: Stamp) -> datetime | None:
         return None
 
 
-def is_unique(call_id: str) -> bool:
-    """Whether an id looks random. Short ones repeat between sessions, since some models number their calls."""
-    return len(call_id) >= 20
-
-
 def arguments_of(logged: object) -> dict[str, Any]:
     """A call's arguments, which may be logged as JSON text, or be plain text such as a patch."""
     if isinstance(logged, str):
@@ -49,62 +49,6 @@ def arguments_of(logged: object) -> dict[str, Any]:
         except (ValueError, RecursionError):
             return {"input": logged}
     return logged if isinstance(logged, dict) else {}
-
-
-def usage_of(
-    input: int | None, cache_write: int | None, cache_read: int | None, output: int | None
-) -> Usage | None:
-    """Logged token counts, or None if all are zero: that is what hosts write when they were told none."""
-    counts = [
-        count if count and 0 < count < 2**40 else 0 for count in (input, cache_write, cache_read, output)
-    ]
-    return Usage(*counts) if any(counts) else None
-
-
-class OpenStep(Struct, gc=False):
-    """A step that later records may still add to."""
-
-    time: datetime | None
-    compacted: bool
-    model: str = ""
-    usage: Usage | None = None
-    cost: float | None = None
-    text: str = ""
-    calls: list[PendingCall] = []
-
-    def say(self, text: str) -> None:
-        if (text := text.strip()) and text not in self.text:
-            self.text = clip(f"{self.text}\n{text}" if self.text else text, REPORT_CHARS)
-
-    def frozen(self) -> Step:
-        return Step(
-            calls=tuple([call.frozen() for call in self.calls]),
-            time=self.time,
-            model=self.model,
-            usage=self.usage,
-            cost=self.cost,
-            text=self.text,
-            compacted=self.compacted,
-        )
-
-
-class OpenSubagent(Struct):
-    """A subagent whose work is in its parent's log."""
-
-    id: str = ""
-    brief: str = ""
-    call_id: str = ""
-    steps: list[OpenStep] = []
-    compacted: bool = False
-
-    def frozen(self) -> Subagent:
-        steps = tuple([step.frozen() for step in self.steps])
-        return Subagent(
-            id=self.id,
-            brief=clip(without_added_text(self.brief), MAX_PROMPT_CHARS),
-            steps=steps,
-            call_id=self.call_id,
-        )
 
 
 class _OpenTurn(Struct):
@@ -120,6 +64,10 @@ class _OpenTurn(Struct):
     def happened(self) -> bool:
         worked = self.steps or self.errors or self.reply or any(each.steps for each in self.subagents)
         return self.kind != "none" or bool(worked)
+
+    @property
+    def all_steps(self) -> list[OpenStep]:
+        return self.steps + [step for subagent in self.subagents for step in subagent.steps]
 
 
 class _PendingError(Struct):
@@ -141,7 +89,9 @@ class Transcript:
         self.parent = ""
         """The session whose subagent this is."""
         self.delegated = False
-        """It is a subagent's that stays a session of its own."""
+        """It is a subagent's log, but is kept as a session of its own."""
+        self.forked_from = ""
+        self.version = ""
         self.started: datetime | None = None
         self.commit = ""
         self.branch = ""
@@ -156,7 +106,7 @@ class Transcript:
         self._turns = [_OpenTurn()]
         self._calls: list[PendingCall] = []
         self._subagents: dict[str, OpenSubagent] = {}
-        self._compacted = False
+        self._incoming = Incoming()
         self._waiting: dict[str, list[PendingCall]] = {}
         self._failures: list[_PendingError] = []
 
@@ -182,11 +132,30 @@ class Transcript:
     def step(self, stamp: Stamp, subagent: OpenSubagent | None = None) -> OpenStep:
         """Start a model call of the main thread, or of a subagent."""
         if subagent:
-            step, subagent.compacted = OpenStep(parse_time(stamp), subagent.compacted), False
+            step, subagent.incoming = OpenStep(parse_time(stamp), subagent.incoming), Incoming()
         else:
-            step, self._compacted = OpenStep(parse_time(stamp), self._compacted), False
+            step, self._incoming = OpenStep(parse_time(stamp), self._incoming), Incoming()
         (subagent or self._turns[-1]).steps.append(step)
         return step
+
+    def side_call(self, kind: SubagentKind, stamp: Stamp) -> OpenStep:
+        """Start a model call that belongs to no thread, such as the one that writes a summary."""
+        self._turns[-1].subagents.append(subagent := OpenSubagent(kind=kind))
+        return self.step(stamp, subagent)
+
+    def wrote_summary(self, step: OpenStep) -> None:
+        """Move the main thread's latest step out of it, since it turned out to be a compaction's call."""
+        turn = self._turns[-1]
+        if turn.steps and turn.steps[-1] is step:
+            turn.subagents.append(OpenSubagent(kind="compaction", steps=[turn.steps.pop()]))
+
+    def received(self, size: int, subagent: OpenSubagent | None = None, report: bool = False) -> None:
+        """Count the characters of a message to the model, or of a background task's report."""
+        incoming = subagent.incoming if subagent else self._incoming
+        if report:
+            incoming.reports += size
+        else:
+            incoming.prompts += size
 
     def subagent(self, call_id: str = "", id: str = "") -> OpenSubagent:
         """The subagent that a call started, or else the one with this id. It is added if it is new."""
@@ -207,6 +176,10 @@ class Transcript:
     ) -> PendingCall:
         call = PendingCall(id, name, input, self.folder, subagent)
         step.calls.append(call)
+        with suppress(RecursionError):
+            arguments = msgspec.json.encode(input)
+            step.written += len(arguments.decode())
+            step.arguments_checksum = crc32(arguments, step.arguments_checksum)
         self._calls.append(call)
         self._waiting.setdefault(id, []).append(call)  # redaction makes some ids alike
         if brief := without_added_text(call.brief):
@@ -249,11 +222,30 @@ class Transcript:
         self._failures.append(_PendingError(errors, len(errors), parse_time(stamp)))
         errors.append(ModelError(message=clip(message, MAX_ERROR_CHARS), status=status))
 
-    def compacted(self, subagent: OpenSubagent | None = None) -> None:
+    def compacted(
+        self,
+        subagent: OpenSubagent | None = None,
+        *,
+        trigger: object = None,
+        tokens_before: int | None = None,
+        summary_size: int = 0,
+    ) -> None:
+        """Note a compaction. Several records may describe the same one, and their details are merged."""
+        incoming = subagent.incoming if subagent else self._incoming
+        if incoming.compaction is None:
+            incoming.prompts = incoming.reports = 0
+        known = incoming.compaction or Compaction()
+        summary_size = summary_size if 0 < summary_size < 2**40 else known.summary_size
+        incoming.prompts += summary_size - known.summary_size
+        incoming.compaction = Compaction(
+            trigger=_TRIGGERS.get(str(trigger), known.trigger),
+            tokens_before=tokens_before
+            if tokens_before and 0 < tokens_before < 2**40
+            else known.tokens_before,
+            summary_size=summary_size,
+        )
         if subagent:
-            subagent.compacted = True
             return
-        self._compacted = True
         self._failures = self._failures[-1:]
         for failure in self._failures:
             failure.compacted = True
@@ -282,21 +274,39 @@ class Transcript:
         sure = {path for call in calls for path in call.edits if path not in call.shell_edits}
         return sorted({path for call in calls for path in call.shell_edits} - sure)
 
+    def step_fingerprints(self) -> bytes:
+        """The fingerprints of the main thread's steps, by which copies of them are found."""
+        return b"".join([step_fingerprints(turn.prompt, turn.steps) for turn in self._turns])
+
     def turns(self) -> tuple[Turn, ...]:
         """The turns, with each call only in its step, so that the cache holds it once."""
-        by_agent = self.delegated or bool(self.parent)  # a subagent's brief names the answer, like any plan
-        return tuple(
-            Turn(
-                prompt=turn.prompt,
-                prompt_kind="plan" if by_agent and turn.kind == "typed" else turn.kind,
-                started=turn.started or (self.started if turn.kind == "none" else None),
-                steps=tuple([step.frozen() for step in turn.steps]),
-                subagents=tuple([subagent.frozen() for subagent in turn.subagents]),
-                errors=tuple(turn.errors),
-                reply=clip(turn.reply.strip(), REPORT_CHARS),
-            )
-            for turn in self._turns
-            if turn.happened
+        for call in self._calls:
+            if not call.finished:
+                call.finish(None)
+        for turn in self._turns:
+            turn.reply = clip(turn.reply.strip(), REPORT_CHARS)
+            for subagent in turn.subagents:
+                subagent.brief = clip(without_added_text(subagent.brief), MAX_PROMPT_CHARS)
+        turns, previous = [], None
+        for turn in self._turns:
+            if turn.happened:
+                turns.append(self._frozen(turn, previous))
+                previous = turn.steps[-1] if turn.steps else previous
+        return tuple(turns)
+
+    def _frozen(self, turn: _OpenTurn, previous: OpenStep | None) -> Turn:
+        by_agent = self.delegated or bool(self.parent)  # an agent wrote the prompt, so it counts as a plan
+        return Turn(
+            prompt=turn.prompt,
+            prompt_kind="plan" if by_agent and turn.kind == "typed" else turn.kind,
+            started=turn.started or (self.started if turn.kind == "none" else None),
+            steps=tuple(frozen_steps(turn.steps, previous)),
+            subagents=(
+                *[subagent.frozen() for subagent in turn.subagents],
+                *[side_call for step in turn.all_steps for side_call in step.side_calls],
+            ),
+            errors=tuple(turn.errors),
+            reply=turn.reply,
         )
 
 

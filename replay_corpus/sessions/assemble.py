@@ -8,12 +8,12 @@ from hashlib import blake2b
 from msgspec import Struct, structs
 
 from replay_corpus.cache import Cache
-from replay_corpus.formats.transcript import is_unique
+from replay_corpus.formats.fingerprints import is_unique
 from replay_corpus.model import LineRange, Search, Session, Step, Subagent, Summary, ToolCall, Turn
 from replay_corpus.problems import Problems
 from replay_corpus.repository import Repository
 from replay_corpus.sessions.bases import Bases
-from replay_corpus.sessions.duplicates import LoggedSession, without_copied
+from replay_corpus.sessions.duplicates import Copied, LoggedSession, without_copied
 from replay_corpus.sessions.foreign import Evidence, foreign
 from replay_corpus.sessions.parse import count, turns_of
 from replay_corpus.sessions.roots import Layout, is_root, relative
@@ -25,13 +25,13 @@ class SessionRef(Struct):
     """A session's summary, and what is needed to load the rest."""
 
     summary: Summary
-    logs: list[tuple[LogSource, int, str]]
-    """The log, the position in it and the id: of the session, then of its subagents."""
-    copied: int
+    logs: list[tuple[LogSource, int, str, Copied]]
+    """For the session and then each subagent: its log, its position in that log, its id and what it copied."""
     roots: list[str]
     scratch: list[str]
     """Files that a shell command wrote and the repository does not track. They are not counted as edits."""
     cost: float | None
+    version: str
 
 
 def place(
@@ -43,7 +43,7 @@ def place(
 ) -> list[SessionRef]:
     """Give each session its roots and its base commit, and put them in start order.
 
-    With `pooled`, the logs may be of several repositories, and those of others are counted there and dropped.
+    With `pooled`, the logs may come from several repositories. Other repositories' are dropped and counted in it.
     """
     if not found:
         return []
@@ -84,8 +84,8 @@ def _entry(found: LoggedSession, layout: Layout, roots: list[str], base: str | N
     draft = found.draft
     family = [found, *sorted(found.subagents, key=lambda one: (str(one.draft.started), one.draft.id))]
     scratch = [path for one in family for path in one.draft.shell_edits if not layout.tracks(path, roots)]
-    digests = [one.draft.digest for one in family]
-    content = (draft.id, draft.host, draft.started, base, roots, scratch, found.copied, digests)
+    digests = [(one.draft.digest, one.copied) for one in family]
+    content = (draft.id, draft.host, draft.started, base, roots, scratch, draft.cost, digests)
     summary = Summary(
         id=draft.id,
         log=found.source.label,
@@ -95,15 +95,16 @@ def _entry(found: LoggedSession, layout: Layout, roots: list[str], base: str | N
         fingerprint=blake2b(repr(content).encode(), digest_size=16).hexdigest(),
         **draft.counts,
     )
-    logs = [(one.source, one.draft.part, one.draft.id) for one in family]
-    return SessionRef(summary, logs, found.copied, roots, scratch, draft.cost)
+    logs = [(one.source, one.draft.part, one.draft.id, one.copied) for one in family]
+    cost = None if found.copied else draft.cost  # a fork's total may include the calls that it copied
+    return SessionRef(summary, logs, roots, scratch, cost, draft.version)
 
 
 def assemble(entry: SessionRef, cache: Cache) -> Session:
-    (source, part, _), *subagents = entry.logs
-    turns = list(without_copied(turns_of(source, part, cache), entry.copied))
-    for source, part, id in subagents if turns else ():
-        for task in turns_of(source, part, cache):
+    (source, part, _, copied), *subagents = entry.logs
+    turns = list(without_copied(turns_of(source, part, cache), copied))
+    for source, part, id, copied in subagents if turns else ():
+        for task in without_copied(turns_of(source, part, cache), copied):
             _add_subagent(turns, id.removeprefix("agent-"), task)
     threads = [turn.steps for turn in turns] + [each.steps for turn in turns for each in turn.subagents]
     costs = [step.cost for steps in threads for step in steps if step.cost]
@@ -116,12 +117,16 @@ def assemble(entry: SessionRef, cache: Cache) -> Session:
         base_commit=summary.base_commit,
         turns=tuple(map(_FromRoot(entry).turn, turns)),
         cost=sum(costs) if costs else entry.cost,
+        version=entry.version,
     )
 
 
 def _add_subagent(turns: list[Turn], id: str, task: Turn) -> None:
     """Add a task from a subagent's own log. It replaces what the parent's log holds of it, which is often less."""
-    added = Subagent(id=id, brief=task.prompt, steps=task.steps)
+    # Claude Code logs the call that writes a summary as a subagent.
+    added = Subagent(
+        id=id, brief=task.prompt, steps=task.steps, kind="compaction" if id.startswith("acompact") else "task"
+    )
     for number, turn in enumerate(turns):
         for position, known in enumerate(turn.subagents):
             if _same_task(known, added):
@@ -144,6 +149,13 @@ def _add_subagent(turns: list[Turn], id: str, task: Turn) -> None:
 def _same_task(known: Subagent, added: Subagent) -> bool:
     if not known.steps:
         return known.id == added.id if known.id else bool(known.brief) and known.brief in added.brief
+    first = known.steps[0].usage
+    if (
+        known.id == added.id
+        and first
+        and any(step.usage and step.usage.prompt == first.prompt for step in added.steps[:1])
+    ):
+        return True
     ids = {call.id for step in known.steps for call in step.calls if is_unique(call.id)}
     return any(call.id in ids for step in added.steps for call in step.calls)
 

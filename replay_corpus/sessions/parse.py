@@ -30,6 +30,8 @@ class Draft(Struct, kw_only=True):
     id: str
     host: str
     parent: str
+    forked_from: str
+    version: str
     started: datetime | None
     commit: str
     branch: str
@@ -40,6 +42,7 @@ class Draft(Struct, kw_only=True):
     shell_edits: list[str]
     """The files that only shell commands wrote."""
     call_digests: bytes
+    step_fingerprints: bytes
     counts: dict[str, int]
     cost: float | None
     digest: str
@@ -147,6 +150,8 @@ def _draft(source: LogSource, transcript: Transcript, turns: tuple[Turn, ...], e
         id=next((id for id in (transcript.id, source.session) if id and "REDACTED" not in id), made_up_id),
         host=transcript.host,
         parent=transcript.parent,
+        forked_from=transcript.forked_from,
+        version=transcript.version,
         started=transcript.started,
         commit=transcript.commit,
         branch=transcript.branch,
@@ -155,6 +160,7 @@ def _draft(source: LogSource, transcript: Transcript, turns: tuple[Turn, ...], e
         opened=sorted(paths),
         shell_edits=transcript.shell_only_edits(),
         call_digests=b"".join(transcript.call_digests),
+        step_fingerprints=transcript.step_fingerprints(),
         counts=count(turns),
         cost=transcript.cost,
         digest=digest,

@@ -61,21 +61,21 @@ def _listed(connection: sqlite3.Connection, table: str, tables: set[str]) -> Ite
 
 def read_session(log: Log, database: Path, session: str) -> list[Transcript]:
     """One session of the database, by way of the shape that an export has."""
-    folder = parent = None
+    fields: dict[str, Any] = {}
     with _connect(database) as (connection, tables):
         for table in sorted(tables & _CONTENT_TABLES.keys()):
-            row = connection.execute(
-                f"SELECT directory, parent_id FROM {table} WHERE id = ?", [session]
-            ).fetchone()
-            folder, parent = row or (folder, parent)
+            found = connection.execute(f"SELECT * FROM {table} WHERE id = ?", [session])
+            fields.update(
+                zip([column[0] for column in found.description], found.fetchone() or (), strict=False)
+            )
         old = _version_1(connection, session) if "session" in tables else []
         new = _version_2(connection, session, tables) if "session_v2" in tables else []
     export = {
-        "info": {"id": session, "directory": folder},
+        "info": {"id": session, "directory": fields.get("directory"), "version": fields.get("version")},
         "messages": [row.message for row in _merged(old, new)],
     }
     transcript = messages.read(log, [export])
-    transcript.parent = str(parent or "")
+    transcript.parent = str(fields.get("parent_id") or "")
     return [transcript]
 
 

@@ -4,7 +4,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from replay_corpus.formats.transcript import OpenStep, Transcript, arguments_of, usage_of
+from replay_corpus.formats.threads import OpenStep, usage_of
+from replay_corpus.formats.transcript import Transcript, arguments_of
+from replay_corpus.model import Usage
 from replay_corpus.stream import Log
 
 _BUILT_IN_TOOLS = ("read", "grep", "glob", "shell", "edit", "write", "patch")
@@ -22,6 +24,7 @@ class _Location(Struct):
 
 class _Info(Struct):
     id: str = ""
+    version: Any = None
     directory: str | None = None
     parent: str | None = field(default=None, name="parentID")
     location: _Location = field(default_factory=_Location)
@@ -47,6 +50,9 @@ class _Tokens(Struct):
     output: int = 0
     reasoning: int = 0
     cache: _Cache = field(default_factory=_Cache)
+
+    def usage(self) -> Usage | None:
+        return usage_of(self.input, self.cache.write, self.cache.read, self.output + self.reasoning)
 
 
 class _MessageInfo(Struct):
@@ -78,6 +84,7 @@ class _Part(Struct):
     type: str = ""
     text: str = ""
     synthetic: bool | None = None
+    auto: bool | None = None
     tool: str = ""
     call_id: str = field(default="", name="callID")
     state: _State | None = None
@@ -136,6 +143,8 @@ class _Message2(Struct):
     files: list[Any] = []
     content: list[Any] = []
     status: str = ""
+    reason: Any = None
+    summary: Any = None
     model: _Model2 = field(default_factory=_Model2)
     tokens: _Tokens = field(default_factory=_Tokens)
     cost: float | None = None
@@ -148,6 +157,7 @@ def read(log: Log, documents: list[Any]) -> Transcript:
     transcript = Transcript("opencode")
     for export in filter(None, (log.convert(document, _Export) for document in documents)):
         transcript.id = transcript.id or export.info.id
+        transcript.version = str(export.info.version or transcript.version)
         transcript.delegated |= bool(export.info.parent)
         transcript.move_to(export.info.directory or export.info.location.directory)
         for value in export.messages:
@@ -157,6 +167,10 @@ def read(log: Log, documents: list[Any]) -> Transcript:
             transcript.move_to(info.path.get("cwd"))
             if info.role in ("user", "assistant"):
                 (_user if info.role == "user" else _assistant)(transcript, info, parts)
+            elif info.role == "compaction":
+                _compaction(transcript, info, parts)
+            else:
+                transcript.received(len(_text(parts)))
     return transcript
 
 
@@ -174,12 +188,15 @@ def _version_2(log: Log, value: Any) -> tuple[_MessageInfo, list[_Part]]:
     if message.type == "user":
         return info, [_Part("text", message.text), *(_Part("file") for _ in message.files)]
     if message.type == "compaction" and message.status == "completed":
-        return _MessageInfo("user", message.time), [_Part("compaction")]
+        summary = message.summary if isinstance(message.summary, str) else ""
+        auto = message.reason != "manual" if message.reason else None
+        return info, [_Part("compaction", auto=auto), _Part("text", summary)]
     if message.type != "assistant":
         log.unknown_messages += message.type not in _KNOWN_WITHOUT_WORK and not message.type.endswith(
             "-switched"
         )
-        return info, []
+        info.role = ""
+        return info, [_Part("text", message.text)]
     if error := message.error:
         name = "MessageAbortedError" if error.type in ("aborted", "interrupted") else error.type
         info.error = _Error(name, _ErrorData(error.message, error.status))
@@ -191,31 +208,43 @@ def _text(parts: list[_Part]) -> str:
 
 
 def _user(transcript: Transcript, info: _MessageInfo, parts: list[_Part]) -> None:
+    transcript.received(sum(len(part.text) for part in parts if part.type == "text"))
     text = _text(parts)
     if len(text) > 2 and text[0] == text[-1] == '"' and '"' not in text[1:-1].replace('\\"', ""):
         text = text[1:-1].replace('\\"', '"')  # `opencode run` quotes its argument
     if any(part.type == "compaction" for part in parts):
-        transcript.compacted()
+        transcript.compacted(trigger=_trigger(parts))
     elif text or any(part.type == "file" for part in parts):
         transcript.prompt(text, info.time.created, "typed" if text else "attachment")
+
+
+def _trigger(parts: list[_Part]) -> str | None:
+    return next(("auto" if part.auto else "manual" for part in parts if part.auto is not None), None)
+
+
+def _compaction(transcript: Transcript, info: _MessageInfo, parts: list[_Part]) -> None:
+    if usage := info.tokens.usage():
+        step = transcript.side_call("compaction", info.time.created)
+        step.model, step.usage, step.cost = info.model, usage, info.cost
+    if info.error is None:
+        transcript.compacted(trigger=_trigger(parts), summary_size=len(_text(parts)))
 
 
 def _assistant(transcript: Transcript, info: _MessageInfo, parts: list[_Part]) -> None:
     if info.error is None and info.summary is not True:
         transcript.answered(info.time.created)
         transcript.reply(_text(parts))
-    used = info.tokens
-    usage = usage_of(used.input, used.cache.write, used.cache.read, used.output + used.reasoning)
-    if usage or info.error is None or any(part.state for part in parts):
+    usage = info.tokens.usage()
+    if info.summary is True:
+        _compaction(transcript, info, parts)
+    elif usage or info.error is None or any(part.state for part in parts):
         step = transcript.step(info.time.created)
         step.model, step.usage, step.cost = info.model, usage, info.cost
-        step.say("" if info.summary is True else _text(parts))
+        step.written = sum(len(part.text) for part in parts if part.type == "reasoning")
+        step.say(_text(parts))
         for part in parts:
             if part.type == "tool" and part.state:
                 _call(transcript, step, part, part.state)
-    if info.summary is True and info.error is None:
-        step.compacted = False  # the summary is written from the whole history
-        transcript.compacted()
     if info.error and info.error.name != "MessageAbortedError":
         data = info.error.data
         transcript.error(data.message or info.error.name, data.status_code, info.time.created)
@@ -228,5 +257,6 @@ def _call(transcript: Transcript, step: OpenStep, part: _Part, state: _State) ->
         transcript.subagent(call.id, child)
     printed = metadata.get("output")  # of a shell command, before a plugin added to it
     if printed and isinstance(printed, str) and output.startswith(printed) and not metadata.get("truncated"):
+        transcript.received(len(output) - len(printed))
         output = printed
     transcript.finish(call, output, state.status != "completed" or bool(metadata.get("exit")))
