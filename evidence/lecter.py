@@ -24,6 +24,7 @@ from evidence.loading import NO_TIME_LIMITS, TimeLimits, load_index
 from evidence.lookup.definitions import Definitions
 from evidence.lookup.focus import Focus, find_focus
 from evidence.lookup.given_candidates import Place
+from evidence.lookup.invalid_bytes import encoding_notes
 from evidence.lookup.not_searched import not_searched
 from evidence.lookup.open_request import Opening
 from evidence.lookup.related import Related
@@ -177,6 +178,8 @@ class Lecter:
         return tuple(NotSearched(path=path, reason=reason) for path, reason in found)
 
     def _trace(self, request: Request, operation: Operation, packet: Packet, **fields: Any) -> Trace:
+        on_encoding = encoding_notes(self.snapshot, self.discovery.corpus, request, packet)
+        packet = structs.replace(packet, notes=(*packet.notes, *on_encoding))
         return Trace(
             format=FORMAT,
             question=request.question,

@@ -1,14 +1,14 @@
 """Lecter's values. References, observations, judgments and steps are kept apart, and each has one owner."""
 
 import hashlib
-import io
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, Literal, NamedTuple, Protocol
 
 from msgspec import Meta, Struct
 
-from genome.files.text import Encoding
+from genome.files.encodings import Encoding
+from genome.files.encodings import split_lines as split_lines
 
 Count = Annotated[int, Meta(ge=0)]
 Line = Annotated[int, Meta(ge=1)]
@@ -148,6 +148,13 @@ class Citation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The file's, or else `latin-1`, which stands for any bytes."""
     cell_source: str | None = None
     """In a notebook, the source that `text` holds as JSON."""
+    readable: str | None = None
+    """If `text` had to be given as `latin-1`, the same in the file's encoding, with U+FFFD for invalid bytes."""
+
+    @property
+    def source(self) -> str:
+        """What to show a reader."""
+        return self.cell_source if self.cell_source is not None else self.readable or self.text
 
 
 class Omission(Struct, frozen=True, kw_only=True):
@@ -233,8 +240,3 @@ def digest(observation: Observation) -> str:
     """A hash of what a judge was shown. The prior is no part of it, as that depends on how much was embedded."""
     fields = (observation.stage, observation.path, observation.symbol, observation.text)
     return sha256("\0".join(fields).encode(errors="surrogatepass"))
-
-
-def split_lines(data: bytes) -> list[bytes]:
-    """Lines as git counts them, each with its ending: only a line feed ends one."""
-    return io.BytesIO(data).readlines()

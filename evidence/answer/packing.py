@@ -118,6 +118,9 @@ class _Packer:
                 run = list(group)
                 data = b"".join(line.data for line in run)
                 text, encoding = decode_exactly(data, candidate.encoding)
+                readable = (
+                    None if encoding == candidate.encoding else data.decode(candidate.encoding, "replace")
+                )
                 yield Citation(
                     path=path,
                     symbol=candidate.symbol,
@@ -129,6 +132,7 @@ class _Packer:
                     text=text,
                     encoding=encoding,
                     cell_source=cell_source(text) if candidate.is_cell else None,
+                    readable=readable,
                 )
 
 
@@ -139,7 +143,7 @@ def _prefix_size(line: _Line) -> int:
 
 
 def _lines(candidate: Candidate, body: bytes) -> list[_Line]:
-    lines = split_lines(body)
+    lines = split_lines(body, candidate.encoding)
     starts = accumulate(map(len, lines), initial=candidate.reference.start_byte)
     first_doc, last_doc = candidate.doc_lines or (0, 0)
     return [

@@ -39,7 +39,7 @@ def heading(*parts: Citation) -> str:
 
 def source_lines(citation: Citation) -> list[tuple[int, str]]:
     """Each line's number and printable text. A notebook's cell may have many lines in one of the file's."""
-    text = citation.text if citation.cell_source is None else citation.cell_source
+    text = citation.source
     lines = printable(text.removeprefix("\ufeff").replace("\r\n", "\n")).removesuffix("\n").split("\n")
     return [(min(number, citation.end_line), line) for number, line in enumerate(lines, citation.start_line)]
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from agent_hooks import InputError
 from evidence.lookup.literals import needed_texts
 from genome.files.snapshot import Snapshot
-from genome.files.text import FileText, read_text
 from replay_corpus.base.deadline import Deadline
 
 if TYPE_CHECKING:
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 MAX_PATTERN_CHARS = 4000
 MAX_LINES_PER_FILE = 500
 _MAX_REPEATS = 100_000
-_MAX_KEPT_BYTES = 40_000_000
 _REPEAT = re.compile(r"(\)\s*)?\{\s*(\d+)|\)\s*\+")
 _NOT_WORDS = re.compile(r"\\[A-Za-z]|(?<!\\)\[[^]]*\]|\(\?[a-zA-Z]+[:)]|\{[\d,]+\}")
 
@@ -63,7 +61,8 @@ def find_matches(snapshot: Snapshot, paths: Sequence[str], pattern: str, deadlin
     needed = needed_texts(pattern)
     found = {}
     try:
-        for path, file, text in _files.read(snapshot, paths):
+        for file in snapshot.texts(paths):
+            path, text = file.path, file.string
             if needed:
                 lines = _matching_lines_with(needed, expression, text, deadline)
             else:
@@ -117,31 +116,3 @@ def _matching_lines_with(
             yield line, match[0]
             if (count := count + 1) == MAX_LINES_PER_FILE:
                 return
-
-
-class _RecentFiles:
-    """The files that were searched lately, by content: reading them again takes longer than matching does."""
-
-    def __init__(self) -> None:
-        self._kept: dict[tuple[str, str], tuple[FileText, str]] = {}
-        self._size = 0
-
-    def read(self, snapshot: Snapshot, paths: Sequence[str]) -> Iterator[tuple[str, FileText, str]]:
-        """Each file with its text, in which every line ends in a plain line feed."""
-        missing = []
-        for path in paths:
-            if kept := self._kept.get((path, snapshot.files[path].blob)):
-                yield path, *kept
-            else:
-                missing.append(path)
-        for path, data in snapshot.read(missing):
-            file = read_text(path, data)
-            text = file.text.decode("utf-8-sig").replace("\r\n", "\n").removesuffix("\n") + "\n"
-            if self._size > _MAX_KEPT_BYTES:
-                self._kept, self._size = {}, 0
-            self._kept[path, snapshot.files[path].blob] = file, text
-            self._size += len(data)
-            yield path, file, text
-
-
-_files = _RecentFiles()

@@ -30,6 +30,10 @@ def replay(trace: Trace) -> Packet:
     else:
         packet = operation.run_opened(trace.candidates)
     packet = structs.replace(packet, **{name: getattr(trace.packet, name) for name in _TAKEN_AS_RECORDED})
+    if not any(each.readable for each in trace.packet.citations):  # formats 1 and 2 lack the field
+        packet = structs.replace(
+            packet, citations=tuple(structs.replace(each, readable=None) for each in packet.citations)
+        )
     last = len(operation.steps)
     for field in packet.__struct_fields__:
         if getattr(packet, field) != getattr(trace.packet, field):
@@ -107,4 +111,5 @@ def _fits(candidate: Candidate, body: bytes) -> bool:
     """Whether the bytes have the size and the lines that the candidate's reference gives."""
     reference = candidate.reference
     lines = reference.end_line - reference.start_line + 1
-    return len(body) == reference.end_byte - reference.start_byte and len(split_lines(body)) == lines
+    size = reference.end_byte - reference.start_byte
+    return len(body) == size and len(split_lines(body, candidate.encoding)) == lines

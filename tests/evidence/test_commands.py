@@ -112,7 +112,7 @@ def test_after_a_warm_up_only_an_edited_file_is_read_again(repo, monkeypatch):
     warm.warm(Runtime.open(repo.path))
     read, make_entry = [], indexing.make_entry
     monkeypatch.setattr(
-        indexing, "make_entry", lambda path, *rest: read.append(path) or make_entry(path, *rest)
+        indexing, "make_entry", lambda file, *rest: read.append(file.path) or make_entry(file, *rest)
     )
     repo.write({"b.py": "def three():\n    pass\n"})
     assert ask("three", repo.path).citations[0].symbol == "three"
