@@ -9,13 +9,13 @@ from msgspec import structs
 from agent_hooks import InputError
 from agent_hooks.judge import JudgeError
 from agent_hooks.plugin import Runtime
+from evidence.answer.masking import with_masks
 from evidence.answer.operation import Operation
 from evidence.answer.sizes import open_budgets, search_budgets
 from evidence.answer.storage import MAX_SHOWN_BYTES, SnapshotStorage, found_again
 from evidence.answer.text import as_text
 from evidence.discovery import Findings
 from evidence.index.chunk_index import RankedChunk
-from evidence.index.embedding_model import DAMAGED_MODEL, NO_MODEL, NO_RUNTIME
 from evidence.index.vectors import Progress
 from evidence.judges.choosing import chosen_judge
 from evidence.judges.hosted import HostedRanker
@@ -113,7 +113,7 @@ class Lecter:
         shown = min(judge.max_shown, MAX_SHOWN_BYTES) if isinstance(judge, HostedRanker) else MAX_SHOWN_BYTES
         storage = SnapshotStorage(self.snapshot, findings.found[: budgets.candidates], shown)
         suggest = Related(self._scope, self.discovery.corpus).further([*findings.matching, *findings.found])
-        notes = [*map(_as_note, self._index.notes(findings.unembedded)), *map(Note, findings.focus.notes)]
+        notes = [*self._index.notes(findings.unembedded), *map(Note, findings.focus.notes)]
         if request.grep:  # the model would have changed nothing
             notes = [note for note in notes if note.kind != "no model"]
         packet = None
@@ -138,6 +138,7 @@ class Lecter:
             not_searched=self._not_searched(request) if budgets.index_bytes else (),
             missing_words=findings.assessment.missing_words if is_whole else (),
         )
+        packet = with_masks(packet, storage)
         return self._trace(request, operation, packet, mode=mode, confidence=findings.assessment.confidence)
 
     def _open(self, request: Request) -> Trace:
@@ -149,6 +150,7 @@ class Lecter:
         operation = Operation(request.question, budgets, storage, opening.suggest)
         packet = operation.run_opened(storage.candidates)
         packet = structs.replace(packet, notes=tuple(opening.notes(packet)))
+        packet = with_masks(packet, storage)
         return self._trace(request, operation, packet, mode="opened")
 
     def _ask_as_recorded(self, request: Request, judge: TraceJudge, recent: RecentWork | None) -> Trace:
@@ -198,15 +200,6 @@ class Lecter:
             packet=packet,
             **fields,
         )
-
-
-def _as_note(note: Note | str) -> Note:
-    if isinstance(note, Note):
-        return note
-    if note in (NO_MODEL, DAMAGED_MODEL, NO_RUNTIME):
-        return Note(note, "no model")
-    text, hint, _ = note.partition(" `agent-hooks ask --wait`")
-    return Note(text, "unfinished index" if hint else "plain")
 
 
 def text_for_model(packet: Packet) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, Literal, NamedTuple, Protocol
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from genome.files.encodings import Encoding
 from genome.files.encodings import split_lines as split_lines
@@ -157,6 +157,14 @@ class Citation(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.cell_source if self.cell_source is not None else self.readable or self.text
 
 
+class MaskedText(Struct, frozen=True, kw_only=True):
+    """What is shown in place of the text of a citation that holds a secret. It has the same number of lines."""
+
+    path: str
+    start_byte: Count
+    text: str
+
+
 class Omission(Struct, frozen=True, kw_only=True):
     """Lines that the packet had no room for."""
 
@@ -222,6 +230,8 @@ class Packet(Struct, frozen=True, kw_only=True):
     not_searched: tuple[NotSearched, ...] = ()
     missing_words: tuple[str, ...] = ()
     """Words of the question that no searched file holds."""
+    masked: tuple[MaskedText, ...] | UnsetType = UNSET
+    """Unset, and left out of JSON, if no citation holds a secret."""
 
 
 def decode_exactly(data: bytes, encoding: Encoding = "utf-8") -> tuple[str, Encoding]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from agent_hooks.base.terminal import one_line, printable
+from evidence.answer.masking import masked_citations, masking_remark
 from evidence.answer.packing import NUMBERED_EVERY
 from evidence.answer.suggestions import index_lines
 from evidence.values import Citation, Packet
@@ -15,7 +16,7 @@ GAP = "..."
 def as_text(packet: Packet) -> str:
     """Every line of source follows a tab, so that none can pass for a heading. A number on each would cost a tenth."""
     parts = []
-    for _, in_file in groupby(hits(packet.citations), lambda hit: hit[0].path):
+    for _, in_file in groupby(hits(masked_citations(packet)), lambda hit: hit[0].path):
         first, *others = in_file
         lines = [heading(*first), *_numbered(first)]
         for hit in others:
@@ -50,6 +51,7 @@ def gaps(hit: Sequence[Citation]) -> list[bool]:
 
 
 def remarks(packet: Packet) -> Iterator[str]:
+    yield from masking_remark(packet)
     if packet.missing_words:
         yield f"No searched file holds these words: {one_line(', '.join(packet.missing_words))}."
     if not packet.citations and packet.left_out:

@@ -3,13 +3,14 @@
 from rich.console import Console
 from rich.text import Text
 
+from evidence.answer.masking import masked_citations
 from evidence.answer.text import GAP, gaps, heading, hits, index, remarks, source_lines
 from evidence.values import Citation, Packet
 
 
 def print_packet(packet: Packet) -> None:
     console = Console(highlight=False, soft_wrap=True)
-    for hit in hits(packet.citations):
+    for hit in hits(masked_citations(packet)):
         console.print(Text(heading(*hit), style="bold"))
         for citation, has_gap in zip(hit, gaps(hit), strict=True):
             if has_gap:

@@ -10,7 +10,7 @@ from evidence.trace.format import Trace
 from evidence.values import Candidate, Judgment, Observation, Packet, Stage, StepName, TraceStep, split_lines
 
 _JUDGED_STEPS, _OTHER_STEPS = get_args(StepName), ("discover", "read", "pack")
-_TAKEN_AS_RECORDED = ("search", "notes", "not_searched", "missing_words")
+_TAKEN_AS_RECORDED = ("search", "notes", "not_searched", "missing_words", "masked")
 
 
 class Divergence(Exception):
