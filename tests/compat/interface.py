@@ -3,6 +3,9 @@
 To freeze a release, run this file with that release's Python and a scratch home, with `tests` on PYTHONPATH:
 
     python tests/compat/interface.py tests/compat/VERSION
+
+Then cut names.json down to what that release's manual shows. A class that only the suite makes keeps its name there,
+with null for its parameters.
 """
 
 import importlib
@@ -18,7 +21,7 @@ import typer
 from support import SCRIPTS, GitRepo, claude_folder, write_claude_log
 
 MODULES = ("agent_hooks", "agent_hooks.plugin", "agent_hooks.judge", "replay_corpus", "evidence")
-HOSTS = ("claude-code", "codex", "pi", "opencode", "gemini-cli")
+HOSTS = ("claude-code", "codex", "pi", "opencode", "gemini-cli", "copilot-cli", "cursor")
 PROGRAM = "/opt/suite/agent-hooks"
 JSON_COMMANDS = (
     "replay-eval --json --hook genome --hook triage",
