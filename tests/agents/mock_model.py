@@ -14,6 +14,7 @@ _UNLISTED_TOOLS = {"spawn_agent": "multi_agent_v1"}
 @dataclass
 class Say:
     text: str
+    tokens: int = 10
 
 
 @dataclass
@@ -23,7 +24,7 @@ class Use:
     tool: str
     arguments: dict = field(default_factory=dict)
     tokens: int = 10
-    """The prompt's size, as reported to Gemini CLI, which compacts by that alone."""
+    """The prompt's size, as reported to the agent."""
 
 
 @dataclass
@@ -159,7 +160,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _messages(step, name, call, request):
-    usage = {"input_tokens": 10, "output_tokens": 1}
+    usage = {"input_tokens": step.tokens, "output_tokens": 1}
     message = {"id": f"msg_{call}", "type": "message", "role": "assistant", "content": [], "usage": usage}
     if name:
         block = {"type": "tool_use", "id": call, "name": name, "input": {}}
@@ -196,7 +197,7 @@ def _responses(step, name, call, request):
             "role": "assistant",
             "content": [{"type": "output_text", "text": step.text}],
         }
-    usage = {"input_tokens": 10, "output_tokens": 1, "total_tokens": 11}
+    usage = {"input_tokens": step.tokens, "output_tokens": 1, "total_tokens": step.tokens + 1}
     return [
         {"type": "response.created", "response": {"id": call}},
         {"type": "response.output_item.done", "item": item},
@@ -210,7 +211,7 @@ def _chat(step, name, call, request):
         delta = {"tool_calls": [{"index": 0, "id": call, "type": "function", "function": function}]}
     else:
         delta = {"content": step.text}
-    usage = {"prompt_tokens": 10, "completion_tokens": 1, "total_tokens": 11}
+    usage = {"prompt_tokens": step.tokens, "completion_tokens": 1, "total_tokens": step.tokens + 1}
     return [
         {"choices": [{"index": 0, "delta": delta | {"role": "assistant"}}]},
         {
@@ -223,7 +224,7 @@ def _chat(step, name, call, request):
 def _gemini(step, name, call, request):
     part = {"functionCall": {"name": name, "args": step.arguments}} if name else {"text": step.text}
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-    return [{"candidates": [candidate], "usageMetadata": {"promptTokenCount": getattr(step, "tokens", 10)}}]
+    return [{"candidates": [candidate], "usageMetadata": {"promptTokenCount": step.tokens}}]
 
 
 _APIS = {
