@@ -78,6 +78,10 @@ class Decision:
     confidence: float | None = None
     retry_after: float | None = None
     """Seconds, if the server named a wait."""
+    stop_retries: bool = False
+    """With `end`: the cause is sure to last, so the agent's own retries are stopped too."""
+    retry_for: float | None = None
+    """With `retry`: seconds to keep trying, if the cause outlasts the usual retries, as loading a model does."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,8 +135,8 @@ class Hook:
     question_trial: Callable[[Path], Trial] | None = None
     """A trial on the labelled questions of `replay-eval --questions FILE`."""
     on_event: Callable[[Runtime, Event], str | None] | None = None
-    """Used in place of `context` where there are sessions, and also for subagents. It gets a session's prompts until
-    it answers one with text: None means "not for this prompt, ask me again"."""
+    """Used in place of `context`, and also for subagents. It gets a session's prompts until it answers one with text:
+    None means "not for this prompt, ask me again". A Python loop may never ask again, so it then tries `context`."""
     downloads: Callable[[Runtime], Iterable[Download]] | None = None
     """For `setup`: the downloads that are missing."""
     optional: bool = False

@@ -100,4 +100,5 @@ def _sentence(decision: Decision) -> str:
     wait = (
         "" if decision.retry_after is None else f"; the server asks for a wait of {decision.retry_after:g} s"
     )
-    return one_line(f"{decision.action}: {why}{wait}")
+    stop = "; an agent's own retries are stopped" if decision.stop_retries else ""
+    return one_line(f"{decision.action}: {why}{wait}{stop}")

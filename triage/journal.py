@@ -1,4 +1,4 @@
-"""A bounded, masked journal of failures, decisions and what followed. Hosts log errors poorly."""
+"""A journal of failures, decisions and their outcomes, with secrets masked. Agents' own logs omit many errors."""
 
 import contextlib
 import json
@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_hooks.base.formats import check_format
+from agent_hooks.base.formats import parse_versioned
 from agent_hooks.plugin import Decision, Failure
 from replay_corpus.base.folders import private_dir
 from replay_corpus.base.secrets import mask_secrets
@@ -77,8 +77,7 @@ def entries(state_dir: Path) -> list[JournalLine | None]:
 
 def _entry(line: bytes, path: Path) -> JournalLine | None:
     try:
-        row = json.loads(line)
-        check_format(path, row["format"], FORMAT)
+        row = parse_versioned(line, path, FORMAT)
         if not isinstance(row["message"], str) or not isinstance(row["status"], int | None):
             return None
         failure = Failure(
@@ -89,7 +88,7 @@ def _entry(line: bytes, path: Path) -> JournalLine | None:
         )
         time = datetime.fromisoformat(row["time"]).astimezone(UTC)
         return JournalLine(time, failure, row["action"], row["succeeded"])
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+    except (ValueError, KeyError, TypeError, OverflowError):
         return None
 
 

@@ -10,6 +10,11 @@ def forbids_retry(headers: Mapping[str, str]) -> bool:
     return headers.get("x-should-retry", "").strip().lower() == "false"
 
 
+def invites_retry(headers: Mapping[str, str]) -> bool:
+    """Whether the server said to repeat the request."""
+    return headers.get("x-should-retry", "").strip().lower() == "true"
+
+
 def retry_after(headers: Mapping[str, str]) -> float | None:
     """Seconds to wait, from `retry-after-ms` or `retry-after`. Header names are in lower case."""
     if (milliseconds := parse_number(headers.get("retry-after-ms", ""))) is not None:

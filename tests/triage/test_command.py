@@ -19,6 +19,8 @@ def test_it_needs_no_receipt_and_keeps_no_journal():
         "rule": "too-fast",
         "confidence": None,
         "retry_after": 2,
+        "stop_retries": False,
+        "retry_for": None,
     }
     assert not (state_dir() / "triage").exists()
 

@@ -42,7 +42,15 @@ def _pattern(row: Any, wording_key: str) -> Pattern:
         re.compile(expression := f"(?i){wording}")
     except (re.error, RecursionError, OverflowError) as error:
         raise ValueError(f"is not a regular expression: {error}") from None
-    pattern = Pattern(name=row["name"], kind=row["kind"], status=statuses, match=[expression], verbatim=True)
+    pattern = Pattern(
+        name=row["name"],
+        kind=row["kind"],
+        stage="own",
+        lasting=True,
+        status=statuses,
+        match=[expression],
+        verbatim=True,
+    )
     if "example" in row:
         example = Failure(message=str(row["example"]), status=statuses[0] if statuses else None)
         if not pattern.fits(parse(example)):

@@ -17,12 +17,16 @@ _TERM = re.compile(r"\{([a-z_]+)\}")
 
 @dataclass(frozen=True, kw_only=True)
 class Pattern:
-    """Names the kind of an error that meets every condition given."""
+    """Gives its kind to any error that meets all of its conditions."""
 
     name: str
     kind: str
     example: str = ""
     stage: str = "wording"
+    lasting: bool = False
+    """It names a cause that no retry can cure. Only such a pattern may stop an agent's own retries."""
+    retry_for: float | None = None
+    """Seconds for which retrying is worthwhile, if that is longer than usual."""
     codes: Sequence[str] = ()
     """One of these is the value of a field such as `code` or `type`."""
     types: Sequence[str] = ()
@@ -30,9 +34,9 @@ class Pattern:
     status: Sequence[int] = ()
     """The status is one of these. 0 stands for none."""
     upstream: Sequence[int] = ()
-    """The status, or one that the text passes on, is one of these."""
+    """The status, or an upstream status quoted in the text, is one of these."""
     match: Sequence[str] = ()
-    """One of these expressions is found. If it has the groups `asked` and `limit`, asked is no less than limit."""
+    """One of these expressions is found. One with the groups `asked` and `limit` also needs asked >= limit."""
     also: str = ""
     """This expression is found too."""
     unless: str = ""
@@ -60,6 +64,11 @@ def vocabulary() -> dict[str, str]:
     for name, expression in _load("common")["terms"].items():
         terms[name] = f"(?:{_expanded(expression, terms)})"
     return terms
+
+
+def mentions(parsed: ParsedError, term: str) -> bool:
+    """Whether the error has the words of a term from the shared vocabulary."""
+    return _found(vocabulary()[term], parsed.words)
 
 
 @cache

@@ -222,3 +222,129 @@ def test_a_server_that_forbids_a_retry_is_obeyed():
     headers = {"x-should-retry": "false"}
     assert decided("Internal server error", 500, headers=headers).action == "end"
     assert decided("The prompt is too long", 400, headers=headers).action == "shrink"
+
+
+@pytest.mark.parametrize("status", [401, 403])
+@pytest.mark.parametrize("message", ["Request timed out", "Connection closed", "Certificate check failed"])
+def test_a_refusal_outranks_the_words_of_a_network_error(message, status):
+    assert decided(message, status).action == "end"
+
+
+@pytest.mark.parametrize("status", [502, 503, 504])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "upstream is restarting, auth error: 503",
+        "Authentication failed",
+        "Unable to validate the API key",
+        "Permission denied while opening the shard",
+        "no credentials available",
+        "The billing service is unavailable, so your credit balance could not be checked",
+        "Content moderation service timed out",
+        "Model not found on this node. Try again shortly.",
+        "Host must be reachable",
+    ],
+)
+def test_an_outage_outranks_words_that_suggest_a_refusal(message, status):
+    assert decided(message, status).action == "retry"
+    assert decided(f"unexpected status {status} Service Unavailable: {message}").action == "retry"
+
+
+@pytest.mark.parametrize(
+    "message", ["Invalid API key", "Insufficient balance", "Upstream error 401: Unauthorized"]
+)
+def test_a_named_cause_still_outranks_an_outage(message):
+    assert decided(message, 503).action == "end"
+
+
+CHECK_PLAN = "You exceeded your current quota, please check your plan and billing details."
+
+
+@pytest.mark.parametrize(
+    ("message", "headers", "action"),
+    [
+        (
+            f"{CHECK_PLAN} Quota exceeded for metric: free_tier_requests, limit: 10. Please retry in 31.2s.",
+            {},
+            "retry",
+        ),
+        (f"{CHECK_PLAN} Try again in 1 minute.", {}, "retry"),
+        ("Usage limit reached. It resets in 45 seconds.", {}, "retry"),
+        (CHECK_PLAN, {"retry-after": "20"}, "retry"),
+        ("Your credit balance is too low", {"retry-after": "20"}, "end"),
+        (
+            f"{CHECK_PLAN} Quota exceeded for metric: free_tier_requests, limit: 0. Please retry in 31s.",
+            {},
+            "end",
+        ),
+    ],
+)
+def test_a_quota_that_is_back_in_seconds_is_a_rate_limit(message, headers, action):
+    assert decided(message, 429, headers=headers).action == action
+
+
+@pytest.mark.parametrize("status", [None, 400, 422])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Invalid 'messages[1].content': string too short. Expected a string with minimum length 1.",
+        "Input length must be at least 1",
+        "The prompt length should be greater than 0",
+        "messages: text must have more than 0 characters",
+        "Context size cannot be zero: input is too short",
+        "Input tokens must be at least 1024 to be cached",
+        "Range of input length should be [1, 30720], got 0",
+        "Content length is out of range: shorter than the minimum of 10 characters",
+    ],
+)
+def test_a_field_that_is_too_short_is_no_overflow(message, status):
+    assert decided(message, status).action == "end"
+
+
+@pytest.mark.parametrize("status", [None, 200, 500])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Invalid stream: the reply had no usable part",
+        "InvalidStreamError",
+        "The model's stream was empty",
+        "Stream finished with no content",
+        "No generations found in stream",
+        "Invalid JSON in the response stream",
+        "The API returned an empty or malformed response",
+        "Received a malformed SSE chunk: missing field `id`",
+    ],
+)
+def test_a_stream_that_came_back_empty_or_invalid_is_retried(message, status):
+    assert decided(message, status).action == "retry"
+
+
+@pytest.mark.parametrize("message", ["Invalid stream_options", "Empty stream: blocked by the safety filter"])
+def test_a_bad_request_that_speaks_of_a_stream_is_not(message):
+    assert decided(message).action == "end"
+
+
+@pytest.mark.parametrize(
+    ("message", "status", "headers", "stops"),
+    [
+        ("Your credit balance is too low", 429, {}, True),
+        ("余额不足", 429, {}, True),
+        ("Insufficient balance", 503, {}, True),
+        ("Daily limit reached", 429, {}, True),
+        ("Rate limited", 429, {"retry-after": "7200"}, True),
+        ("Jinja error: roles must alternate", 500, {}, True),
+        ("Your credit balance is too low", 401, {}, False),
+        ("Your credit balance is too low", 429, {"retry-after": "5"}, False),
+        ("Your credit balance is too low", 429, {"x-should-retry": "true"}, False),
+        ("Daily limit reached. Try again in 7m", 429, {}, False),
+        ("Usage limit reached. Please try again later", 429, {}, False),
+        ("Quota exceeded", 429, {}, False),
+        ("The OAuth token has expired", 403, {}, False),
+        ("Model not found", 503, {}, False),
+        ("flurble", 402, {}, False),
+        ("flurble", 404, {}, False),
+    ],
+)
+def test_retries_are_stopped_only_for_a_cause_that_is_sure_to_last(message, status, headers, stops):
+    decision = decided(message, status, headers=headers)
+    assert (decision.action, decision.stop_retries) == ("end", stops)

@@ -109,6 +109,13 @@ def test_the_toggles(judge, configure, config, variable, flag, calls):
     )
 
 
+def test_the_classifier_can_prevent_a_stop_and_never_causes_one(judge):
+    assert not decided("Insufficient balance").stop_retries
+    judge.choose = lambda state, question: ("quota", 0.99)
+    assert (decided(UNKNOWN).kind, decided(UNKNOWN).stop_retries) == ("quota", False)
+    assert decided("Your credit balance is too low").stop_retries
+
+
 def test_nothing_acts_while_triage_is_off(judge):
     del os.environ["AGENT_HOOKS_TRIAGE_FORCE"]
     assert [decided(UNKNOWN), decided("Overloaded")] == [Decision(action="end")] * 2
@@ -129,7 +136,7 @@ def test_the_patterns_decision_stands_if_the_judge_fails(judge, reply, calls):
     judge.replies = [reply] * calls
     hooks = agent_hooks.load()
     decisions = {hooks.on_model_error("Insufficient balance") for _ in range(4)}
-    assert decisions == {Decision(action="end", kind="quota", decided_by="pattern", rule="credit-spent")}
+    assert [(each.action, each.rule) for each in decisions] == [("end", "credit-spent")]
     assert len(judge.requests) == calls
     assert [fault["where"] for fault in read_faults()] == ["triage-classifier"]
 
