@@ -52,6 +52,10 @@ def hooks() -> Sequence[Hook]:
         text_within=lazy("genome.trial:text_within"),
         tables=lazy("genome.trial:tables"),
         previews=True,
+        control_settings={
+            "churn alone": 'rank = "churn" under [genome]',
+            "file size alone": 'rank = "size" under [genome]',
+        },
     )
     genome = Hook(
         name="genome",

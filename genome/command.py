@@ -58,7 +58,7 @@ def show_map(
     elif brief:
         from genome.map.brief import brief_map
 
-        made = brief_map(runtime, ranking)
+        made = brief_map(runtime, index, ranking)
     else:
         made = full_map(ranking, settings)
     if index.store.trouble:

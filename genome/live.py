@@ -4,7 +4,7 @@ from agent_hooks.base.errors import InputError
 from agent_hooks.base.faults import log_fault
 from agent_hooks.plugin import Event, Runtime
 from genome.files.listing import holds_home
-from genome.index.index import open_index
+from genome.index.index import Index, open_index
 from genome.map.brief import brief_map
 from genome.map.map import full_map, rank_repository
 from genome.map.prompt import is_task
@@ -31,7 +31,8 @@ def repo_map_tool(runtime: Runtime, /, prompt: object = "", **unknown: object) -
         raise InputError("repo_map takes one argument, prompt, which is text")
     if not _is_project(runtime):
         raise InputError(f"{runtime.repo.root} is not a project's folder: start the agent inside one")
-    ranking = _rank_within(runtime, prompt, Deadline(_TOOL_SECONDS).share(_WORKING_SHARE))
+    index = open_index(runtime.repo, runtime.cache_dir)
+    ranking = _rank_within(runtime, index, prompt, Deadline(_TOOL_SECONDS).share(_WORKING_SHARE))
     return full_map(ranking, runtime.settings("genome")).text or "The repository has no files to map."
 
 
@@ -43,9 +44,9 @@ def warm(runtime: Runtime) -> None:
 def _brief_text(runtime: Runtime, prompt: str) -> str | None:
     if not _is_project(runtime):
         return ""
-    deadline = _hook_deadline(runtime)
-    ranking = _rank_within(runtime, prompt, deadline)
-    text = brief_map(runtime, ranking, deadline).text
+    index, deadline = open_index(runtime.repo, runtime.cache_dir), _hook_deadline(runtime)
+    ranking = _rank_within(runtime, index, prompt, deadline)
+    text = brief_map(runtime, index, ranking, deadline).text
     if not text and not ranking.complete:
         log_fault("genome", "the deadline came before any file was listed, so this prompt got no map")
         return None
@@ -57,9 +58,8 @@ def _hook_deadline(runtime: Runtime) -> Deadline:
     return runtime.deadline.share(_WORKING_SHARE).with_overtime(_LEAST_SECONDS)
 
 
-def _rank_within(runtime: Runtime, prompt: str, deadline: Deadline) -> Ranking:
+def _rank_within(runtime: Runtime, index: Index, prompt: str, deadline: Deadline) -> Ranking:
     """If time runs out, a background process finishes the index."""
-    index = open_index(runtime.repo, runtime.cache_dir)
     ranking = rank_repository(index, runtime.settings("genome"), prompt, deadline=deadline)
     if not ranking.complete:
         from genome.background import run_detached

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from agent_hooks.base.errors import InputError
 from agent_hooks.plugin import Case, Event, Runtime, Skip, Table, Tally
 from agent_hooks.trial import FilesFor, plan_reason
+from genome.files.memory import Memo
 from genome.index.index import open_index
 from genome.map.blend import CORE_FILES
 from genome.map.brief import brief_map
@@ -25,6 +26,7 @@ _HAD = "edited files that the agent had opened before it got a task"
 BASELINE = "centrality"
 CONTROLS = {"churn": "churn alone", "raw churn": "raw commit count", "size": "file size alone"}
 _RANKINGS = {"blend": "the map"} | CONTROLS | {BASELINE: "centrality alone"}
+_MAPS_BY_PROMPT = Memo[dict[str, RepoMap]]()
 
 
 class _Subject(NamedTuple):
@@ -57,15 +59,19 @@ def text_at(runtime: Runtime, event: Event, commit: str) -> str | None:
 
 
 def text_within(runtime: Runtime, event: Event, commit: str, max_chars: int) -> str:
-    return brief_map(runtime, _brief_at(runtime, event.prompt, commit).ranking, max_chars=max_chars).text
+    index, ranking = (
+        open_index(runtime.repo, runtime.cache_dir),
+        _brief_at(runtime, event.prompt, commit).ranking,
+    )
+    return brief_map(runtime, index, ranking, max_chars=max_chars).text
 
 
 def _brief_at(runtime: Runtime, prompt: str, commit: str) -> RepoMap:
     """The maps of the latest commit are kept, since replay asks for each several times."""
     index, settings = open_index(runtime.repo, runtime.cache_dir), runtime.settings("genome")
-    made: dict[str, RepoMap] = index.memo("map.trial", (runtime, commit), dict)
+    made = _MAPS_BY_PROMPT.get_or_make(index.memory, (runtime, commit), dict)
     if prompt not in made:
-        made[prompt] = brief_map(runtime, rank_repository(index, settings, prompt, commit))
+        made[prompt] = brief_map(runtime, index, rank_repository(index, settings, prompt, commit))
     return made[prompt]
 
 

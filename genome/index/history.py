@@ -9,13 +9,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from agent_hooks.base.repo import Repo
+from genome.files.memory import Memo
 from genome.files.objects import output
-from genome.index.ancestry import MAX_COMMITS, list_commits
 from genome.index.index import Index
 from genome.index.words import Word, shared_words
 from replay_corpus.base.deadline import NEVER, Deadline
 from replay_corpus.base.git import BOT_AUTHOR, GitError
 
+MAX_COMMITS = 5000
 _FIRST_BATCH = 100  # the newest commits matter most, so they are had even when time is short
 _SWEEP_FILES = 2000  # a commit that touches more says nothing about any one of them
 
@@ -49,6 +50,9 @@ class History(NamedTuple):
     """False if the deadline cut it short."""
 
 
+_LAST_READ = Memo[History]()
+
+
 def read_history(index: Index, head: str | None, deadline: Deadline = NEVER) -> History:
     """The last history that was read is kept, so after a new commit git is asked about that commit alone."""
     repo = index.repo
@@ -57,16 +61,15 @@ def read_history(index: Index, head: str | None, deadline: Deadline = NEVER) -> 
     boundary = b""
     with contextlib.suppress(OSError):
         boundary = (repo.git_dir / "shallow").read_bytes()
+    if kept := _LAST_READ.get(index.memory, (head, boundary)):
+        return kept
     key = f"history:{repo.folder}"
-    kept: tuple[object, History] | None = index.memory.get(key)
-    if kept and kept[0] == (head, boundary):
-        return kept[1]
     is_cold = not (index.store.load(key, deadline) or deadline.passed() or repo.bare)
     with index.building(deadline.share(0.5)) if is_cold else contextlib.nullcontext():
         rows, complete, is_final = _load_rows(index, key, head, boundary, deadline)
     history = History(_under_latest_names(rows), bool(boundary), complete)
     if is_final:
-        index.memory[key] = ((head, boundary), history)
+        _LAST_READ.put(index.memory, (head, boundary), history)
     return history
 
 
@@ -83,7 +86,7 @@ def _load_rows(
     complete, is_final = True, False
     # A treeless or damaged clone gives as much as it has, and is asked again: it may have been repaired.
     with contextlib.suppress(GitError):
-        ids, listed = list_commits(index, head, boundary, deadline.share(0.5).essential())
+        ids, listed = _list_commits(index.repo, head, deadline.share(0.5).essential())
         is_final = complete = _read_commits(index.repo, ids, known, deadline) and listed
     commits = {id: known[id] for id in ids if id in known}
     # Out of time, the history that was read last is the best guess at the rest.
@@ -91,6 +94,14 @@ def _load_rows(
     if known:
         index.store.save(key, (head if is_final else None, boundary, known), deadline)
     return known.values(), complete, is_final
+
+
+def _list_commits(repo: Repo, head: str, deadline: Deadline) -> tuple[list[str], bool]:
+    """The ids of the newest commits, without merges, and whether there was time to list them all."""
+    scope = [f":(literal){repo.folder}"] if repo.folder else []
+    walk = ("rev-list", "--no-merges", f"--max-count={MAX_COMMITS}", head, "--", *scope)
+    listing, finished = output(repo.root, *walk, deadline=deadline)
+    return listing.split("\n")[:-1], finished
 
 
 def _read_commits(repo: Repo, ids: Sequence[str], known: dict[str, _Row], deadline: Deadline) -> bool:

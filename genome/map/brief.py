@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from agent_hooks.plugin import Runtime
+from genome.files.memory import Memo
 from genome.files.notebook import is_notebook
-from genome.files.text import read_text
-from genome.index.index import Index, open_index
+from genome.index.index import Index
 from genome.map.blend import best_first, with_core
 from genome.map.brief_text import LIKELIEST_FILES, best_for_length, write_brief
 from genome.map.locations import Location, best_line, named_definitions
@@ -32,21 +32,22 @@ _BOILERPLATE = re.compile(
     r"|\.(?:editorconfig|gitattributes|gitkeep|keep|mailmap|git-blame-ignore-revs|ds_store|\w*ignore)",
     re.IGNORECASE,
 )
+_LAST_LOCATIONS = Memo[dict[str, list[Location]]]()
 
 
 def brief_map(
-    runtime: Runtime, ranking: Ranking, deadline: Deadline = NEVER, max_chars: int | None = None
+    runtime: Runtime, index: Index, ranking: Ranking, deadline: Deadline = NEVER, max_chars: int | None = None
 ) -> RepoMap:
     """The map that the hook sends unasked. `max_chars` acts as if the user had set that size."""
-    settings, index = runtime.settings("genome"), open_index(runtime.repo, runtime.cache_dir)
+    settings = runtime.settings("genome")
     sized = max_chars or runtime.is_set("genome", "top") or runtime.is_set("genome", "max_chars")
     top = settings["top"] if sized else min(settings["top"], _default_files(ranking))
     is_blend = settings["rank"] == "blend"
     central = ranking.core[:_CENTRAL_FILES] if is_blend else []
     order = list(best_files(ranking, _order(ranking, settings["rank"], central), top))
     likeliest, others = order[:LIKELIEST_FILES], order[LIKELIEST_FILES:]
-    locations = index.memo(
-        "map.locations", (ranking, likeliest), lambda: _locations(index, ranking, likeliest, deadline)
+    locations = _LAST_LOCATIONS.get_or_make(
+        index.memory, (ranking, likeliest), lambda: _locations(index, ranking, likeliest, deadline)
     )
     if is_blend and any(ranking.signals):  # with no prompt, the order stays that of churn
         central = [path for path in central if path in others]
@@ -83,8 +84,8 @@ def _locations(
     limit = _SYMBOLS_PER_FILE
     found = {path: named_definitions(definitions.get(path, ()), ranking.rarity, limit) for path in paths}
     unmatched = [path for path in paths if not found[path] and path in ranking.signals.content]
-    for path, data in deadline.during(ranking.snapshot.read(unmatched)):
-        found[path] = best_line(read_text(path, data).text, definitions.get(path, ()), ranking.rarity)
+    for file in deadline.during(ranking.snapshot.texts(unmatched)):
+        found[file.path] = best_line(file.text, definitions.get(file.path, ()), ranking.rarity)
     for path in paths:
         by_name = {each.symbol: each for each in reversed(definitions.get(path, ()))}
         found[path] = found[path] or [by_name[name] for name in ranking.symbols(path) if name in by_name][:1]

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from genome.files.memory import Memo
 from genome.files.objects import File
 from genome.files.roles import COPIED, Role
 from genome.files.snapshot import Snapshot
@@ -20,7 +21,6 @@ from genome.map.prompt import naming_text
 from replay_corpus.base.deadline import NEVER, Deadline
 from replay_corpus.base.store import code_version
 
-_MEMORY_KEY = "map.inputs"
 _MAX_STORED_FILES = 20_000
 
 
@@ -47,6 +47,9 @@ class Inputs(NamedTuple):
     """False if the deadline cut any step short."""
 
 
+_LAST_LOADED = Memo[Inputs]()
+
+
 def load_inputs(
     index: Index,
     snapshot: Snapshot,
@@ -61,13 +64,12 @@ def load_inputs(
     history = read_history(index, snapshot.commit, deadline.share(0.4))
     policy = load_policy(index, snapshot, settings, deadline)
     key = (snapshot.digest, snapshot.commit, snapshot.live, snapshot.uncommitted, policy.digest, history)
-    kept: tuple[object, Inputs] | None = index.memory.get(_MEMORY_KEY)
-    if kept and kept[0] == key and snapshot.complete:
-        return kept[1]
+    if snapshot.complete and (kept := _LAST_LOADED.get(index.memory, key)):
+        return kept
     counted = snapshot.without(policy.ignored) if policy.ignored else snapshot
     commits = [Commit.of(snapshot.uncommitted), *history.commits] if snapshot.uncommitted else history.commits
     # A new process on an unchanged work tree, such as a subagent's hook, finds all of this in one value.
-    name = f"{_MEMORY_KEY}:{index.repo.root}:{index.repo.folder}"
+    name = f"map.inputs:{index.repo.root}:{index.repo.folder}"
     read_all = snapshot.complete
     is_whole = read_all and history.complete and policy.complete
     is_stored = is_whole and snapshot.live and len(snapshot.files) <= _MAX_STORED_FILES
@@ -96,7 +98,7 @@ def load_inputs(
         **facts._asdict(),
     )
     if inputs.complete:
-        index.memory[_MEMORY_KEY] = (key, inputs)
+        _LAST_LOADED.put(index.memory, key, inputs)
     return inputs
 
 

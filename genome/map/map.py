@@ -1,12 +1,12 @@
 """The repository map, from settings and a prompt. The hook, the tool, the command and the trial all come here."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
 from genome.files.listing import Disk
 from genome.index.index import Index
-from genome.index.shortlist import shortlist
+from genome.index.snapshots import load_snapshot
 from genome.map.inputs import load_inputs
 from genome.map.prompt import naming_text
 from genome.map.ranking import Ranking, rank_files
@@ -37,11 +37,7 @@ def rank_repository(
     deadline: Deadline = NEVER,
 ) -> Ranking:
     """Load the revision `at`, or else what is on disk, by the deadline, and then rank its files."""
-
-    def narrow(head: str | None, paths: Sequence[str], _: Deadline) -> Sequence[str]:
-        return shortlist(index, naming_text(prompt), head, paths, deadline)
-
-    snapshot = index.snapshot(at, narrow, deadline.share(_LISTING_SHARE))
+    snapshot = load_snapshot(index, settings, at, naming_text(prompt), deadline, _LISTING_SHARE)
     return rank_files(load_inputs(index, snapshot, settings, prompt, deadline), prompt)
 
 
