@@ -2,20 +2,22 @@
 
 import contextlib
 import os
-import signal
 import subprocess
+import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from replay_corpus.base.deadline import Deadline
 
 MAX_OUTPUT_BYTES = 1_000_000
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _POLL_SECONDS = 0.02
 _MAX_VARIABLE_CHARS = 20_000
-_COMPLAINT_BYTES = 2000
-_LEADING_BACK = (
+_LAST_ERROR_BYTES = 2000
+_WORK_TREE_VARIABLES = (
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -37,9 +39,9 @@ def run_command(
     seconds: float,
     statuses: tuple[int, ...] = (0,),
 ) -> tuple[str, bool]:
-    """The output of a shell line, and whether it was cut. Whatever the line started is ended with it.
+    """Run a shell line. Returns its output, and whether that was cut short. No process that it starts outlives it.
 
-    Files stand in for pipes, so a command that ignores its input or leaves a child behind blocks nothing.
+    It reads and writes files, since a pipe would block if the command ignored its input.
     """
     with (
         tempfile.TemporaryFile() as given,
@@ -48,20 +50,8 @@ def run_command(
     ):
         given.write(stdin.encode(errors="replace"))
         given.seek(0)
-        process = subprocess.Popen(
-            command,
-            shell=True,
-            cwd=folder,
-            env=_environment(folder, variables),
-            stdin=given,
-            stdout=output,
-            stderr=errors,
-            start_new_session=True,
-        )
-        try:
+        with _started(command, folder, _environment(folder, variables), given, output, errors) as process:
             status = _wait(process, Deadline(seconds), output, errors)
-        finally:
-            _end(process)
         is_cut = _size(output) > MAX_OUTPUT_BYTES
         if not is_cut and status not in statuses:
             raise CommandError(_cause(status, seconds, errors))
@@ -69,9 +59,30 @@ def run_command(
         return output.read(MAX_OUTPUT_BYTES).decode("utf-8-sig", errors="replace"), is_cut
 
 
+@contextlib.contextmanager
+def _started(
+    command: str, folder: Path, environment: Mapping[str, str], *files: IO[bytes]
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start the command with these files as its three streams. On leaving, end it and all that it started."""
+    stdin, stdout, stderr = files
+    start = partial(subprocess.Popen, cwd=folder, env=environment, stdin=stdin, stdout=stdout, stderr=stderr)
+    if sys.platform == "win32":
+        with start(command, shell=True) as process:
+            try:
+                yield process
+            finally:
+                subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+    else:
+        reading, writing = os.pipe()
+        with open(reading, "rb"), open(writing, "wb") as pipe:
+            supervisor = [sys.executable, "-I", "-S", _SUPERVISOR, str(reading), command]
+            with start(supervisor, pass_fds=[reading], start_new_session=True) as process, pipe:
+                yield process
+
+
 def _environment(folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
-    """The user's variables, less those that would lead git or a hook script back to their work tree."""
-    inherited = {name: value for name, value in os.environ.items() if name not in _LEADING_BACK}
+    """The user's variables, without those that would point git or a script at their real work tree."""
+    inherited = {name: value for name, value in os.environ.items() if name not in _WORK_TREE_VARIABLES}
     given = {
         name: value.replace("\0", "").encode(errors="replace").decode()[:_MAX_VARIABLE_CHARS]
         for name, value in variables.items()
@@ -87,21 +98,12 @@ def _wait(process: "subprocess.Popen[bytes]", deadline: Deadline, *files: IO[byt
     return None
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        if hasattr(os, "killpg"):
-            os.killpg(process.pid, signal.SIGKILL)
-        else:
-            process.kill()
-    process.wait()
-
-
 def _cause(status: int | None, seconds: float, errors: IO[bytes]) -> str:
     if _size(errors) > MAX_OUTPUT_BYTES:
         return f"it wrote over {MAX_OUTPUT_BYTES:,} bytes to stderr"
     if status is None:
         return f"it ran for over {seconds:g} s (--command-timeout allows more)"
-    errors.seek(max(0, _size(errors) - _COMPLAINT_BYTES))
+    errors.seek(max(0, _size(errors) - _LAST_ERROR_BYTES))
     complaint = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
     return f"it exited with {status}" + (f": {complaint}" if complaint else "")
 
