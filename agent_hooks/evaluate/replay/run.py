@@ -1,13 +1,13 @@
 """Starting a replay: its workers, its progress bar, and the cost of a hosted judge."""
 
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from agent_hooks.base.caches import prune_caches
 from agent_hooks.base.errors import InputError, Refusal
 from agent_hooks.base.progress import progress_bar
+from agent_hooks.evaluate.replay.checkout import scratch_folder
 from agent_hooks.evaluate.replay.harness import Harness, ReplayOptions
 from agent_hooks.evaluate.replay.report import Report
 from agent_hooks.evaluate.replay.trials import Runner
@@ -36,11 +36,11 @@ def run_replay(
         )
     judges = Judges(gates[0].config.table("jev"), max_cost=max_cost)
     with (
-        tempfile.TemporaryDirectory(prefix="replay-eval-", ignore_cleanup_errors=True) as scratch,
+        scratch_folder() as scratch,
         worker_pool(jobs) as pool,
         progress_bar() as on_progress,
     ):
-        harness = Harness(request, Runner(pool, on_progress), judges, Path(scratch))
+        harness = Harness(request, Runner(pool, on_progress), judges, scratch)
         _estimate_cost(harness, gates, replay, max_cost)
         report = replay(harness)
     if save_answers:
