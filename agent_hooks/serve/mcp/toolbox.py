@@ -14,6 +14,7 @@ from agent_hooks.live.mcp_session import Follower
 from agent_hooks.live.reloading import LiveHooks
 from agent_hooks.live.usage import UsageRecord
 from agent_hooks.plugin import Tool
+from agent_hooks.serve.mcp.wire import BadParams
 
 _CONFIG_POLL_SECONDS = 2
 _REWARM_SECONDS = 600
@@ -52,12 +53,12 @@ class Toolbox:
         ]
 
     def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
-        """The text for the model, and whether it is an error."""
+        """The text for the model, and whether it is an error. Raises `BadParams` if there is no such tool."""
         import jsonschema
 
         tools = self._tools()
         if name not in tools:
-            return f"no active hook offers the tool {name!r}{nearest(name, tools)}", True
+            raise BadParams(f"no active hook offers the tool {name[:100]!r}{nearest(name, tools)}")
         try:
             schema = {"additionalProperties": False, **tools[name].schema}
             jsonschema.validators.validator_for(schema)(schema).validate(arguments)
@@ -71,7 +72,7 @@ class Toolbox:
             return f"{name} failed, so search in another way. `agent-hooks doctor` shows the cause.", True
 
     def watch(self, listed: list[dict[str, Any]]) -> None:
-        """From now on keep the caches warm, and tell of any change from the tools that the host has."""
+        """Start a thread that keeps the caches warm, and calls `on_change` when the tools differ from `listed`."""
         self._confirm_session()
         if not self._watching:
             self._watching = True
@@ -86,7 +87,7 @@ class Toolbox:
         return self._offer.tools
 
     def _confirm_session(self) -> None:
-        """Only a holdout makes it matter which session the agent is in, so only then does the hook command wait."""
+        """Confirm the session only if a tool has a holdout, since the hook command waits for each later change."""
         hooks, session, _ = self._offer
         if hooks and any(
             hooks.gate.holdout(hook.name) for hook in hooks.gate.hooks if "tools" in hook.offers

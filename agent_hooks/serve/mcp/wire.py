@@ -16,12 +16,41 @@ _MAX_SKIPPED_BYTES = 512 * 2**20
 _LEADING_ID = re.compile(rb'[^{]*\{[^{]*?"id"\s*:\s*(0|[1-9]\d{0,17}|"[\w.:-]*")\s*,')
 
 RequestId = str | int
+Json = dict[str, Any]
+
+
+class BadParams(Exception):
+    """A request's parameters are not what its method takes."""
+
+
+def error_response(request_id: RequestId | None, code: int, message: str, **more: Any) -> Json:
+    return {"id": request_id, "error": {"code": code, "message": message, **more}}
+
+
+class Batch:
+    """Collects the responses to a batch of `size` messages, and sends them together."""
+
+    def __init__(self, wire: "Wire", size: int) -> None:
+        self._wire = wire
+        self._waiting = size
+        self._responses: list[Json] = []
+        self._lock = threading.Lock()
+
+    def add(self, response: Json | None) -> None:
+        """Call once for each message, with None if it gets no response."""
+        with self._lock:
+            self._responses += [response] if response else []
+            self._waiting -= 1
+            if not self._waiting and self._responses:
+                self._wire.send_batch(self._responses)
 
 
 class Wire:
     """Takes standard input and output for itself. What a plugin prints then goes to standard error."""
 
     def __init__(self) -> None:
+        self.allows_null_id = False
+        """Whether an error that answers no readable request has `"id": null`, or no id at all."""
         self._input = os.fdopen(os.dup(0), "rb")
         self._output = os.fdopen(os.dup(1), "wb")
         self._lock = threading.Lock()
@@ -37,19 +66,27 @@ class Wire:
                 try:
                     yield json.loads(text)
                 except (ValueError, RecursionError):
-                    self.send_error(None, PARSE_ERROR, "the message is not JSON")
+                    self.send(**error_response(None, PARSE_ERROR, "the message is not JSON"))
 
     def send(self, **message: Any) -> None:
-        line = json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
+        self._write(self._complete(message))
+
+    def send_batch(self, messages: list[Json]) -> None:
+        self._write(list(map(self._complete, messages)))
+
+    def _complete(self, message: Json) -> Json:
+        if message.get("id", "") is None and not self.allows_null_id:
+            message = {name: value for name, value in message.items() if name != "id"}
+        return {"jsonrpc": "2.0", **message}
+
+    def _write(self, message: Json | list[Json]) -> None:
+        line = json.dumps(message).encode() + b"\n"
         with self._lock:
             try:
                 self._output.write(line)
                 self._output.flush()
             except OSError:  # the host has gone
                 os._exit(0)
-
-    def send_error(self, request_id: RequestId | None, code: int, message: str, **more: Any) -> None:
-        self.send(id=request_id, error={"code": code, "message": message, **more})
 
     def _read_line(self) -> bytes:
         try:
@@ -61,7 +98,7 @@ class Wire:
         """Answer at once, and then skip the rest of the line."""
         reason = f"the message is longer than the limit of {MAX_MESSAGE_BYTES // 2**20} MB"
         found = _LEADING_ID.match(start[:1000])
-        self.send_error(json.loads(found[1]) if found else None, INVALID_REQUEST, reason)
+        self.send(**error_response(json.loads(found[1]) if found else None, INVALID_REQUEST, reason))
         part, skipped = start, 0
         while part and not part.endswith(b"\n"):
             if (skipped := skipped + len(part)) > _MAX_SKIPPED_BYTES:

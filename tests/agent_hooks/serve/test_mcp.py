@@ -16,6 +16,7 @@ from agent_hooks.base.faults import read_faults
 from agent_hooks.serve.mcp.wire import MAX_MESSAGE_BYTES
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 TOO_LONG = "the message is longer than the limit of 4 MB"
 HELLO = {"capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 
@@ -27,6 +28,9 @@ class Peer:
     def send(self, method, **more):
         self.process.stdin.write(json.dumps({"jsonrpc": "2.0", "method": method, **more}) + "\n")
         self.process.stdin.flush()
+
+    def say(self, message):
+        print(json.dumps(message), file=self.process.stdin, flush=True)
 
     def hear(self):
         return json.loads(self.process.stdout.readline())
@@ -107,7 +111,8 @@ def test_enable_and_disable_reach_a_running_server_which_survives_bad_calls(swit
         assert read_faults()[0]["where"] == "tool read"
         switch(more="[not toml")
         assert peer.hear()["method"] == "notifications/tools/list_changed"
-        assert peer.read(path="do:print") == ("no active hook offers the tool 'read'", True)
+        refusal = peer.ask("tools/call", name="read", arguments={"path": "do:print"})
+        assert refusal == {"code": -32602, "message": "no active hook offers the tool 'read'"}
 
 
 def test_requests_piped_in_are_all_answered_though_the_input_ends_at_once(switch, repo):
@@ -169,7 +174,11 @@ def test_every_version_that_is_announced_is_served_as_the_official_types_require
         announced = peer.ask("server/discover")["supportedVersions"]
         assert announced == list(KNOWN_PROTOCOL_VERSIONS)
         for version in announced:
-            meta = {"_meta": {VERSION_KEY: version}} if version in MODERN_PROTOCOL_VERSIONS else {}
+            meta = (
+                {"_meta": {VERSION_KEY: version, CAPABILITIES_KEY: {}}}
+                if version in MODERN_PROTOCOL_VERSIONS
+                else {}
+            )
             if not meta:
                 assert peer.ask("initialize", protocolVersion=version, **HELLO)["protocolVersion"] == version
             for method, params in requests.items():
@@ -195,6 +204,55 @@ def test_a_malformed_message_gets_an_error_and_the_next_an_answer(repo):
             print(line, file=peer.process.stdin, flush=True)
             assert peer.hear()["error"]["code"] == code, line[:80]
         assert peer.ask("ping") == {}
+
+
+def test_a_batch_is_answered_as_one_under_the_version_that_has_batches(switch, repo):
+    switch("toy-tools")
+    repo.write({"a.txt": "text"})
+    notification = {"method": "notifications/initialized"}
+    batch = [
+        {"id": 1, "method": "tools/call", "params": {"name": "read", "arguments": {"path": "a.txt"}}},
+        {"id": 2, "method": "tools/call", "params": {"name": "read", "arguments": {"path": "do:sleep"}}},
+        {"method": "notifications/cancelled", "params": {"requestId": 2}},
+        notification,
+        {"id": 3, "method": "ping"},
+        {"id": 4, "method": "initialize"},
+        7,
+    ]
+    with serving(repo.path, "2025-03-26") as peer:
+        peer.say([notification])  # gets no answer, not even an empty list
+        peer.say(batch)
+        replies = {reply["id"]: reply for reply in peer.hear()}
+        assert replies.keys() == {1, 3, 4, None}
+        assert (replies[1]["result"]["content"][0]["text"], replies[3]["result"]) == ("text", {})
+        assert replies[4]["error"]["code"] == replies[None]["error"]["code"] == -32600
+        peer.say([])
+        assert peer.hear()["error"]["code"] == -32600
+
+
+@pytest.mark.parametrize(
+    ("version", "has_id"), [("2024-11-05", True), ("2025-06-18", True), ("2025-11-25", False)]
+)
+def test_other_versions_refuse_a_batch_with_a_null_id_only_where_the_id_is_required(repo, version, has_id):
+    with serving(repo.path, version) as peer:
+        peer.say([{"id": 1, "method": "ping"}])
+        reply = peer.hear()
+        assert (reply["error"]["code"], "id" in reply) == (-32600, has_id)
+
+
+def test_a_stateless_request_must_name_its_version_and_its_capabilities(repo):
+    version, capabilities = {VERSION_KEY: "2026-07-28"}, {CAPABILITIES_KEY: {}}
+    requests = [
+        ("tools/list", version),
+        ("server/discover", capabilities),
+        ("server/discover", version | capabilities),
+    ]
+    lines = [json.dumps({"id": 1, "method": method, "params": {"_meta": meta}}) for method, meta in requests]
+    output = command("agent-hooks", "mcp", stdin="\n".join([*lines, "{"]), cwd=repo.path).stdout
+    *refused, answered, unreadable = map(json.loads, output.splitlines())
+    assert [reply["error"]["code"] for reply in refused] == [-32602, -32602]
+    assert answered["result"]["resultType"] == "complete"
+    assert unreadable.keys() == {"jsonrpc", "error"}
 
 
 def test_a_long_message_is_refused_before_it_ends(repo):
