@@ -13,14 +13,12 @@ def draw_arm(hook: str, session: str, holdout: int) -> str:
 
 
 def held_out(gate: Gate, record: UsageRecord) -> frozenset[str]:
-    """The hooks that are off in the record's session. An arm that is on record holds, even if the share changed."""
-    shares = {hook.name: share for hook in gate.hooks if (share := gate.holdout(hook.name))}
-    if not (shares and record.session):
+    """The hooks that are off in the record's session. A recorded arm holds even if the holdout is now 0."""
+    if not record.session:
         return frozenset()
+    shares = {hook.name: share for hook in gate.hooks if (share := gate.holdout(hook.name))}
     drawn = {name: draw_arm(name, record.session, share) for name, share in shares.items()}
-    return frozenset(
-        name for name, arm in (drawn | _recorded_arms(record)).items() if arm == "off" and name in shares
-    )
+    return frozenset(name for name, arm in (drawn | _recorded_arms(record)).items() if arm == "off")
 
 
 def assign(
@@ -34,8 +32,9 @@ def assign(
 ) -> frozenset[str]:
     """Record the arm of each active hook that is new to the session, and return the hooks that are off in it.
 
-    A hook whose text only introduces its tools cannot be held out unless the tools follow the session. In a
-    session that is not `comparable` with others, no hook is. A caller that serves only one `offer` names it.
+    A tool-only hook can be held out only if the host tells the MCP server the session id (`tools_follow_session`).
+    No hook is held out of a session that is not `comparable` with others. A caller that runs only one kind of
+    hook, such as `decide`, names it as `offer`.
     """
     if not record.session:
         return frozenset()

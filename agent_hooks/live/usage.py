@@ -4,6 +4,7 @@ It holds no prompt and no source. Each session has a file of JSON lines, to whic
 """
 
 import json
+import math
 import os
 import re
 import time
@@ -16,16 +17,16 @@ from typing import Any
 from agent_hooks.base.dirs import state_dir
 from agent_hooks.base.event import Event
 from agent_hooks.base.files import prune_folder
-from agent_hooks.base.formats import check_format
+from agent_hooks.base.formats import parse_versioned
 from agent_hooks.base.repo import Repo
 from agent_hooks.live.sessions import file_name
 from replay_corpus.base.folders import private_dir
 
 FORMAT = 1
-KEPT_DAYS = 365
 KEPT_SESSIONS = 5000
+"""For one repository. Records are not pruned by age, since one wrong clock would then delete them all."""
 MAX_BYTES = 64_000
-"""For one session. What happens after that is not recorded."""
+"""The largest size of one session's file. Later events are not recorded."""
 _MAX_NAMES = 250
 _FILE_NAME = re.compile(r"[\w@+\[\]-][\w@+.\[\]-]{0,100}\.[A-Za-z]\w{0,10}")
 _FIELDS: dict[str, dict[str, type]] = {
@@ -47,7 +48,7 @@ class UsageRecord:
         self._path = usage_dir(repo) / f"{file_name(session or f'unknown-{os.getpid()}')}.jsonl"
 
     def add_active(self, hook: str, host: str, arm: str, holdout: int) -> None:
-        """`arm` is `on` or `off` if it was chosen at random with a chance of `holdout` percent for off, else ""."""
+        """`arm` is `on` or `off` if it was drawn at random, and else "". `holdout` is the percent chance of `off`."""
         self._add("active", hook, host=host, arm=arm, holdout=holdout)
 
     def add_text(self, hook: str, event: Event, text: str) -> None:
@@ -58,6 +59,7 @@ class UsageRecord:
         self._add("call", hook, tool=tool, characters=len(answer))
 
     def add_recovery(self, hook: str) -> None:
+        """The hook got the agent past a failed model call that would otherwise have ended the turn."""
         self._add("recovered", hook)
 
     def read(self) -> list[Line]:
@@ -79,7 +81,7 @@ class UsageRecord:
                         b"\n" + json.dumps(line | {"hook": hook} | fields, separators=(",", ":")).encode()
                     )
             if not size:
-                prune_folder(self._path.parent, days=KEPT_DAYS, files=KEPT_SESSIONS)
+                prune_folder(self._path.parent, days=math.inf, files=KEPT_SESSIONS)
 
 
 def usage_dir(repo: Repo) -> Path:
@@ -88,7 +90,13 @@ def usage_dir(repo: Repo) -> Path:
 
 def read_records(repo: Repo) -> Iterator[list[Line]]:
     """The lines of each recorded session of the repository."""
-    return filter(None, map(_read, sorted(usage_dir(repo).glob("*.jsonl"))))
+    for path in sorted(usage_dir(repo).glob("*.jsonl")):
+        if lines := _read(path):
+            yield lines
+        else:
+            import logging
+
+            logging.getLogger("agent_hooks").warning("%s could not be read, and was left out", path)
 
 
 def name_hash(path: str) -> int:
@@ -101,9 +109,8 @@ def _read(path: Path) -> list[Line]:
     lines = []
     with suppress(OSError):
         for text in path.read_bytes().splitlines():
-            with suppress(ValueError, KeyError, TypeError, RecursionError):
-                line = json.loads(text)
-                check_format(path, line["format"], FORMAT)
+            with suppress(ValueError, KeyError, TypeError):
+                line = parse_versioned(text, path, FORMAT)
                 fields = {"time": float, "session": str, "hook": str} | _FIELDS[line["event"]]
                 if all(isinstance(line[name], kind) for name, kind in fields.items()):
                     lines.append(line)

@@ -38,14 +38,14 @@ def impact(
     """
     import msgspec
 
-    from agent_hooks.evaluate.impact.counts import merged, read_export, split_exports
+    from agent_hooks.evaluate.impact.counts import merged, read_exports, split_exports
     from agent_hooks.evaluate.impact.joining import count_sessions
     from agent_hooks.evaluate.impact.summary import summarize
     from agent_hooks.evaluate.report import impact as words
 
     gate = open_gate(repo)
     exports, own_logs = split_exports(logs or ())
-    sessions = [session for file in exports for session in read_export(file)]
+    sessions = list(read_exports(exports))
     if exports and not (sessions or own_logs):
         raise InputError("the exported files hold no session that could be read")
     if own_logs or not exports:
@@ -79,17 +79,31 @@ def _save_verdict(gate: Gate, name: str, hook: "HookImpact") -> None:
 
 
 def export_counts(file: Path, logs: list[Path], repo: Path | None) -> None:
-    """`sessions --export`."""
+    """`sessions --export`. The sessions of an earlier export in `file` are kept."""
     from agent_hooks.base.terminal import one_line
-    from agent_hooks.evaluate.impact.counts import encode_export, is_export
+    from agent_hooks.evaluate.impact.counts import encode_export, is_export, merged, read_export
     from agent_hooks.evaluate.impact.joining import count_sessions
 
-    if file.is_dir() or (file.is_file() and file.stat().st_size and not is_export(file)):
-        raise InputError(f"--export takes the file to write, and {file} exists and is not an earlier export")
+    is_stdout = str(file) == "-"
+    earlier = []
+    if not is_stdout and (file.is_dir() or (file.is_file() and file.stat().st_size)):
+        if not is_export(file):
+            raise InputError(
+                f"--export takes the file to write, and {file} exists and is not an earlier export"
+            )
+        try:
+            earlier = read_export(file)
+        except ValueError as error:
+            raise InputError(
+                f"{file} is damaged ({error}), and was left as it is: name another file"
+            ) from None
     sessions = count_sessions(open_gate(repo), logs)
-    if str(file) == "-":
+    if is_stdout:
         print(encode_export(sessions).decode(), end="")
     else:
+        if not all(session.is_session for session in sessions):  # these count the same calls again
+            earlier = [session for session in earlier if session.is_session]
+        sessions = merged([*earlier, *sessions])
         file.parent.mkdir(parents=True, exist_ok=True)
         write_atomic(file, encode_export(sessions), mode=0o644)
         count = sum(session.is_session for session in sessions)

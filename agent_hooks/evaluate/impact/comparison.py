@@ -62,7 +62,7 @@ def sample_of(sessions: Sequence[tuple[bool, int, Sequence[int]]]) -> Sample:
 
 
 def compare(sample: Sample, error_rate: float) -> Comparison:
-    """`error_rate` is the chance that any look, ever, gives a verdict on an effect that is not there."""
+    """`error_rate` is the false-positive rate, over all the times that the growing sample is compared."""
     result = Comparison(sessions_on=int((~sample.off).sum()), sessions_off=int(sample.off.sum()))
     size, baseline, difference, error = _estimate(sample)
     if size >= 2 * MIN_SESSIONS and min(result.sessions_on, result.sessions_off) >= MIN_SESSIONS:
@@ -76,9 +76,9 @@ def compare(sample: Sample, error_rate: float) -> Comparison:
 
 
 def forecast(sample: Sample, error_rate: float, usual: Distribution) -> tuple[int | None, int | None]:
-    """The largest change, in percent, that the sample would not reliably show, and how many more sessions would.
+    """The largest change, in percent, that the sample is too small to detect, and how many more sessions that needs.
 
-    `usual` stands in until the sample is large enough to have its own distribution.
+    `usual` is used until the sample is large enough to estimate its own distribution.
     """
     size, own = _estimate(sample)[0], distribution_of(sample)
     mean, spread = own if size >= 2 * MIN_SESSIONS and own.mean > 0 else usual
@@ -99,7 +99,7 @@ def distribution_of(sample: Sample) -> Distribution:
 
 
 def _estimate(sample: Sample) -> tuple[float, float, float, float]:
-    """The size as a number of evenly split sessions, the mean with the hook off, the difference and its error.
+    """The effective sample size, the mean with the hook off, the difference and its standard error.
 
     Sessions are compared only with those that had the same holdout. Otherwise a change of holdout would mix the
     hook's effect with whatever else changed at that time.

@@ -1,7 +1,7 @@
 """Joining a repository's record of use to its logs."""
 
+import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from agent_hooks.base.dirs import cache_dir
@@ -16,6 +16,7 @@ from agent_hooks.evaluate.impact.counts import (
     encode_export,
     merged,
     read_export,
+    warn,
 )
 from agent_hooks.evaluate.impact.measuring import measure_hooks, measure_work
 from agent_hooks.gate.gate import Gate
@@ -26,36 +27,52 @@ from replay_corpus import CorpusError, read_corpus
 
 
 def count_sessions(gate: Gate, logs: Sequence[Path] = ()) -> list[SessionCounts]:
-    """The counts of every recorded session. They are saved, since agents delete old logs."""
+    """The counts of every session that was ever recorded. They are saved, since agents delete old logs."""
     records = list(read_records(gate.repo))
     by_session = {lines[0]["session"]: lines for lines in records if lines[0]["session"]}
+    file = usage_dir(gate.repo).with_suffix(".counts.json")
+    saved = _read_saved(file)
     if not records and not logs:
-        return []
+        return saved
     try:
         corpus = read_corpus(gate.repo.root, logs, cache=cache_dir() / "corpus")
     except CorpusError as error:
         raise InputError(str(error)) from None
+    for problem in corpus.problems if logs else ():
+        warn("%s", problem)
     summaries, tools = {summary.id: summary for summary in corpus.summaries}, _tool_names(gate)
     counted = []
     for name, lines in by_session.items():
         session = corpus.load(summaries[name]) if name in summaries else None
         work = measure_work(session) if session else None
         counted.append(SessionCounts(anonymous_id(name), measure_hooks(lines, session, tools), work))
-    counted = _with_saved(usage_dir(gate.repo).with_suffix(".counts.json"), counted)
-    return counted + _calls_without_session(records, counted)
-
-
-def _with_saved(file: Path, counted: list[SessionCounts]) -> list[SessionCounts]:
+    sessions = merged([*saved, *counted])
+    if sessions != saved:
+        _save(file, sessions)
     recorded = {session.id for session in counted}
-    saved = read_export(file) if file.is_file() else []
-    counted = merged([*(session for session in saved if session.id in recorded), *counted])
-    with suppress(OSError):
-        write_atomic(file, encode_export(counted))
-    return counted
+    unplaced = _calls_without_session(records, [each for each in sessions if each.id in recorded])
+    return unplaced + sessions
+
+
+def _read_saved(file: Path) -> list[SessionCounts]:
+    """A damaged file is moved aside, since it may hold the only counts of logs that are gone."""
+    try:
+        return read_export(file) if file.is_file() else []
+    except ValueError as error:
+        kept = file.rename(file.with_suffix(f".damaged-{os.urandom(4).hex()}"))
+        warn("the saved counts of older sessions are damaged (%s). The file is kept as %s", error, kept)
+        return []
+
+
+def _save(file: Path, sessions: list[SessionCounts]) -> None:
+    try:
+        write_atomic(file, encode_export(sessions))
+    except OSError as error:
+        warn("the counts could not be saved in %s: %s", file, error.strerror)
 
 
 def _calls_without_session(records: list[list[Line]], counted: list[SessionCounts]) -> list[SessionCounts]:
-    """Most hosts give the MCP server no session id. Its calls that no log accounts for are counted here."""
+    """Most hosts give the MCP server no session id. The calls that no session's log shows are counted here."""
     calls = [line["hook"] for lines in records for line in lines if line["event"] == "call"]
     hooks = {}
     for name in sorted(set(calls)):

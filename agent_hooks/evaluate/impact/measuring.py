@@ -12,21 +12,9 @@ _FOLLOW_UP_STEPS = 2
 """How soon after a tool's answer a search counts as looking for the same thing again."""
 _SCRIPT_TOOLS = ("exec", "execute")
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}")
-_QUESTION_WORDS = {
-    "the",
-    "and",
-    "for",
-    "how",
-    "why",
-    "what",
-    "where",
-    "when",
-    "which",
-    "does",
-    "are",
-    "that",
-    "with",
-}
+_QUESTION_WORDS = frozenset(
+    re.findall(r"\w+", "the and for how why what where when which does are that with")
+)
 
 
 def measure_work(session: Session) -> Work:
@@ -56,9 +44,11 @@ def measure_hooks(
             use.texts_followed = sum(_was_followed(text, session) for text in texts)
             if starts := [turn.started.timestamp() for turn in session.turns if turn.started]:
                 use.turns_saved = len({bisect(starts, line["time"]) for line in recoveries})
-        hooks[name] = (
-            HookCounts(active[0]["arm"], active[0]["holdout"], use) if active else HookCounts(use=use)
-        )
+        # A session that was held out and got the hook all the same belongs in neither arm.
+        if active and not (active[0]["arm"] == "off" and (texts or calls)):
+            hooks[name] = HookCounts(active[0]["arm"], active[0]["holdout"], use)
+        else:
+            hooks[name] = HookCounts(use=use)
     return hooks
 
 
@@ -75,7 +65,7 @@ def _exploring_before_edit(turn: Turn) -> int | None:
 
 
 def _was_followed(text: Line, session: Session) -> bool:
-    """Whether the agent went straight to a file that the text named. The record knows files by name alone."""
+    """Whether the agent opened a file that only our text had named. The record has file names, and no folders."""
     prompts, steps = _reader_of(text, session)
     known: set[str] = set()
     for step in steps:
@@ -100,7 +90,7 @@ def _reader_of(text: Line, session: Session) -> tuple[str, Sequence[Step]]:
 
 
 def _searched_again(session: Session, tools: Collection[str]) -> Iterator[bool]:
-    """For each logged call of the tools: whether a search that shares a word with it soon followed."""
+    """For each logged call of the tools, whether the agent soon searched for one of the call's words."""
     for steps in _threads(session):
         for number, step in enumerate(steps):
             for call in (call for call in step.calls if _is_call_of(call, tools)):

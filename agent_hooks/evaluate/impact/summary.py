@@ -13,9 +13,9 @@ from agent_hooks.evaluate.impact.counts import HookUse, SessionCounts, Work
 class Measure(NamedTuple):
     values: Callable[[Work], Sequence[int]]
     error_rate: float
-    """Its part of the 5% chance that any of a hook's verdicts is ever wrong."""
+    """This measure's false-positive rate. The three add up to 5%."""
     usual: Distribution
-    """On the public sessions (benchmarks/impact_power.py)."""
+    """Its distribution on the public sessions (benchmarks/impact_power.py)."""
 
 
 MEASURES = {

@@ -13,8 +13,8 @@ NOTHING_RECORDED = (
     "`agent-hooks setup` switches on those that pass, and `agent-hooks doctor` checks that your agents call them."
 )
 METHOD = (
-    "A change is that of a typical session or turn, with the hook on against off. "
-    "The intervals allow for looking every day."
+    "Each percentage compares a typical session or turn with the hook on to one with it off. "
+    "The true change is very likely within the range in brackets, however often you check."
 )
 
 
@@ -42,17 +42,19 @@ def sessions_line(hook: HookImpact) -> str:
 def use_lines(use: HookUse) -> list[str]:
     lines = []
     if use.texts:
-        followed = f" The agent then went straight to a file in it {_count(use.texts_followed, 'time')}."
+        followed = (
+            f" After {use.texts_followed:,} of those, the agent opened a file that only this text had named."
+        )
         lines.append(
             f"Sent its text {_count(use.texts, 'time')}.{followed if use.texts_naming_files else ''}"
         )
     if use.calls:
         lines.append(
-            f"Called {_count(use.calls, 'time')}. "
-            f"A search for the same thing followed {_count(use.calls_repeated, 'time')}."
+            f"The agent called it {_count(use.calls, 'time')}. "
+            f"After {use.calls_repeated:,} of those, it still searched for the same thing."
         )
     if use.turns_saved:
-        lines.append(f"Saved {_count(use.turns_saved, 'turn')} from a failed model call.")
+        lines.append(f"Saved {_count(use.turns_saved, 'turn')} that a failed model call would have ended.")
     return lines or ["Not used yet."]
 
 
@@ -65,19 +67,26 @@ def change_text(result: Comparison) -> str:
 def conclusion(name: str, hook: HookImpact) -> str:
     main = hook.measures["exploring_steps"]
     if not hook.randomized:
-        return f"Use does not show that it helps. To find out: `agent-hooks enable {name} --holdout 50`."
-    if any(result.verdict == "worse" for result in hook.measures.values()):
-        return f"It does harm. Next: `agent-hooks disable {name}`."
+        return (
+            "To learn whether it helps, leave it off in a random half of your sessions: "
+            f"`agent-hooks enable {name} --holdout 50`."
+        )
+    if worse := [MEASURE_NAMES[key] for key, result in hook.measures.items() if result.verdict == "worse"]:
+        return f"It does harm: with it on, sessions took more {' and more '.join(worse)}."
     if main.verdict == "better":
         return (
-            f"It saves exploring steps. To have it in every session: `agent-hooks enable {name} --holdout 0`."
+            "It helps: the agent searches and reads less before it edits. "
+            f"To have it in every new session: `agent-hooks enable {name} --holdout 0`."
         )
     if main.more_sessions:
         more = float(f"{main.more_sessions:.2g}")
-        return f"It takes about {more:,.0f} more sessions to see a {main.to_see}% change in exploring steps."
+        return (
+            f"Too early to tell. If it changes exploring steps by {main.to_see}%, "
+            f"about {more:,.0f} more sessions will show that."
+        )
     if main.interval:
-        return "Any change in exploring steps is too small to matter."
-    return f"A comparison needs {MIN_SESSIONS} sessions with edits in each arm."
+        return "It makes no difference to exploring steps that is large enough to matter."
+    return f"Too early to tell. It takes {MIN_SESSIONS} sessions that edit files with it on, and as many with it off."
 
 
 def _count(number: int, noun: str) -> str:

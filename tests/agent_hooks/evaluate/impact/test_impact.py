@@ -10,6 +10,7 @@ import pytest
 from support import SCRIPTS, claude_folder, command, write_claude_log
 
 import agent_hooks
+from agent_hooks.base.event import Event
 from agent_hooks.base.repo import find_repo
 from agent_hooks.live import usage
 from agent_hooks.live.holdout import draw_arm
@@ -52,7 +53,7 @@ def test_a_session_keeps_its_arm_in_subagents_after_compaction_and_when_the_shar
     command("agent-hooks", "enable", "toy-events", "--force", "--holdout", 50)
     subagent = {"tool_name": "Agent", "tool_use_id": "1", "tool_input": {"prompt": "look"}}
     events = [(PROMPT, {"prompt": "task"}), ("SessionStart", {"source": "compact"}), ("PreToolUse", subagent)]
-    for arm, later_share in (("on", "100"), ("off", "1")):
+    for arm, later_share in (("on", "100"), ("off", "0")):
         session, replies = session_in(arm, "toy-events"), []
         for name, fields in events:
             replies.append(json.dumps(fire(name, session_id=session, **fields)))
@@ -163,8 +164,7 @@ def test_harm_is_found_reported_kept_and_shared_without_names(switch, project, t
     assert "It does harm" in (tmp_path / "page.html").read_text()
     assert "worse with it on" in command("agent-hooks", "status").stdout
     assert "worse with it on" in command("agent-hooks", "doctor", status=1).stdout
-    off = {"AGENT_HOOKS_TOY_CONTEXT_ENABLED": "0"}
-    assert "worse with it on" not in command("agent-hooks", "status", env=off).stdout
+    assert agent_hooks.load().context("Fix the parser") == ""
 
     shutil.rmtree(claude_folder(project))  # as agents do with old logs
     assert impact() == own
@@ -197,3 +197,82 @@ def test_an_export_replaces_only_an_earlier_export(project, tmp_path):
     for _ in range(2):
         command("agent-hooks", "sessions", "--export", tmp_path / "counts.json")
     assert command("agent-hooks", "sessions", "--export").stdout == (tmp_path / "counts.json").read_text()
+
+
+def exported(*args):
+    return json.loads(command("agent-hooks", "sessions", "--export", *args).stdout)["sessions"]
+
+
+@pytest.fixture
+def counted(switch, project):
+    """The counts of three sessions, which were saved before the agent deleted its logs."""
+    switch("toy-context", more="[holdout]\ntoy-context = 50\n")
+    for name in "abc":
+        live_session(project, name, searches=lambda _: 2)
+    sessions = exported()
+    shutil.rmtree(claude_folder(project))
+    assert [bool(session["work"]) for session in sessions] == [True] * 3
+    return sessions
+
+
+def test_a_clock_that_jumps_ahead_prunes_no_record(counted):
+    for file in usage.usage_dir(find_repo()).iterdir():
+        os.utime(file, (0, 0))
+    agent_hooks.load().for_session("new")
+    assert len(list(usage.read_records(find_repo()))) == 4
+
+
+def test_saved_counts_outlive_their_records(counted):
+    shutil.rmtree(usage.usage_dir(find_repo()))
+    assert exported() == counted
+    agent_hooks.load().for_session("a")  # resumed, so it has a new record with no use in it
+    assert exported() == counted
+
+
+def test_damaged_counts_are_kept_and_named(counted):
+    saved = usage.usage_dir(find_repo()).with_suffix(".counts.json")
+    saved.write_bytes(damaged := saved.read_bytes()[:-9])
+    warning = command("agent-hooks", "impact").stderr
+    [kept] = saved.parent.glob("*.damaged-*")
+    assert (kept.read_bytes(), kept.name in warning) == (damaged, True)
+
+
+def test_an_export_keeps_the_sessions_of_the_last_one_and_spares_a_damaged_one(counted, home, tmp_path):
+    file = tmp_path / "me.json"
+    command("agent-hooks", "sessions", "--export", file)
+    shutil.rmtree(home / ".local/state")
+    command("agent-hooks", "sessions", "--export", file)
+    assert json.loads(file.read_text())["sessions"] == counted
+    file.write_text(damaged := file.read_text()[:-9])
+    assert "damaged" in command("agent-hooks", "sessions", "--export", file, status=2).stderr
+    assert file.read_text() == damaged
+
+
+def test_every_file_of_counts_is_read_or_named_in_a_warning(counted, tmp_path):
+    (team := tmp_path / "team").mkdir()
+    reordered = {"sessions": counted, "kind": "agent-hooks session counts", "format": 1}
+    (team / "good.json").write_text(json.dumps(reordered, indent=4), encoding="utf-8-sig")
+    (team / "README.md").write_text("Our counts")
+    bad = {"empty.json": b"", "cut.json": b'{"format":1,"ki', "zipped.json": b"\x1f\x8b\xff"}
+    bad["latin.json"] = json.dumps(reordered).encode().replace(b"toy", b"t\xf6y")
+    for name, data in bad.items():
+        (team / name).write_bytes(data)
+    done = command("agent-hooks", "impact", "--json", team)
+    assert json.loads(done.stdout)["sessions"] == 3
+    assert [done.stderr.count(name) for name in bad] == [1] * done.stderr.count("\n")
+
+
+def test_a_held_out_session_that_got_the_text_is_not_compared(switch, project):
+    switch("toy-context")
+    record = usage.UsageRecord(find_repo(), "one")
+    record.add_active("toy-context", "codex", "off", 50)
+    record.add_text("toy-context", Event("compaction", "one", "task"), "text")
+    assert impact()["toy-context"]["sessions_off"] == 0
+
+
+def test_a_forked_session_is_in_neither_arm(switch, fire, project):
+    switch("toy-context", more="[holdout]\ntoy-context = 50\n")
+    for arm in ("on", "off"):
+        fire("SessionStart", session_id=session_in(arm, "toy-context"), source="fork")
+        fire(PROMPT, session_id=session_in(arm, "toy-context"), prompt="task")
+    assert [session["hooks"]["toy-context"]["arm"] for session in exported()] == ["", ""]
