@@ -31,6 +31,8 @@ class Bill(Struct, kw_only=True):
     """Of all threads, in one session or in many. `by_model`, `by_month` and `parts` each add up to `dollars`."""
 
     dollars: float = 0
+    own_prices: bool = False
+    """The user's settings replace some list prices."""
     calls: int = 0
     unlogged_calls: int = 0
     """Calls for which the log gives neither usage nor cost. They are not in the bill."""
@@ -110,7 +112,7 @@ def token_sizes(sessions: Iterable[Spending]) -> TokenSizes:
     return total
 
 
-def total_bill(sessions: Sequence[Spending]) -> Bill:
+def total_bill(sessions: Sequence[Spending], *, own_prices: bool = False) -> Bill:
     bills, sizes = [each.bill for each in sessions], token_sizes(sessions)
     unpriced: dict[str, int] = {}
     for bill in bills:
@@ -119,6 +121,7 @@ def total_bill(sessions: Sequence[Spending]) -> Bill:
     models = sorted({model for bill in bills for model in bill.bytes_per_token})
     return Bill(
         dollars=round(sum(bill.dollars for bill in bills), 6),
+        own_prices=own_prices,
         calls=sum(bill.calls for bill in bills),
         unlogged_calls=sum(bill.unlogged_calls for bill in bills),
         tokens=sum((bill.tokens for bill in bills), Usage()),

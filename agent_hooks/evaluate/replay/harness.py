@@ -200,9 +200,8 @@ class Harness:
                 record_result(runtime.gate, name, result)
             if not (result.outside or result.experiment):
                 result.on = runtime.gate.status(name).active
-        return Report(
-            repository=str(runtime.repo.root), corpus=corpus, bill=total_bill(spending), hooks=hooks
-        )
+        bill = total_bill(spending, own_prices=bool(runtime.gate.config.chosen["prices"]))
+        return Report(repository=str(runtime.repo.root), corpus=corpus, bill=bill, hooks=hooks)
 
     def _is_unasked(self, runtime: Runtime, run: TrialRun, result: HookReport) -> bool:
         if self.request.named or result.passed or not (isinstance(run.item, Hook) and run.item.optional):

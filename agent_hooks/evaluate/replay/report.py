@@ -92,6 +92,8 @@ class HookReport(ScoreWithControls, kw_only=True):
     """Each kind of case alone, if the trial names kinds."""
     worth: Worth | None = None
     """None for a hook that puts no text before the model, or with no steps to measure by."""
+    rival: Control
+    """The best of the baseline and the controls that were tried on the same cases."""
     controls_ahead: list[Lead] = []
     effect: str = ""
     """What the hook changes in the user's own agent, if its trial says."""
@@ -177,6 +179,7 @@ def hook_report(runtime: Runtime, run: TrialRun, judge: str, finds: int, sizes: 
             kind: _compare([case for case in tally.cases if case.kind == kind], trial, {}) for kind in kinds
         },
         worth=account,
+        rival=best_control(control_scores(tally.cases), Control(trial.baseline, result.baseline)),
         controls_ahead=ahead,
         effect=detail("its effect", lambda: effect(runtime, tally), "") if effect else "",
         tables=detail("its tables", lambda: list(tables(tally)), []) if tables and outcome.cases else [],

@@ -103,16 +103,16 @@ def resampled_sums(rows: Sequence[tuple[float, float]]) -> tuple[np.ndarray, np.
     return sums[:, 0], sums[:, 1]
 
 
-def shortfalls(result: Score, bar: Bar) -> list[str]:
+def shortfalls(result: Score, bar: Bar, baseline: str = "the baseline") -> list[str]:
     """Why the bar was missed, if it was. Counts are compared, so that rounding cannot pass a hook."""
     missed = []
     if 100 * (result.fixes - result.breaks) < bar.gain * result.cases:
-        missed.append(f"its lead over the baseline is under {bar.gain:g} points")
-    if result.fixes < bar.fixes_per_break * result.breaks:
-        won = f"it won {result.fixes:,} cases from the baseline and lost {result.breaks:,}"
-        missed.append(f"{won}, and needs {bar.fixes_per_break:g} to 1")
-    if result.fixes < bar.fixes and not missed:
-        missed.append(f"it won {result.fixes} of the baseline's misses, and needs {bar.fixes}")
+        missed.append(f"it is not {bar.gain:g} points ahead of {baseline}")
+    elif result.fixes < bar.fixes_per_break * result.breaks:
+        won = f"it wins {result.fixes:,} cases from {baseline} but loses {result.breaks:,}"
+        missed.append(f"{won}, where it needs {bar.fixes_per_break:g} to 1")
+    elif result.fixes < bar.fixes:
+        missed.append(f"it wins {result.fixes} cases from {baseline}, where it needs {bar.fixes}")
     return missed
 
 

@@ -1,5 +1,6 @@
 """Every figure behind the scorecard, for `--details`."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Mapping
 
@@ -17,6 +18,7 @@ from replay_corpus.base.secrets import mask_secrets
 
 STYLES = {"pass": "bold green", "fail": "bold red", "insufficient": "bold yellow"}
 _PROBLEMS_SHOWN = 5
+_FIGURE = re.compile(r"[<$\d.,%-]+")
 WIDTH = 110
 # A curve over more columns than this does not fit a terminal as a table.
 _MAX_CURVE_COLUMNS = 9
@@ -26,6 +28,10 @@ def print_details(console: Console, report: Report) -> None:
     console.print()
     console.print(Text(safe(f"Sessions {report.repository}"), "bold"))
     console.print(_facts(_corpus_facts(report)), end="")
+    for table in views.bill_tables(report.bill):
+        print_table(console, table)
+    if report.repositories:
+        print_table(console, views.repository_scores_table(report))
     if report.corpus.steps.total:
         print_table(console, views.steps_table(report.corpus.steps))
     for name, hook in report.hooks.items():
@@ -39,8 +45,17 @@ def print_details(console: Console, report: Report) -> None:
 def _corpus_facts(report: Report) -> Iterable[tuple[str, str]]:
     corpus = report.corpus
     yield "Read", wording.corpus_line(report)
-    if corpus.steps.tokens.total:
-        yield "Tokens", wording.tokens_line(corpus.steps)
+    if report.bill.tokens.total:
+        yield "Tokens", wording.tokens_line(report.bill)
+    if report.bill.calls:
+        yield "Token size", wording.token_size_line(report.bill)
+    yield from _listed(
+        "No price",
+        [
+            f"{model}: {wording.count(tokens, 'token')}"
+            for model, tokens in report.bill.unpriced_models.items()
+        ],
+    )
     yield from _listed("Skipped", _counted(corpus.skipped))
     problems = corpus.problems[:_PROBLEMS_SHOWN]
     if len(corpus.problems) > _PROBLEMS_SHOWN:
@@ -51,7 +66,7 @@ def _corpus_facts(report: Report) -> Iterable[tuple[str, str]]:
 
 
 def _print_hook(console: Console, name: str, hook: HookReport, report: Report) -> None:
-    label = wording.verdict_label(hook).upper()
+    label = wording.verdict_label(hook).upper() + (" as a pointer at code" if hook.file else "")
     console.print()
     console.print(
         Text.assemble((name, "bold"), "  ", (label, STYLES[hook.verdict]), "  ", one_line(hook.summary))
@@ -65,12 +80,13 @@ def _hook_facts(name: str, hook: HookReport, report: Report) -> Iterable[tuple[s
     yield "A case", hook.case
     if hook.cases:
         yield "Scored", wording.basis_line(hook) + (f"; judge: {hook.judge}" if hook.judge else "")
-        yield "Right", f"{hook.baseline_name} {hook.baseline:.1f}%, {name} {hook.score:.1f}%"
+        yield "Right", wording.right_line(name, hook)
         yield "Gain", wording.gain_line(hook)
     if hook.controls:
         yield "Controls", wording.controls_line(hook)
+    yield from _listed("Ahead of it", wording.lead_lines(hook))
     if hook.worth:
-        yield from _listed("Account", wording.account_lines(hook.worth, report.corpus.steps))
+        yield from _listed("Worth", wording.account_lines(hook.worth, report.corpus.steps))
     yield from _listed("Not counted", [wording.apart_line(*each) for each in hook.apart.items()])
     yield from _listed("Skipped", _counted(hook.skipped))
     if hook.faults:
@@ -97,7 +113,7 @@ def _grid(table: Table, *, narrow: bool) -> Grid:
     )
     rows = [[safe(wording.cell(value)) for value in row] for row in table.rows]
     for index, column in enumerate(table.columns):
-        numbers = index and not all(isinstance(row[index], str) for row in table.rows)
+        numbers = index and any(_FIGURE.fullmatch(row[index]) for row in rows)
         heading = safe(column)
         if narrow:
             widest = max(map(len, [*heading.split(), *(row[index] for row in rows), " "]))

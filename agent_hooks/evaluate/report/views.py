@@ -2,59 +2,104 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from msgspec import structs
 
+from agent_hooks.evaluate.replay.bill import Bill
 from agent_hooks.evaluate.replay.report import HookReport, Report
 from agent_hooks.evaluate.replay.steps import Steps
 from agent_hooks.evaluate.replay.worth import Balance, PartBalance, Worth
-from agent_hooks.evaluate.report.wording import cell
+from agent_hooks.evaluate.report import bill_summary
+from agent_hooks.evaluate.report.wording import cell, dollars, share, verdict_label
 from agent_hooks.trial import Table
 
 _BALANCE_COLUMNS = ("ceiling, steps", "cost, steps", "break-even, %")
 
 
 def repository_table(report: Report) -> Table:
+    """The most expensive repository first, with the verdict of each hook that is not user-wide."""
+    hooks = list(dict.fromkeys(name for each in report.repositories for name in each.hooks))
     rows = [
         (
             _short(each.repository, report),
-            name,
-            *(hook.cases, hook.baseline, hook.best_control.score, hook.score),
-            _break_even(hook.worth),
-            hook.verdict,
+            each.corpus.sessions_found,
+            dollars(each.bill.dollars) if each.bill.dollars else "-",
+            *(verdict_label(each.hooks[name]) for name in hooks),
         )
-        for each in report.repositories
-        for name, hook in each.hooks.items()
+        for each in sorted(report.repositories, key=lambda each: -each.bill.dollars)
     ]
     return Table(
         title="By repository",
-        columns=(
-            "repository",
-            "hook",
-            "cases",
-            "baseline %",
-            "control %",
-            "hook %",
-            "break-even %",
-            "verdict",
-        ),
+        columns=("repository", "sessions", "bill", *hooks),
         rows=rows,
-        note="Each repository has its own gate. Run `agent-hooks enable NAME` in one where a hook passed.",
+        note="Each repository has its own verdicts. Run `agent-hooks enable NAME` in one where a hook passed.",
+    )
+
+
+def repository_scores_table(report: Report) -> Table:
+    return Table(
+        title="Scores by repository",
+        columns=("repository", "hook", "cases", "baseline %", "control %", "hook %", "break-even %"),
+        rows=[
+            (
+                _short(each.repository, report),
+                name,
+                *(hook.cases, hook.baseline, hook.best_control.score, hook.score, _break_even(hook.worth)),
+            )
+            for each in report.repositories
+            for name, hook in each.hooks.items()
+            if hook.cases
+        ],
+    )
+
+
+def bill_tables(bill: Bill) -> list[Table]:
+    def table(title: str, column: str, amounts: Mapping[str, float], note: str = "") -> Table:
+        rows = [(name, dollars(amount), share(amount, bill.dollars)) for name, amount in amounts.items()]
+        return Table(title=title, columns=(column, "cost", "of the bill"), rows=rows, note=note)
+
+    if not bill.dollars:
+        return []
+    parts = {bill_summary.PART_NAMES[name]: amount for name, amount in bill.parts.items()}
+    tables = [
+        table("The bill by part", "part", parts, bill_summary.HOW_SPLIT),
+        table("Instruction files", "file", bill.instructions, "Estimated from each file's size at the time."),
+        table("By model", "model", bill.by_model),
+        table("By month", "month", bill.by_month),
+        sessions_table(bill),
+    ]
+    return [each for each in tables if each.rows]
+
+
+def sessions_table(bill: Bill) -> Table:
+    return Table(
+        title="The most expensive sessions",
+        columns=("started", "cost", "calls", "largest prompt", "session"),
+        rows=[
+            (
+                f"{each.started:%Y-%m-%d}" if each.started else "-",
+                dollars(each.dollars),
+                each.calls,
+                each.largest_prompt,
+                each.id,
+            )
+            for each in bill.most_expensive
+        ],
     )
 
 
 def steps_table(steps: Steps) -> Table:
     spent = sum(steps.costs.values()) or 1
     return Table(
-        title="Where the steps go",
+        title="Steps of the main thread",
         columns=("activity", "steps", "steps, %", "cost, %"),
         rows=[
             (name, number, 100 * number / steps.total, 100 * steps.costs[name] / spent)
             for name, number in steps.counts.items()
         ],
-        note=f"Finds: {steps.finds:,} of the searching steps led straight to a file that was new to the agent.",
+        note=f"{steps.finds:,} searching steps were finds: they led straight to a file that was new to the agent.",
     )
 
 
@@ -81,7 +126,7 @@ def parts_table(worth: Worth | None) -> Table | None:
     if not worth or not worth.parts:
         return None
     return Table(
-        title="The account by part",
+        title="Ceiling and cost by part",
         columns=("part", "times", "finds named, or calls that helped", *_BALANCE_COLUMNS),
         rows=[
             (name, part.times, _share(part), part.ceiling, part.cost, _break_even(part))
@@ -100,7 +145,7 @@ def sizes_table(worth: Worth | None) -> Table | None:
             (f"{size:,}", _share(part), part.ceiling, part.cost, _break_even(part))
             for size, part in worth.sizes.items()
         ],
-        note="The text in the main thread alone. A ceiling is an upper bound, and not a saving.",
+        note="This is the text in the main thread alone. A ceiling is an upper bound, not a saving.",
     )
 
 

@@ -1,24 +1,24 @@
-"""The sentences that the scorecard and the page share."""
+"""Numbers as text, and the detailed sentences that `--details` and the page share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from agent_hooks.evaluate.replay.account import CALLS, LEFT_OUT
+from agent_hooks.evaluate.replay.account import CALLS
+from agent_hooks.evaluate.replay.bill import Bill
 from agent_hooks.evaluate.replay.report import CorpusReport, HookReport, Report
 from agent_hooks.evaluate.replay.scoring import MIN_CASES, Score, shortfalls
 from agent_hooks.evaluate.replay.steps import Steps
-from agent_hooks.evaluate.replay.worth import MIN_FINDS, Worth
+from agent_hooks.evaluate.replay.worth import MAX_BREAK_EVEN, MIN_FINDS, Worth
 from agent_hooks.judges import JudgeUsage
 from agent_hooks.trial import Bar
+from replay_corpus.costs import DEFAULT_BYTES_PER_TOKEN
 
 TERMS = "A fix is a case that the baseline missed and the hook got. A break is the reverse."
 ACCOUNT_TERMS = (
-    "The ceiling is the steps that a hook could have saved if the agent had taken every hint: an upper bound, and "
-    "not a saving. The cost is that of carrying its text through each session, in average steps. The break-even is "
-    "cost over ceiling."
+    "A step is one model call. The ceiling is the steps that a hook could have saved if the agent had taken every "
+    "hint: an upper bound, not a saving. The cost is the price of sending its text with each later call. The "
+    "break-even is the share of the ceiling that must really be saved for the hook to pay."
 )
 LIMITS = "A score is not proof that an agent works better."
-UPPER_BOUND = '"At most" is an upper bound, not a saving.'
-_REASONS_SHOWN = 3
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -31,33 +31,40 @@ def cell(value: str | int | float) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
+def dollars(amount: float) -> str:
+    if 0 < abs(amount) < 0.005:
+        return "<$0.01"
+    return f"{'-' if amount < 0 else ''}${abs(amount):,.{0 if abs(amount) >= 99.995 else 2}f}"
+
+
+def share(part: float, whole: float) -> str:
+    percent = 100 * part / whole
+    return "<0.1%" if 0 < percent < 0.05 else f"{percent:.{1 if 0 < percent < 9.95 else 0}f}%"
+
+
+def rounded(number: int) -> str:
+    for size, name in ((10**9, "billion"), (10**6, "million")):
+        if number >= size:
+            return f"{number / size:,.1f} {name}"
+    return f"{number:,}"
+
+
+def listed(items: Sequence[str], limit: int | None = None) -> str:
+    """Such as "a, b and c", or past the limit "a, b and 3 more"."""
+    if limit is not None and len(items) > limit:
+        items = [*items[:limit], f"{len(items) - limit} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def across(report: Report) -> str:
+    return (
+        f" in {count(len(report.repositories), 'repository', 'repositories')}" if report.repositories else ""
+    )
+
+
 def verdict_label(hook: HookReport) -> str:
-    return hook.verdict + (" (preview)" if hook.source == "commits" else "")
-
-
-def opening_lines(report: Report) -> Iterator[str]:
-    """What the user's own sessions spent, and what stood in for them or was left out."""
-    corpus, steps = report.corpus, report.corpus.steps
-    if steps.total:
-        spent = f" and {_rounded(steps.tokens.total)} tokens" if steps.tokens.total else ""
-        spent += f", about ${steps.dollars:,.2f}" if steps.dollars else ""
-        yield (
-            f"Your {count(corpus.sessions_found, 'session')}{_across(report)} took "
-            f"{count(steps.total, 'step')} (model calls){spent}."
-        )
-        share = f"{steps.exploring / steps.total:.0%} of the steps went on finding and reading code."
-        estimated = f" Costs are estimated for {count(steps.estimated, 'step')} with no logged usage."
-        yield share + (estimated if steps.estimated else "")
-    if not steps.total or corpus.source == "commits":
-        yield corpus_line(report)
-    if corpus.skipped:
-        commonest = sorted(corpus.skipped.items(), key=lambda each: -each[1])[:_REASONS_SHOWN]
-        more = ", and more" if len(corpus.skipped) > _REASONS_SHOWN else ""
-        yield f"Skipped: {', '.join(f'{reason} ({number:,})' for reason, number in commonest)}{more}."
-    if not corpus.sessions_found:
-        yield from corpus.problems[:_REASONS_SHOWN]
-    if report.judge:
-        yield f"The judge: {usage_line(report.judge)}"
+    label = "too few cases" if hook.verdict == "insufficient" else hook.verdict
+    return label + (" (preview)" if hook.source == "commits" else "")
 
 
 def corpus_line(report: Report) -> str:
@@ -70,17 +77,30 @@ def corpus_line(report: Report) -> str:
         )
         return (
             f"Preview: {found or 'no sessions were read'}, so the last {count(corpus.sessions, 'commit')} stand in "
-            "for them, without prompts. A preview opens no gate."
+            "for them, without prompts. A preview does not count toward enabling a hook."
         )
-    return f"Read {count(corpus.sessions, 'session')} with {count(corpus.tool_calls, 'tool call')}{_across(report)}."
+    return f"Read {count(corpus.sessions, 'session')} with {count(corpus.tool_calls, 'tool call')}{across(report)}."
 
 
-def tokens_line(steps: Steps) -> str:
-    tokens = steps.tokens
-    return (
-        f"{_rounded(tokens.input)} uncached input, {_rounded(tokens.cache_write)} written to the cache, "
-        f"{_rounded(tokens.cache_read)} read from it, {_rounded(tokens.output)} output."
+def tokens_line(bill: Bill) -> str:
+    tokens = bill.tokens
+    hour = (
+        f" ({share(tokens.cache_write_1h, tokens.cache_write)} for an hour)" if tokens.cache_write_1h else ""
     )
+    return (
+        f"{rounded(tokens.input)} uncached input, {rounded(tokens.cache_write)} written to the cache{hour}, "
+        f"{rounded(tokens.cache_read)} read from it, {rounded(tokens.output)} output."
+    )
+
+
+def token_size_line(bill: Bill) -> str:
+    measured = [f"{model} {ratio:.1f}" for model, ratio in bill.bytes_per_token.items() if ratio]
+    others = [model for model, ratio in bill.bytes_per_token.items() if not ratio]
+    parts = [f"Bytes a token, measured from the logs: {', '.join(measured)}."] if measured else []
+    if others:
+        which = f" for {listed(others)}" if measured else ""
+        parts.append(f"The logs cannot tell{which}, so a token is taken as {DEFAULT_BYTES_PER_TOKEN} bytes.")
+    return " ".join(parts)
 
 
 def search_line(corpus: CorpusReport) -> str:
@@ -112,14 +132,8 @@ def basis_line(hook: HookReport) -> str:
     return f"{count(hook.cases, 'case')} from {count(hook.groups, hook.source.removesuffix('s'))}"
 
 
-def score_line(hook: HookReport) -> str:
-    best = hook.best_control
-    baseline = f"baseline {hook.baseline:.0f}% ({hook.baseline_name});"
-    others = "baseline and" if best.name == hook.baseline_name else baseline
-    return (
-        f"{hook.score:.0f}% of {count(hook.cases, 'case')} right; "
-        f"{others} best control {best.score:.0f}% ({best.name})."
-    )
+def right_line(name: str, hook: HookReport) -> str:
+    return f"{hook.baseline_name} {hook.baseline:.1f}%, {name} {hook.score:.1f}%"
 
 
 def controls_line(hook: HookReport) -> str:
@@ -127,20 +141,8 @@ def controls_line(hook: HookReport) -> str:
     return ", ".join(f"{name} {score:.1f}%" for name, score in ranked)
 
 
-def worth_line(worth: Worth, steps: Steps) -> str:
-    saving = f"Could save at most {_steps(worth.ceiling)} steps" if worth.ceiling else "Could save no step"
-    if worth.cost < 0:
-        return f"{saving}, and replaces more text than it adds."
-    if not worth.pays and steps.finds < MIN_FINDS:
-        return f"{saving} and costs {_steps(worth.cost)}; too few searches yet to judge by."
-    if not worth.pays:
-        return f"{saving} and costs {_steps(worth.cost)}, so it cannot pay for itself."
-    condition = f": pays if {worth.break_even:.0f}% of that is saved" if worth.break_even else ""
-    return f"{saving} and costs {_steps(worth.cost)}{condition}."
-
-
 def account_lines(worth: Worth, steps: Steps) -> list[str]:
-    """The account with its intervals, and all that qualifies it."""
+    """The ceiling and the cost with their intervals, and their limits."""
     ends = ["no limit" if end is None else f"{end:.0f}%" for end in worth.interval]
     lines = [
         f"Over {count(worth.sessions, 'session')} with {count(worth.steps, 'step')}; 95% intervals in brackets.",
@@ -148,9 +150,12 @@ def account_lines(worth: Worth, steps: Steps) -> list[str]:
         f"Cost {worth.cost:,.1f} steps ({_between(worth.cost_interval)}). "
         + ("" if worth.break_even is None else f"Break-even {worth.break_even:.0f}% ({' to '.join(ends)})."),
     ]
-    if steps.dollars:
-        each = steps.dollars / steps.total
-        lines.append(f"In money: at most ${worth.ceiling * each:,.2f} saved, for ${worth.cost * each:,.2f}.")
+    if worth.ceiling_dollars is not None and worth.cost_dollars is not None:
+        lines.append(
+            f"In money, the ceiling is {dollars(worth.ceiling_dollars)} and the cost {dollars(worth.cost_dollars)}."
+        )
+    if worth.cost < 0:
+        lines.append("A negative cost is a saving: the hook replaces more text than it adds.")
     if (calls := worth.parts.get(CALLS)) and (missed := calls.chances - calls.hits):
         lines.append(
             f"Calls that did not help are charged for their text. If each of those {missed:,} also took a step of "
@@ -179,27 +184,22 @@ def gain_line(result: Score) -> str:
 def verdict_line(hook: HookReport) -> str:
     """Why the verdict is what it is."""
     if hook.verdict == "insufficient":
-        return _too_few(hook)
-    return f"The bar is {bar_line(hook.bar)}: {'; '.join(_shortfalls(hook)) or 'it is cleared'}."
+        return too_few(hook)
+    scope = "This judges only pointing at code. " if hook.outside else ""
+    return f"{scope}The bar is {bar_line(hook.bar)}: {'; '.join(shortfalls_of(hook)) or 'it is cleared'}."
 
 
-def reasons(hook: HookReport, corpus: CorpusReport) -> Iterator[str]:
-    """What a reader must know about a verdict: why it is no pass, what it rests on, and what might change it."""
-    if hook.verdict == "insufficient":
-        yield _too_few(hook)
-    elif hook.verdict == "fail":
-        yield f"It fails: {'; '.join(_shortfalls(hook))}."
-    if hook.basis["bundled"]:
-        yield f"This rests on {hook.basis['bundled']:,} bundled cases and {hook.basis['user']:,} of your own."
-    elif (
-        corpus.shallow and hook.source != "questions" and (hook.cases < MIN_CASES or hook.source == "commits")
-    ):
-        yield "This clone is shallow, which costs cases: run `git fetch --unshallow`."
-    causes = [reason.removeprefix(LEFT_OUT) for reason in hook.skipped if reason.startswith(LEFT_OUT)]
-    if causes and not hook.worth:
-        yield f"What it could save in your sessions is not known, as {causes[0]}."
-    if hook.advice:
-        yield hook.advice
+def lead_lines(hook: HookReport) -> list[str]:
+    return [
+        f"{lead.name} is {lead.points:.1f} points ahead (95% interval {_between(lead.interval)})."
+        for lead in hook.controls_ahead
+    ]
+
+
+def setting_lines(hook: HookReport) -> Iterator[str]:
+    """How to use the best control that beat the hook, if a setting does that."""
+    if lead := next((each for each in hook.controls_ahead if each.setting), None):
+        yield f"To use {lead.name}, set {lead.setting} and run `replay-eval` again."
 
 
 def apart_line(reason: str, result: Score) -> str:
@@ -210,33 +210,19 @@ def fault_line(hook: HookReport) -> str:
     return f"The trial had {count(len(hook.faults), 'error')}."
 
 
-def _too_few(hook: HookReport) -> str:
+def too_few(hook: HookReport) -> str:
     return f"A verdict needs {MIN_CASES} cases, and there {'is' if hook.cases == 1 else 'are'} {hook.cases}."
 
 
-def _shortfalls(hook: HookReport) -> list[str]:
-    missed = shortfalls(hook, hook.bar) if hook.cases >= MIN_CASES else []
-    missed += [f"{lead.name} does better" for lead in hook.controls_ahead]
-    return missed + (
-        ["it costs more than half of what it could save"] if hook.worth and hook.worth.fails else []
-    )
-
-
-def _across(report: Report) -> str:
-    return (
-        f" in {count(len(report.repositories), 'repository', 'repositories')}" if report.repositories else ""
-    )
-
-
-def _rounded(number: int) -> str:
-    for size, name in ((10**9, "billion"), (10**6, "million")):
-        if number >= size:
-            return f"{number / size:,.1f} {name}"
-    return f"{number:,}"
-
-
-def _steps(number: float) -> str:
-    return f"{number:,.0f}" if number >= 10 else f"{number:.1f}"
+def shortfalls_of(hook: HookReport) -> list[str]:
+    """Each rule of the gate that the hook misses, as a clause."""
+    missed = []
+    if (worth := hook.worth) and worth.fails:
+        limit = "" if worth.cost > worth.ceiling else f"{MAX_BREAK_EVEN}% of "
+        missed.append(f"it costs more than {limit}what it could save")
+    if hook.controls_ahead:
+        missed.append(f"{hook.controls_ahead[0].name} does clearly better")
+    return missed + (shortfalls(hook, hook.bar, hook.baseline_name) if hook.cases >= MIN_CASES else [])
 
 
 def _between(interval: tuple[float, float]) -> str:

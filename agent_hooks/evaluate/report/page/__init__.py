@@ -6,17 +6,24 @@ from markupsafe import Markup
 from agent_hooks.base.terminal import printable
 from agent_hooks.base.version import __version__
 from agent_hooks.evaluate.replay.report import Report
-from agent_hooks.evaluate.report import views, wording
+from agent_hooks.evaluate.report import bill_summary, hook_summary, views, wording
 from agent_hooks.evaluate.report.page import charts
 from replay_corpus.base.secrets import mask_secrets
 
-# Of each hook's fixes, and of its breaks. Past this a phone struggles with the page.
+# The most fixes, and the most breaks, that are listed for a hook. With more, a phone struggles with the page.
 _CASES_SHOWN = 2000
 
 
 def render_page(report: Report) -> str:
     return render(
-        "report.html", report=report, wording=wording, views=views, charts=charts, shown=_CASES_SHOWN
+        "report.html",
+        report=report,
+        bill_summary=bill_summary,
+        hook_summary=hook_summary,
+        wording=wording,
+        views=views,
+        charts=charts,
+        shown=_CASES_SHOWN,
     )
 
 

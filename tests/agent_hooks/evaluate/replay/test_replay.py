@@ -33,10 +33,11 @@ def test_the_report_has_the_contracts_fields(record, replay):
 def test_the_scorecard_says_what_was_compared_and_what_to_do_next(record):
     record(7)[0].with_name("notes.jsonl").write_text("not a log\n")
     short = command("replay-eval", "--hook", "toy").stdout
-    assert short.startswith("Your 7 sessions took 42 steps")
+    assert short.startswith("Your 7 sessions took 42 model calls.")
+    assert "$" not in short
     for expected in (
-        "toy  PASS",
-        "80% of 35 cases right; baseline and best control 20% (documents).",
+        "toy  PASS  off",
+        "Right in 80% of 35 cases, against 20% for documents.",
         "estimated",
         "`agent-hooks enable toy`",
     ):
