@@ -8,7 +8,7 @@ from agent_hooks.plugin_loader import add_commands
 
 
 def agent_hooks_app(wanted: str = "") -> typer.Typer:
-    """If a plugin has the command `wanted`, the app has no other. Loading them all is a tenth of a warm map."""
+    """Build the app. If `wanted` is a plugin's command, the others are left out, which saves importing them."""
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)
     add_commands(load_catalog().values(), app)

@@ -1,54 +1,85 @@
 """The commands that change a host's files: `install` and `uninstall`."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from agent_hooks.base.errors import InputError
 from agent_hooks.base.options import RepoOption
-from agent_hooks.base.repo import find_repo
+from agent_hooks.base.repo import Repo, find_repo
 from agent_hooks.base.terminal import printable
 from agent_hooks.hosts import NAMES, find_host
 
 if TYPE_CHECKING:
     from agent_hooks.hosts.setup import Plan
 
-HostArgument = Annotated[
-    str, typer.Argument(metavar="HOST", help=f"{', '.join(NAMES)}.", autocompletion=lambda: list(NAMES))
-]
+_HOST = typer.Argument(
+    metavar="HOST", help=f"The agent: {', '.join(NAMES)}.", autocompletion=lambda: list(NAMES)
+)
+HostArgument = Annotated[str, _HOST]
 SharedOption = Annotated[
-    bool, typer.Option("--shared", help="Use the repository's files, for a team to commit.")
+    bool, typer.Option("--shared", help="Change the repository's files, for a team to commit, and not yours.")
 ]
-DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the change, and make none.")]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
 
 
 def install(
     host: HostArgument, shared: SharedOption = False, dry_run: DryRunOption = False, repo: RepoOption = None
 ) -> None:
-    """Make an agent call the suite. Hooks still stay off until they are enabled.
+    """Connect an agent. Hooks stay off until you enable them.
 
     Example: agent-hooks install claude-code --dry-run
     """
     from agent_hooks.hosts.setup import plan_install
 
-    plan = plan_install(find_host(host), find_repo(repo) if shared else None)
-    _show_or_apply(plan, dry_run, f"{host} is already set up; nothing to change.")
-    if not dry_run:
-        for step in plan.next_steps():
-            print(step)
-        print(
-            "Next: `agent-hooks status` shows which hooks are on, and `agent-hooks doctor` checks the setup."
-        )
+    agent, project = find_host(host), find_repo(repo)
+    plan = plan_install(agent, project if shared else None)
+    _show_or_apply(plan, dry_run, f"{host} is already connected; nothing to change.")
+    if dry_run:
+        return
+    for step in filter(None, [*plan.next_steps(), agent.tool_advice(project.root)]):
+        print(printable(step))
+    if agent.route:
+        print(f"Failed model calls reach the hooks only if you start it with `agent-hooks run {host}`.")
+    print("Next: `agent-hooks status` shows which hooks are on, and `agent-hooks doctor` checks the setup.")
 
 
 def uninstall(
-    host: HostArgument, shared: SharedOption = False, dry_run: DryRunOption = False, repo: RepoOption = None
+    host: Annotated[
+        str | None,
+        typer.Argument(metavar="[HOST]", help=_HOST.help, autocompletion=lambda: list(NAMES)),
+    ] = None,
+    everything: Annotated[
+        bool,
+        typer.Option("--all", help="Disconnect every agent, and turn off every hook in every repository."),
+    ] = False,
+    purge: Annotated[
+        bool,
+        typer.Option("--purge", help="With --all: also delete trial results, the record of use and caches."),
+    ] = False,
+    shared: SharedOption = False,
+    dry_run: DryRunOption = False,
+    repo: RepoOption = None,
 ) -> None:
-    """Undo `install`, and keep all else in the agent's files.
+    """Disconnect an agent, or undo everything with --all.
 
-    Example: agent-hooks uninstall codex
+    Your own settings in the agents' files are kept.
+
+    Example: agent-hooks uninstall --all
     """
+    from agent_hooks.cli.uninstall_all import uninstall_all
     from agent_hooks.hosts.setup import plan_uninstall
 
+    if everything == (host is not None):
+        raise InputError(f"give either --all, or one agent of {', '.join(NAMES)}")
+    if host is None:
+        project = find_repo(repo) if shared else _repo_if_any(repo)
+        uninstall_all(project, shared=shared, purge=purge, dry_run=dry_run)
+        return
+    if purge:
+        raise InputError("--purge deletes what all agents share, so it needs --all")
     plan = plan_uninstall(find_host(host), find_repo(repo) if shared else None)
     whom = "this repository" if shared else "you"
     _show_or_apply(plan, dry_run, f"{host} is not set up for {whom}; nothing to change.")
@@ -57,5 +88,17 @@ def uninstall(
             print(printable(f"{path} still calls the suite, in a command that `install` did not write."))
 
 
+def _repo_if_any(named: Path | None) -> Repo | None:
+    with suppress(OSError):  # the working directory was deleted
+        return find_repo(named)
+    return None
+
+
 def _show_or_apply(plan: "Plan", dry_run: bool, if_unchanged: str) -> None:
-    print((plan.diff() if dry_run else "\n".join(plan.apply().summary())) or if_unchanged)
+    from agent_hooks.cli.changes import changing_settings
+
+    if dry_run:
+        print(plan.diff() or if_unchanged)
+        return
+    with changing_settings(plan.repo):
+        print("\n".join(plan.apply().summary()) or if_unchanged)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import typer
 
-from agent_hooks.base.errors import InputError, Refusal
+from agent_hooks.base.errors import InputError, Refusal, describe_error
 from agent_hooks.base.terminal import one_line
 from replay_corpus.base.git import GitError
 
@@ -65,8 +65,8 @@ def _outcome(make_app: Callable[[], typer.Typer], program: str) -> tuple[int, st
     except Refusal as error:
         return 1, str(error)
     except SystemExit as error:
-        if isinstance(error.__context__, BrokenPipeError):  # Typer takes a reader that left for a failure
+        if isinstance(error.__context__, BrokenPipeError):  # Typer treats a closed pipe as a failure
             return 0, ""
         raise
     except OSError as error:
-        return 2, f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+        return 2, describe_error(error)

@@ -1,7 +1,7 @@
 """`agent-hooks setup`: from a fresh install to hooks that run, in one command."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,7 +9,11 @@ from agent_hooks.base.errors import InputError, Refusal
 from agent_hooks.base.options import RepoOption
 from agent_hooks.base.terminal import one_line
 from agent_hooks.gate.gate import Gate
+from agent_hooks.hosts import NAMES, find_host
 from agent_hooks.runtime import Runtime, open_gate
+
+if TYPE_CHECKING:
+    from agent_hooks.cli.setup_plan import SetupPlan
 
 
 def setup(
@@ -19,10 +23,20 @@ def setup(
         bool, typer.Option("--download", help="Download models without asking. --yes alone never does.")
     ] = False,
     repo: RepoOption = None,
+    host: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--host",
+            metavar="HOST",
+            help=f"Connect only this agent: {', '.join(NAMES)}. Can be repeated.",
+            autocompletion=lambda: list(NAMES),
+        ),
+    ] = None,
 ) -> None:
-    """Score the hooks on your sessions, switch on those that pass, and connect your agents.
+    """Score the hooks, turn on those that pass, and connect your agents.
 
-    It shows each change first, and can be run again.
+    The hooks are scored on your past sessions in this repository. You see every change before it is made, and
+    `agent-hooks uninstall --all` undoes them all. It is safe to run again.
 
     Example: agent-hooks setup --dry-run
     """
@@ -32,6 +46,7 @@ def setup(
     from agent_hooks.evaluate.report.scorecard import print_scorecard
     from agent_hooks.hosts.setup import present_hosts
 
+    named = [find_host(name) for name in dict.fromkeys(host or ())]
     opened = open_gate(repo)
     gate, hosts = Gate(opened.repo._replace(folder=""), catalog=opened.catalog), present_hosts()
     print(one_line(f"Repository: {gate.repo.home}"))
@@ -43,11 +58,14 @@ def setup(
     report = run_replay([gate], ReplayOptions(names=names, leaves_receipts=False))
     print_scorecard(report)
 
-    plan = make_plan(gate, report, hosts)
+    plan = make_plan(gate, report, named or hosts, hosts_are_named=bool(named))
+    if may_ask and not named:
+        _choose_agents(plan)
     print("", *plan.describe(), sep="\n")
     if dry_run:
-        print("\nThis was a dry run, so nothing was changed.")
+        print(*plan.where_hooks_act(), "\nThis was a dry run, so nothing was changed.", sep="\n")
         return
+    plan.check()
     if has_changes := plan.has_changes:
         agreed = yes or _ask("\nMake these changes?")
         if agreed is None:
@@ -59,6 +77,17 @@ def setup(
     if has_changes:
         print("\nDone.")
     print(*plan.afterword(), sep="\n")
+
+
+def _choose_agents(plan: "SetupPlan") -> None:
+    """Ask about each agent that is not connected yet, unless the plan has only one agent."""
+    if len(plan.installs) < 2:
+        return
+    new = [install.host.name for install in plan.installs if not install.host.hook_files(None)]
+    if new:
+        print()
+    declined = [name for name in new if not _ask(f"Connect {name}?", default=True)]
+    plan.installs = [install for install in plan.installs if install.host.name not in declined]
 
 
 def _offer_downloads(gate: Gate, names: list[str], *, agreed: bool, may_ask: bool) -> None:
@@ -78,10 +107,11 @@ def _offer_downloads(gate: Gate, names: list[str], *, agreed: bool, may_ask: boo
                 runtime.warn(f"going on without {download.description}: {error}")
 
 
-def _ask(question: str) -> bool | None:
-    """None if the input has ended."""
+def _ask(question: str, *, default: bool = False) -> bool | None:
+    """The user's yes or no, or None if the input has ended."""
     try:
-        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+        answer = input(f"{question} [{'Y/n' if default else 'y/N'}] ").strip().lower()
+        return answer in ("y", "yes") if answer else default
     except EOFError:
         print()
         return None

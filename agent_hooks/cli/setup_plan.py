@@ -4,15 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from agent_hooks.base.dirs import config_file
-from agent_hooks.base.errors import InputError
-from agent_hooks.base.terminal import one_line
+from agent_hooks.base.errors import InputError, describe_error
+from agent_hooks.base.files import check_writable
+from agent_hooks.base.terminal import one_line, printable
+from agent_hooks.base.transaction import all_or_nothing
 from agent_hooks.cli.advice import acceptable_result, describe_receipt
+from agent_hooks.cli.changes import changing_settings
+from agent_hooks.cli.failed_calls import reach_by_agent
 from agent_hooks.evaluate.replay.receipt import record_result
 from agent_hooks.evaluate.replay.report import HookReport, Report
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.receipts import Receipt, save_receipt
 from agent_hooks.gate.settings import ENABLED
-from agent_hooks.gate.states import State
+from agent_hooks.gate.states import State, repo_option
 from agent_hooks.gate.switches import switch
 from agent_hooks.hosts import installed_hosts
 from agent_hooks.hosts.host import Host
@@ -24,7 +28,7 @@ from agent_hooks.plugin_loader import load_hook
 class SetupPlan:
     gate: Gate
     results: Mapping[str, HookReport]
-    """A receipt can open or shut the gate, so these leave theirs only when the plan is applied."""
+    """The trials' results. Their receipts can turn a hook on or off, so only `apply` saves them."""
     gate_changes: list[str] = field(default_factory=list)
     accept: list[Receipt] = field(default_factory=list)
     enable: list[str] = field(default_factory=list)
@@ -50,36 +54,70 @@ class SetupPlan:
             yield f"  Enable {name} for {scope}: {one_line(str(config_file()))}"
         for install in self.installs:
             if install.changes:
-                yield f"  Install into {install.host.name}: {one_line(', '.join(map(str, install.paths)))}"
+                yield f"  Connect {install.host.name}: {one_line(', '.join(map(str, install.paths)))}"
         yield from (f"  {one_line(note)}" for note in self.notes)
 
+    def check(self) -> None:
+        """Raise `InputError` if the config cannot be written. The agents' files were checked while planning."""
+        if self.enable:
+            with all_or_nothing():
+                check_writable(config_file())
+
     def apply(self) -> None:
-        for name, scored in self.results.items():
-            record_result(self.gate, name, scored)
-        for result in self.accept:
-            save_receipt(result, self.gate.repo)
-        for name in self.enable:
-            switch(self.gate, name, on=True, force=False, shared=False)
-        self.installs = [install.apply() for install in self.installs]
+        """Make every change or none."""
+        with changing_settings(self.gate.repo), all_or_nothing():
+            for name, scored in self.results.items():
+                record_result(self.gate, name, scored, must_save=True)
+            for result in self.accept:
+                save_receipt(result, self.gate.repo)
+            for name in self.enable:
+                switch(self.gate, name, on=True, force=False, shared=False)
+            self.installs = [install.apply() for install in self.installs]
+
+    def where_hooks_act(self) -> Iterator[str]:
+        """For the hooks that decide on failed calls, a line for each agent."""
+        connected = {*installed_hosts(self.gate.repo), *(install.host.name for install in self.installs)}
+        for name in self._offering("decide"):
+            if agents := reach_by_agent(connected):
+                yield f"\nWhere {name} acts:"
+                yield from (f"  It {one_line(reach.text)}" for reach in agents.values())
 
     def afterword(self) -> Iterator[str]:
-        """What the user must still do, and how to undo it all."""
+        """What is on now, what the user must still do, and how to undo it."""
+        where = repo_option(self.gate.repo)
         if not self.on:
-            yield "No hook is on. Run `agent-hooks setup` again once you have more sessions."
+            yield one_line(
+                f"No hook is on. Run `agent-hooks setup{where}` again once you have more sessions."
+            )
             return
         yield f"On: {', '.join(self.on)}."
-        steps = [f"{install.host.name}: {step}" for install in self.installs for step in install.next_steps()]
-        if not self.installs:
-            steps.append("Connect an agent with `agent-hooks install HOST`, or call the hooks from Python.")
-        if steps:
+        yield from self.where_hooks_act()
+        if steps := list(self._steps_left()):
             yield "\nStill to do:"
             yield from (f"  {one_line(step)}" for step in steps)
-        yield "\nAfter some sessions, `agent-hooks impact` shows whether the hooks were used."
+        yield printable(
+            f"\nAfter some sessions, `agent-hooks impact{where}` shows whether the hooks were used."
+        )
         if not any(map(self.gate.holdout, self.on)):
-            yield f"To learn whether one helps, add a holdout: `agent-hooks enable {self.on[0]} --holdout 50`."
-        yield "\nTo undo it all:"
-        yield from (f"  agent-hooks disable {name}" for name in self.on)
-        yield from (f"  agent-hooks uninstall {install.host.name}" for install in self.installs)
+            command = f"agent-hooks enable {self.on[0]} --holdout 50{where}"
+            yield printable(f"To learn whether one helps, keep it off in half of them: `{command}`.")
+        yield "\nTo undo it all, from any folder:\n  agent-hooks uninstall --all"
+        parts = [
+            f"disable {self.on[0]}{where}",
+            *(f"uninstall {each.host.name}" for each in self.installs[:1]),
+        ]
+        yield printable(f"Or a part, as in {' or '.join(f'`agent-hooks {part}`' for part in parts)}.")
+
+    def _steps_left(self) -> Iterator[str]:
+        for install in self.installs:
+            host = install.host
+            tools = host.tool_advice(self.gate.repo.root) if self._offering("tools") else ""
+            yield from (f"{host.name}: {step}" for step in (*install.next_steps(), tools) if step)
+        if not self.installs and not installed_hosts(self.gate.repo):
+            yield "Connect an agent with `agent-hooks install HOST`, or call the hooks from Python."
+
+    def _offering(self, offer: str) -> list[str]:
+        return [name for name in self.on if offer in self.gate.catalog[name].offers]
 
 
 def hooks_to_score(gate: Gate) -> list[str]:
@@ -89,15 +127,20 @@ def hooks_to_score(gate: Gate) -> list[str]:
     ]
 
 
-def make_plan(gate: Gate, report: Report, hosts: Sequence[Host]) -> SetupPlan:
+def make_plan(gate: Gate, report: Report, hosts: Sequence[Host], *, hosts_are_named: bool) -> SetupPlan:
+    """An agent whose files cannot be changed is left out. If the user named it, that raises `InputError`."""
     plan = SetupPlan(gate, report.hooks)
     for name, result in report.hooks.items():
         _plan_hook(plan, name, result)
     for host in hosts if plan.on else ():
         try:
-            plan.installs.append(plan_install(host))
-        except InputError as error:  # one agent's broken file must not hold up the others
-            plan.notes.append(f"{host.name} is left out: {error}")
+            install = plan_install(host)
+            install.check()
+            plan.installs.append(install)
+        except (InputError, OSError) as error:
+            if hosts_are_named:
+                raise InputError(f"{describe_error(error)}. Nothing was changed.") from None
+            plan.notes.append(f"{host.name} is left out: {describe_error(error)}.")
     return plan
 
 
@@ -119,7 +162,7 @@ def _plan_hook(plan: SetupPlan, name: str, result: HookReport) -> None:
         plan.gate_changes.append(f"Stop {name}: it now fails its trial.")
     elif not (passed or shared):
         failed |= status.trial_state is State.FAILED
-        cause = "it failed its trial" if failed else "your sessions give too few cases to judge it"
+        cause = "it failed its trial" if failed else "there are too few sessions to score it"
         plan.notes.append(f"{name} stays off: {cause}.")
     elif reason := _kept_off(gate, name):
         plan.notes.append(f"{name} passes, and stays off: {reason}")
@@ -130,12 +173,11 @@ def _plan_hook(plan: SetupPlan, name: str, result: HookReport) -> None:
 
 
 def _kept_off(gate: Gate, name: str) -> str:
-    """Why a hook that passed should not be enabled unasked, or "". After a full undo, the user starts afresh."""
+    """Why a hook that passed is left off, or "". An old `disable` no longer counts once no agent is connected."""
     origin = gate.config.origins.get((name, ENABLED.name))
     if origin is None or gate.status(name).enabled:
         return ""
     if not origin.startswith(str(config_file())):
-        return f"{origin} switches it off."
-    return (
-        f"you disabled it. `agent-hooks enable {name}` switches it on." if installed_hosts(gate.repo) else ""
-    )
+        return f"{origin} turns it off."
+    command = f"agent-hooks enable {name}{repo_option(gate.repo)}"
+    return f"you disabled it. `{command}` turns it on." if installed_hosts(gate.repo) else ""

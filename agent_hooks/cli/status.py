@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from agent_hooks.base.options import JsonOption, RepoOption
@@ -9,6 +10,7 @@ from agent_hooks.base.terminal import printable
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.receipts import Receipt
 from agent_hooks.gate.settings import HookInfo
+from agent_hooks.gate.states import State
 from agent_hooks.gate.verdicts import MEASURE_NAMES, read_verdicts
 from agent_hooks.live.usage import Line, read_records
 from agent_hooks.plugin_loader import load_hook
@@ -25,7 +27,7 @@ _USE_LABELS = {
 
 
 def status(repo: RepoOption = None, as_json: JsonOption = False) -> None:
-    """Show which hooks are on, why, where they act, and how much they were used.
+    """Show which hooks are on, why, and where they act.
 
     Example: agent-hooks status --json
     """
@@ -33,8 +35,8 @@ def status(repo: RepoOption = None, as_json: JsonOption = False) -> None:
 
     gate = open_gate(repo)
     recorded = [line for record in read_records(gate.repo) for line in record]
-    hooks = {entry.name: _describe(gate, entry, recorded) for entry in gate.hooks}
     hosts = installed_hosts(gate.repo)
+    hooks = {entry.name: _describe(gate, entry, recorded, hosts) for entry in gate.hooks}
     if as_json:
         print(
             json.dumps(
@@ -44,19 +46,21 @@ def status(repo: RepoOption = None, as_json: JsonOption = False) -> None:
         return
     lines = [
         f"Repository: {gate.repo.home}",
-        f"Agents: {', '.join(hosts) or 'none (`agent-hooks setup`, or `agent-hooks install HOST`)'}",
+        f"Connected agents: {', '.join(hosts) or 'none. Run `agent-hooks setup`, or `agent-hooks install HOST`.'}",
     ]
     for name, hook in hooks.items():
-        lines += ["", f"{name}: {'on' if hook['active'] else 'off'} ({hook['reason']})"]
+        lines += ["", f"{name}: {'on' if hook['active'] else 'off'} ({hook['reason']}){_caveat(hook)}"]
         lines += [f"  {label:<7} {text}" for label, text in _details(hook) if text]
     print(printable("\n".join(lines)))
 
 
-def _describe(gate: Gate, entry: HookInfo, lines: list[Line]) -> dict[str, Any]:
+def _describe(gate: Gate, entry: HookInfo, lines: list[Line], hosts: list[str]) -> dict[str, Any]:
     from agent_hooks.cli.advice import next_step
+    from agent_hooks.cli.failed_calls import reach_by_agent
 
     status = gate.status(entry.name)
     receipt = status.receipt
+    agents = reach_by_agent(hosts) if status.active and "decide" in entry.offers else {}
     return {
         "enabled": status.enabled,
         "active": status.active,
@@ -66,6 +70,7 @@ def _describe(gate: Gate, entry: HookInfo, lines: list[Line]) -> dict[str, Any]:
         "basis": receipt.basis if receipt else None,
         "receipt": receipt._asdict() if receipt else None,
         "acts": load_hook(entry).acts,
+        "agents": {name: reach._asdict() for name, reach in agents.items()},
         "next": next_step(gate, entry.name),
         "holdout": gate.holdout(entry.name),
         "use": _count_use([line for line in lines if line["hook"] == entry.name]),
@@ -95,21 +100,23 @@ def _count_use(lines: list[Line]) -> dict[str, int]:
     }
 
 
-def _details(hook: dict[str, Any]) -> list[tuple[str, str]]:
+def _caveat(hook: dict[str, Any]) -> str:
+    missed = [name for name, reach in hook["agents"].items() if not reach["acts"]]
+    return f", but not in {', '.join(missed)} as usually started" if missed else ""
+
+
+def _details(hook: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """The label and text of each line under a hook."""
     from agent_hooks.cli.advice import describe_receipt
 
+    if any((hook["basis"] or {}).values()) and hook["state"] != State.OUTDATED:
+        yield "trial", describe_receipt(Receipt(**hook["receipt"]))
+    places = [f"It {reach['text']}" for reach in hook["agents"].values()] or [hook["acts"]]
+    yield from (("" if number else "acts", text) for number, text in enumerate(places))
+    if hook["holdout"]:
+        yield "holdout", f"off in {hook['holdout']}% of sessions, so that `agent-hooks impact` can compare"
     counts = ", ".join(f"{_USE_LABELS[key]} {count:,}" for key, count in hook["use"].items() if count)
-    return [
-        (
-            "basis",
-            describe_receipt(Receipt(**hook["receipt"])) if any((hook["basis"] or {}).values()) else "",
-        ),
-        ("acts", hook["acts"]),
-        (
-            "holdout",
-            f"off in {hook['holdout']}% of sessions, for `agent-hooks impact`" if hook["holdout"] else "",
-        ),
-        ("use", counts or ("no session yet" if hook["active"] else "")),
-        ("worse", hook["worse"]),
-        ("next", hook["next"]),
-    ]
+    yield "use", counts or ("no session yet" if hook["active"] else "")
+    if hook["state"] != State.WORSE:  # there the reason says it
+        yield "worse", hook["worse"]
+    yield "next", hook["next"]

@@ -21,7 +21,9 @@ _Shared = Annotated[bool, typer.Option("--shared", help="Write the repository's 
 
 def enable(
     name: _Name,
-    force: Annotated[bool, typer.Option("--force", help="Switch it on without a passing receipt.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Turn it on even if it has not passed its trial.")
+    ] = False,
     shared: _Shared = False,
     repo: RepoOption = None,
     holdout: Annotated[
@@ -30,23 +32,24 @@ def enable(
             metavar="PERCENT",
             min=0,
             max=100,
-            help="Keep it off in this share of sessions, chosen at random, for `impact` to compare. 0 ends that.",
+            help="Keep it off in this share of sessions, chosen at random, so that `impact` can compare. 0 stops that.",
         ),
     ] = None,
 ) -> None:
-    """Switch a hook on, if it passes its trial.
+    """Turn a hook on, if it passes its trial.
 
-    The trial is run now if there is no receipt for the present settings.
+    The trial scores it on your past sessions, and runs now unless it has already run with these settings.
 
     Example: agent-hooks enable NAME --holdout 50
     """
+    from agent_hooks.base.transaction import all_or_nothing
+    from agent_hooks.cli.changes import changing_settings
+    from agent_hooks.gate.sharing import share
     from agent_hooks.gate.switches import shared_file, switch
     from agent_hooks.gate.team import read_team_file
-    from agent_hooks.hosts import installed_hosts
-    from agent_hooks.plugin_loader import load_hook
 
     gate = open_gate(repo)
-    entry = gate.hook(name)
+    gate.hook(name)
     if gate.status(name).state is State.NO_EFFECT:
         raise Refusal(f"{name} cannot be enabled: {gate.status(name).cause}")
     if shared:
@@ -54,31 +57,37 @@ def enable(
         read_team_file(gate.repo)
     if not force:
         _require_pass(Gate(gate.repo._replace(folder=""), catalog=gate.catalog), name)
-    file = switch(gate, name, on=True, force=force, shared=shared, holdout=holdout)
-    overrule_verdict(gate.repo, name)
+    was_worse = gate.status(name).state is State.WORSE
+    with changing_settings(gate.repo), all_or_nothing():
+        file = switch(gate, name, on=True, force=force, shared=shared, holdout=holdout)
+        overrule_verdict(gate.repo, name)
+        team_file_changed = shared and share(gate, name, holdout)
+    gate = Gate(gate.repo, catalog=gate.catalog)
     _confirm(gate, name, file, on=True, shared=shared)
+    if was_worse:
+        print(
+            "`impact` had found sessions worse with it on, and turns it off again if more sessions show the same."
+        )
     if shared:
-        _share(gate, name, holdout, force=force)
-    _explain_holdout(Gate(gate.repo, catalog=gate.catalog), name)
-    if acts := load_hook(entry).acts:
-        print(f"Where it acts: {acts}")
-    for other in entry.uses:
-        if not gate.is_active(other):
-            print(f"It works through {other}, which is off. Next: `agent-hooks enable {other}`.")
-    if not installed_hosts(gate.repo):
-        print("No agent is connected yet. Next: `agent-hooks install HOST`, such as claude-code.")
+        _explain_sharing(gate, name, team_file_changed, force=force)
+    _explain_holdout(gate, name)
+    _explain_where_it_acts(gate, name)
 
 
 def disable(name: _Name, shared: _Shared = False, repo: RepoOption = None) -> None:
-    """Switch a hook off. Its receipt is kept.
+    """Turn a hook off. The result of its trial is kept.
 
     Example: agent-hooks disable NAME
     """
+    from agent_hooks.base.transaction import all_or_nothing
+    from agent_hooks.cli.changes import changing_settings
     from agent_hooks.gate.switches import switch
 
     gate = open_gate(repo)
     gate.hook(name)
-    _confirm(gate, name, switch(gate, name, on=False, force=False, shared=shared), on=False, shared=shared)
+    with changing_settings(gate.repo), all_or_nothing():
+        file = switch(gate, name, on=False, force=False, shared=shared)
+    _confirm(Gate(gate.repo, catalog=gate.catalog), name, file, on=False, shared=shared)
 
 
 def _require_pass(gate: Gate, name: str) -> None:
@@ -115,14 +124,33 @@ def _run_trial(gate: Gate, name: str) -> None:
         raise Refusal(f"{name} was not enabled. {step} `--force` enables it anyway.")
 
 
-def _share(gate: Gate, name: str, holdout: int | None, *, force: bool) -> None:
-    from agent_hooks.gate.sharing import share, shared_result
+def _explain_where_it_acts(gate: Gate, name: str) -> None:
+    from agent_hooks.cli.failed_calls import reach_by_agent
+    from agent_hooks.hosts import installed_hosts
+    from agent_hooks.plugin_loader import load_hook
+
+    entry, connected = gate.catalog[name], installed_hosts(gate.repo)
+    if "decide" in entry.offers and (agents := reach_by_agent(connected)):
+        for reach in agents.values():
+            print(one_line(f"It {reach.text}"))
+    elif acts := load_hook(entry).acts:
+        print(f"Where it acts: {acts}")
+    for other in entry.uses:
+        if not gate.is_active(other):
+            command = f"agent-hooks enable {other}{repo_option(gate.repo)}"
+            print(one_line(f"It works through {other}, which is off. Next: `{command}`."))
+    if not connected:
+        print("No agent is connected yet. Next: `agent-hooks install HOST`, such as claude-code.")
+
+
+def _explain_sharing(gate: Gate, name: str, team_file_changed: bool, *, force: bool) -> None:
+    from agent_hooks.gate.sharing import shared_result
     from agent_hooks.gate.team import team_file
 
-    if share(gate, name, holdout):
+    if team_file_changed:
         print(one_line(f"Wrote {team_file(gate.repo)}. Commit both files."))
     if force:
-        print("The force is personal: it is in your own config, and does not open the gate for colleagues.")
+        print("--force is personal: it is in your own config, and does not turn the hook on for colleagues.")
     if shared_result(gate, name):
         print("Colleagues who have too few sessions can accept the shared result in `agent-hooks setup`.")
 
@@ -140,8 +168,7 @@ def _explain_holdout(gate: Gate, name: str) -> None:
             print(f"Only Claude Code tells tools which session they are in. In other agents {elsewhere}.")
 
 
-def _confirm(before: Gate, name: str, file: Path, *, on: bool, shared: bool) -> None:
-    gate = Gate(before.repo, catalog=before.catalog)
+def _confirm(gate: Gate, name: str, file: Path, *, on: bool, shared: bool) -> None:
     status = gate.status(name)
     everywhere = "in every repository that has no setting of its own"
     scope = everywhere if gate.catalog[name].user_wide and not shared else f"in {gate.repo.home}"

@@ -1,39 +1,25 @@
 """Writing `enabled`, `force` and holdouts into config files, keeping all else in them as it is."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import filelock
 import tomlkit
 
-from agent_hooks.base.dirs import config_file, state_dir
+from agent_hooks.base.dirs import config_file
 from agent_hooks.base.errors import InputError
-from agent_hooks.base.files import read_text, write_atomic
+from agent_hooks.base.files import check_writable, read_text, write_atomic
 from agent_hooks.base.repo import Repo
-from agent_hooks.gate.config import FORMAT, MAX_BYTES, SHARED_FILE, sections_for
+from agent_hooks.gate.config import FORMAT, MAX_BYTES, SHARED_FILE, read_document, sections_for
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.settings import ENABLED, FORCE, HOLDOUT_TABLE
 from agent_hooks.gate.team import team_file
 from replay_corpus.base.folders import private_dir
 
 _Keys = tuple[str, ...]
-_LOCK_WAIT = 10
+_SWITCHES = (ENABLED.name, FORCE.name)
 
 
-@contextmanager
-def _one_at_a_time() -> Iterator[None]:
-    """Two commands that read the same file would each write it without the other's change."""
-    with ExitStack() as stack:
-        with suppress(OSError):  # a state folder that cannot be written must not stop `disable`
-            stack.enter_context(
-                filelock.FileLock(private_dir(state_dir()) / "config.lock", _LOCK_WAIT, 0o600)
-            )
-        yield
-
-
-@_one_at_a_time()
 def switch(gate: Gate, name: str, *, on: bool, force: bool, shared: bool, holdout: int | None = None) -> Path:
     """Switch a hook on or off, and return the file that says so. Forcing is always the user's own choice."""
     team = _ConfigFile(shared_file(gate.repo)) if shared else None
@@ -42,7 +28,7 @@ def switch(gate: Gate, name: str, *, on: bool, force: bool, shared: bool, holdou
     here: _Keys = ("repo", section, name)
     own = (name,) if gate.catalog[name].user_wide else here
 
-    for key in (ENABLED.name, FORCE.name):
+    for key in _SWITCHES:
         user.remove(here, key)  # it would override what is written below
     user.remove(own, FORCE.name)
     if team:
@@ -53,7 +39,7 @@ def switch(gate: Gate, name: str, *, on: bool, force: bool, shared: bool, holdou
             user.set(here, ENABLED.name, on)
     if holdout is not None:
         user.remove((*here[:-1], HOLDOUT_TABLE), name)
-        if not team:  # a team's is in its own file
+        if not team:  # a team's holdout is in the team file
             user.set((*here[:-1], HOLDOUT_TABLE), name, holdout)
     if force:
         user.set(own, FORCE.name, True)
@@ -64,6 +50,43 @@ def switch(gate: Gate, name: str, *, on: bool, force: bool, shared: bool, holdou
     if team and team.changed:
         team.save(mode=0o644)
     return (team or user).path
+
+
+def clear_switches(*, dry_run: bool) -> list[tuple[str, str]]:
+    """Set `enabled` and `force` to false in the user's config, for every hook and repository.
+
+    Returns each hook that was enabled, with its repository, or "" if it was enabled for all.
+    """
+    tables = list(_tables(read_document(config_file())))
+    user = _ConfigFile(config_file())
+    for keys, table in tables:
+        for key in _SWITCHES:
+            if table.get(key) is True:
+                user.set(keys, key, False)
+    if user.changed and not dry_run:
+        user.save(mode=0o600)
+    return [(keys[-1], "".join(keys[1:-1])) for keys, table in tables if table.get(ENABLED.name) is True]
+
+
+def config_has_own_settings() -> bool:
+    """Whether the user's config holds anything that `enable` and `disable` do not write, comments included."""
+    try:
+        tables = _tables(read_document(config_file()))
+        has_settings = any(table.keys() - _SWITCHES for keys, table in tables if keys[-1] != HOLDOUT_TABLE)
+        return has_settings or "#" in _ConfigFile(config_file()).document.as_string()
+    except InputError:
+        return True
+
+
+def _tables(document: dict[str, Any]) -> Iterator[tuple[_Keys, dict[str, Any]]]:
+    """Each table of a config with its key path, those in the repositories' sections included."""
+    sections = document.get("repo")
+    scopes: dict[_Keys, Any] = {(): {name: table for name, table in document.items() if name != "repo"}}
+    if isinstance(sections, dict):
+        scopes |= {("repo", path): section for path, section in sections.items()}
+    for keys, scope in scopes.items():
+        for name, table in scope.items() if isinstance(scope, dict) else [("", scope)]:
+            yield (*keys, name), table if isinstance(table, dict) else {"": table}
 
 
 def shared_file(repo: Repo) -> Path:
@@ -120,4 +143,5 @@ class _ConfigFile:
             raise InputError(
                 f"{self.path} cannot name a repository whose path is not UTF-8: use --shared"
             ) from None
+        check_writable(self.path)
         write_atomic(self.path, data, mode=mode)

@@ -42,28 +42,20 @@ def read_verdicts(repo: Repo) -> dict[str, Verdict]:
     return {}
 
 
-def save_verdict(repo: Repo, hook: str, measures: list[str], sessions: int) -> bool:
-    """Store what a comparison of this many sessions found. Returns whether that newly keeps the hook off.
+def save_verdict(repo: Repo, hook: str, measures: list[str], sessions: int) -> None:
+    """Store the measures, if any, on which a comparison of this many sessions found the hook worse.
 
     Only a comparison of more sessions replaces a verdict, and none turns a hook back on.
     """
     verdicts = read_verdicts(repo)
     earlier = verdicts.get(hook)
-    kept_off = earlier is not None and not earlier.overruled
-    if earlier and earlier.sessions is None:  # these may be the very sessions that the user overruled
-        if not measures:
-            return False
-        verdicts[hook] = earlier._replace(sessions=sessions)
-    elif earlier and sessions <= (earlier.sessions or 0):
-        return False
-    elif measures:
-        verdicts[hook] = Verdict(measures, sessions)
-    elif earlier and earlier.overruled:
-        del verdicts[hook]
-    else:
-        return False
-    _write(repo, verdicts)
-    return not kept_off and hook in verdicts and not verdicts[hook].overruled
+    has_more = earlier is None or (earlier.sessions is not None and sessions > earlier.sessions)
+    if measures and has_more:
+        _write(repo, verdicts | {hook: Verdict(measures, sessions)})
+    elif measures and earlier and earlier.sessions is None:  # the user may have overruled these very sessions
+        _write(repo, verdicts | {hook: earlier._replace(sessions=sessions)})
+    elif has_more and earlier and earlier.overruled:
+        _write(repo, {name: each for name, each in verdicts.items() if name != hook})
 
 
 def overrule_verdict(repo: Repo, hook: str) -> None:

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_hooks.base.errors import InputError
-from agent_hooks.base.repo import Repo, find_repo
+from agent_hooks.base.repo import Repo
 from agent_hooks.base.terminal import printable
 from agent_hooks.hosts import NAMES, find_host
 from agent_hooks.hosts.host import Host, find_program
 from agent_hooks.install import install
 from agent_hooks.install.edits import Edit
 from agent_hooks.install.program import NAME, Program, this_program
+from agent_hooks.install.record import all_records
 from replay_corpus.base.secrets import mask_secrets
 
 
@@ -41,27 +42,32 @@ class Plan(NamedTuple):
             for each in self.changes
         ]
 
+    def check(self) -> None:
+        """Raise `InputError` if one of the files cannot be written."""
+        install.check(self.changes)
+
     def apply(self) -> "Plan":
         """Make the changes, and return them as made: a file that was saved meanwhile is planned again."""
         plan = install.plan_uninstall if self.removes else install.plan_install
-        return self._replace(changes=install.apply(self.changes, plan, shared=self.repo is not None))
+        root = self.repo.root if self.repo else None
+        return self._replace(changes=install.apply(self.changes, plan, self.host.name, root))
 
     def next_steps(self) -> list[str]:
-        """What the user must still do after an install."""
-        host, shared = self.host, self.repo is not None
-        steps = [*host.advice(shared), host.tool_advice((self.repo or find_repo()).root)]
+        """What the user must still do after an install, for the hooks to be called."""
+        shared = self.repo is not None
+        steps = list(self.host.advice(shared))
         if shared and not find_program(NAME):
             steps.append(f"These files start {NAME} by name: add its folder to your PATH.")
-        if host.route:
-            steps.append(
-                f"Failed model calls reach the hooks only if you start it with `{NAME} run {host.name}`."
-            )
-        return [printable(step) for step in steps if step]
+        return steps
+
+
+def is_present(host: Host) -> bool:
+    """Whether the agent's executable is on PATH, or its settings folder exists."""
+    return bool(host.program()) or os.path.isdir(host.folder())
 
 
 def present_hosts() -> list[Host]:
-    """The hosts whose executable is on PATH, or whose settings folder exists."""
-    return [host for host in map(find_host, NAMES) if host.program() or host.folder().is_dir()]
+    return list(filter(is_present, map(find_host, NAMES)))
 
 
 def plan_install(host: Host, repo: Repo | None = None) -> Plan:
@@ -71,6 +77,15 @@ def plan_install(host: Host, repo: Repo | None = None) -> Plan:
 
 def plan_uninstall(host: Host, repo: Repo | None = None) -> Plan:
     return Plan(host, repo, install.plan_uninstall(_edits(host, repo)), removes=True)
+
+
+def plan_uninstall_everywhere(host: Host) -> Plan:
+    """Also covers installs that were made while a variable such as CODEX_HOME named another folder."""
+    edits = _edits(host, None)
+    recorded = {Path(each.path) for each in all_records() if each.host == host.name and not each.repository}
+    elsewhere = sorted(recorded - {edit.path for edit in edits})
+    edits += [edit.moved_to(path) for path in elsewhere for edit in edits if edit.path.stem == path.stem]
+    return Plan(host, None, install.plan_uninstall(edits), removes=True)
 
 
 def _edits(host: Host, repo: Repo | None) -> list[Edit]:

@@ -1,5 +1,6 @@
 """What `install` puts into a host's files. Each edit turns text into text, and touches no disk."""
 
+import copy
 import re
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -19,6 +20,12 @@ class Edit(ABC):
 
     def __init__(self, path: Path) -> None:
         self.path = path
+
+    def moved_to(self, path: Path) -> "Edit":
+        """The same edit of another file."""
+        moved = copy.copy(self)
+        moved.path = path
+        return moved
 
     def is_mentioned(self) -> bool:
         """Whether the file seems to call the suite. It is not parsed, so this works on a broken one."""
@@ -53,7 +60,7 @@ class Edit(ABC):
 
 
 class Shim(Edit):
-    """A whole file of ours."""
+    """A script that we install as a whole file, for a host that loads plugins."""
 
     def __init__(self, path: Path, source: str) -> None:
         super().__init__(path)
@@ -75,7 +82,7 @@ class Shim(Edit):
 
 
 class Absent(Edit):
-    """The opposite of an edit, for a file that our entries have to leave."""
+    """Removes another edit's entries on install, from a file that must no longer hold them."""
 
     def __init__(self, edit: Edit) -> None:
         super().__init__(edit.path)

@@ -3,13 +3,13 @@
 import contextlib
 import difflib
 import os
-import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from agent_hooks.base.errors import InputError, Refusal
-from agent_hooks.base.files import write_atomic
+from agent_hooks.base.files import check_writable, replace_if_unchanged
+from agent_hooks.base.transaction import all_or_nothing, make_folders
 from agent_hooks.install.agent_files import read_file
 from agent_hooks.install.edits import Edit
 from agent_hooks.install.record import InstallRecord, delete_record, load_record, new_record, save_record
@@ -64,28 +64,32 @@ def plan_uninstall(edits: list[Edit]) -> list[Change]:
     return changes
 
 
-def apply(changes: list[Change], plan: Callable[[list[Edit]], list[Change]], *, shared: bool) -> list[Change]:
-    """Make every change or none, and return those made. `plan` plans a file again if it was saved meanwhile."""
-    _refuse_read_only(changes)
+def check(changes: list[Change]) -> None:
+    """Raise `InputError` if one of the files cannot be written."""
+    for change in changes:
+        check_writable(change.path)
+
+
+def apply(
+    changes: list[Change], plan: Callable[[list[Edit]], list[Change]], host: str, root: Path | None
+) -> list[Change]:
+    """Make every change or none, and return those made. `plan` plans a file again if it was saved meanwhile.
+
+    `root` is the repository's for a shared install, and else None.
+    """
     made: list[Change] = []
-    try:
-        for change in changes:
-            made += _apply_one(change, plan, mode=0o644 if shared else 0o600)
-        for change in made:
-            if change.record:
-                save_record(change.path, change.record)
-            else:
-                delete_record(change.path)
-    except (OSError, InputError, Refusal):
-        for change in made:
-            with contextlib.suppress(OSError, InputError):
-                _replace(change.path, change.after, change.before, mode=0o600)
-        raise
-    finally:
-        folders = {folder for change in changes for folder in change.folders}
-        for folder in sorted(folders, key=len, reverse=True):
-            with contextlib.suppress(OSError):  # it is not empty
-                os.rmdir(folder)
+    with all_or_nothing():
+        check(changes)
+        for planned in changes:
+            for change in _apply_one(planned, plan, mode=0o644 if root else 0o600):
+                if change.record:
+                    save_record(change.path, change.record, host, root)
+                else:
+                    delete_record(change.path)
+                made.append(change)
+    for folder in sorted({folder for change in made for folder in change.folders}, key=len, reverse=True):
+        with contextlib.suppress(OSError):  # it is not empty
+            os.rmdir(folder)
     return made
 
 
@@ -104,54 +108,19 @@ def naming_file(path: Path) -> Iterator[None]:
         yield
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-        raise InputError(f"cannot use {path}: {cause}. Nothing was changed; fix the file first") from None
-
-
-def _refuse_read_only(changes: list[Change]) -> None:
-    """An atomic write would replace a read-only file, against the wish of whoever protected it."""
-    for change in changes:
-        file = Path(os.path.realpath(change.path))
-        if file.exists() and not (file.stat().st_mode & stat.S_IWUSR and os.access(file.parent, os.W_OK)):
-            raise InputError(
-                f"{change.path} is read-only. Nothing was changed; make it writable, "
-                "or make the change that --dry-run shows"
-            )
+        raise InputError(f"cannot use {path}: {cause}. Fix that file first") from None
 
 
 def _apply_one(change: Change, plan: Callable[[list[Edit]], list[Change]], *, mode: int) -> list[Change]:
     for _ in range(_ATTEMPTS):
-        change.path.parent.mkdir(parents=True, exist_ok=True)
-        if _replace(change.path, change.before, change.after, mode=mode):
+        make_folders(change.path.parent)
+        before, after = (None if text is None else text.encode() for text in (change.before, change.after))
+        if replace_if_unchanged(change.path, before, after, mode=mode):
             return [change]
         if not (again := plan(change.edits)):
             return []
         [change] = again
-    raise Refusal(f"another program keeps saving {change.path}. Nothing was changed; close it, and try again")
-
-
-def _replace(path: Path, before: str | None, after: str | None, *, mode: int) -> bool:
-    """Replace or delete a file, unless its text is no longer `before`.
-
-    The new file is on disk before that check, so that only a rename follows it.
-    """
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.new")
-    try:
-        if after is not None:
-            write_atomic(
-                draft, after.encode(), mode=stat.S_IMODE(target.stat().st_mode) if target.exists() else mode
-            )
-        if _read(path) != before:
-            return False
-        if after is None:
-            target.unlink(missing_ok=True)
-        else:
-            draft.replace(target)
-        return True
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
+    raise Refusal(f"another program keeps saving {change.path}: close it, and try again")
 
 
 def _by_file(edits: list[Edit]) -> dict[Path, list[Edit]]:
@@ -159,7 +128,7 @@ def _by_file(edits: list[Edit]) -> dict[Path, list[Edit]]:
 
 
 def _without(group: list[Edit], text: str | None, record: InstallRecord) -> str | None:
-    """The original text if the file is as `install` left it, and otherwise its text less our entries."""
+    """The original text if the file is as `install` left it, and otherwise its text without our entries."""
     if text is None:
         return None
     if (rest := record.original_of(text)) is None:

@@ -6,14 +6,13 @@ from typing import Any
 
 from agent_hooks.install import jsonc
 from agent_hooks.install.edits import Edit
-from agent_hooks.install.handlers import Handler, command_fields, find_handlers, new_entry
+from agent_hooks.install.handlers import Handler, HooksEdit
 from agent_hooks.install.program import NAME, server_program
 
 
 class _JsonEdit(Edit):
-    def __init__(self, path: Path, *, last_commas: bool = False) -> None:
-        super().__init__(path)
-        self._last_commas = last_commas
+    _last_commas = False
+    """Whether the host allows a comma after the last item."""
 
     def _get(self, text: str, keys: list[str], kind: type[Any] = dict) -> Any:
         """The container at `keys`, or None if it is missing or null."""
@@ -58,58 +57,30 @@ def _checked(value: Any, keys: list[str], kind: type[Any]) -> Any:
     return value
 
 
-class CommandHooks(_JsonEdit):
-    """One handler under each of some events, in the groups that Claude Code, Codex and Gemini CLI use.
-
-    `events` gives each event's matcher, or "". The first event is the one that carries the prompt.
-    """
-
-    def __init__(self, path: Path, events: Mapping[str, str], handler: Mapping[str, Any]) -> None:
-        super().__init__(path)
-        self._events = events
-        self._handler = handler
-
-    def is_in(self, text: str) -> bool:
-        wanted = [command_fields(self._handler)]
-        return all([each.commands for each in self._ours(text, event)] == wanted for event in self._events)
-
-    def works_in(self, text: str) -> bool:
-        return bool(self._ours(text, next(iter(self._events))))
-
-    def add(self, text: str) -> str:
-        # No handler moves, and a new one goes last, since Codex keys its trust in each by position.
-        for event, matcher in self._events.items():
-            while len(ours := self._ours(text, event)) > 1:
-                text = self._take(text, ours[-1].entry_keys, [])
-            if not ours:
-                text = self._put(text, ["hooks", event], None, self._entry(matcher))
-                continue
-            for key, value in command_fields(self._handler).items():
-                if key in ours[0].commands:
-                    text = jsonc.replace(text, [*ours[0].keys, key], value)
-                else:
-                    text = jsonc.append(text, ours[0].keys, key, value)
-            for key in ours[0].commands.keys() - self._handler.keys():
-                text = jsonc.remove(text, [*ours[0].keys, key])
-        return text
-
-    def remove(self, text: str, keep: list[list[str]]) -> str:
-        for event in self._events:
-            while ours := self._ours(text, event):
-                text = self._take(text, ours[-1].entry_keys, keep)
-        return text
-
-    def programs(self, text: str) -> list[str]:
-        return [each.program for event in self._events for each in self._ours(text, event)]
+class CommandHooks(HooksEdit, _JsonEdit):
+    """Hooks in groups, as Claude Code, Codex and Gemini CLI list them."""
 
     def containers(self, text: str) -> list[list[str]]:
         return self._present(text, ["hooks"], *(["hooks", event] for event in self._events))
 
-    def _entry(self, matcher: str) -> Mapping[str, Any]:
-        return new_entry(self._handler, matcher)
+    def _entries(self, text: str, event: str) -> list[Any]:
+        return self._get(text, ["hooks", event], list) or []
 
-    def _ours(self, text: str, event: str) -> list[Handler]:
-        return find_handlers(event, self._get(text, ["hooks", event], list) or [])
+    def _append_entry(self, text: str, event: str, entry: dict[str, Any]) -> str:
+        return self._put(text, ["hooks", event], None, entry)
+
+    def _update_commands(self, text: str, handler: Handler) -> str:
+        for key, value in self._commands.items():
+            if key in handler.commands:
+                text = jsonc.replace(text, [*handler.keys, key], value)
+            else:
+                text = jsonc.append(text, handler.keys, key, value)
+        for key in handler.commands.keys() - self._commands.keys():
+            text = jsonc.remove(text, [*handler.keys, key])
+        return text
+
+    def _remove_handler(self, text: str, handler: Handler, keep: list[list[str]]) -> str:
+        return self._take(text, handler.entry_keys, keep)
 
 
 class FlatHooks(CommandHooks):
@@ -129,8 +100,8 @@ class FlatHooks(CommandHooks):
     def containers(self, text: str) -> list[list[str]]:
         return [*super().containers(text), *self._present(text, ["version"])[1:]]
 
-    def _entry(self, matcher: str) -> Mapping[str, Any]:
-        return self._handler
+    def _entry(self, matcher: str) -> dict[str, Any]:
+        return dict(self._handler)
 
 
 class McpServer(_JsonEdit):
@@ -141,7 +112,8 @@ class McpServer(_JsonEdit):
     def __init__(
         self, path: Path, table: str, entry: Mapping[str, Any], *, last_commas: bool = False
     ) -> None:
-        super().__init__(path, last_commas=last_commas)
+        super().__init__(path)
+        self._last_commas = last_commas
         self._table = table
         self._entry = entry
 

@@ -2,15 +2,19 @@
 
 import difflib
 import hashlib
+import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 
 import msgspec
 
 from agent_hooks.base.dirs import state_dir
-from agent_hooks.base.files import write_atomic
+from agent_hooks.base.errors import InputError
+from agent_hooks.base.files import delete_file, write_atomic
 from agent_hooks.base.formats import parse_versioned
 from replay_corpus.base.folders import private_dir
 
@@ -31,6 +35,10 @@ class InstallRecord(msgspec.Struct, kw_only=True):
     """The key paths that the file had before, which stay even if they end up empty."""
     folders: list[str] = []
     """The folders that `install` made for the file, innermost first."""
+    path: str = ""
+    host: str = ""
+    repository: str = ""
+    """Its root, for a shared install. These three let `uninstall --all` find the file from anywhere."""
 
     def original_of(self, text: str) -> str | None:
         """The file's text from before the install, or None if it has been edited since."""
@@ -55,26 +63,39 @@ def new_record(
 
 def load_record(path: Path) -> InstallRecord:
     """A file's record, or an empty one. Without it, as on a teammate's machine, entries are found by their command."""
-    try:
-        document = parse_versioned(_record_file(path).read_bytes(), f"the install record of {path}", FORMAT)
-        return msgspec.convert(document, InstallRecord)
-    except (OSError, ValueError, msgspec.ValidationError):
-        return InstallRecord()
+    return _read(_record_file(path), f"the install record of {path}")
 
 
-def save_record(path: Path, record: InstallRecord) -> None:
+def all_records() -> Iterator[InstallRecord]:
+    """The records that name their file."""
+    for file in sorted((state_dir() / "installs").glob("*.json")):
+        with suppress(InputError):
+            if (record := _read(file, str(file))).path:
+                yield record
+
+
+def save_record(path: Path, record: InstallRecord, host: str, root: Path | None) -> None:
+    where = {"path": str(path), "host": host, "repository": str(root or "")}
     private_dir(_record_file(path).parent)
-    write_atomic(_record_file(path), msgspec.json.encode(record))
+    # Not msgspec's encoder, which refuses a path that is not UTF-8.
+    write_atomic(_record_file(path), json.dumps(msgspec.structs.asdict(record) | where).encode())
 
 
 def delete_record(path: Path) -> None:
-    _record_file(path).unlink(missing_ok=True)
+    delete_file(_record_file(path))
 
 
 def installed_at(path: Path) -> float:
     """When `install` last wrote an existing file or, with no record of that, when the file last changed."""
     record = _record_file(path)
     return (record if record.exists() else path).stat().st_mtime
+
+
+def _read(file: Path, description: str) -> InstallRecord:
+    try:
+        return msgspec.convert(parse_versioned(file.read_bytes(), description, FORMAT), InstallRecord)
+    except (OSError, ValueError, msgspec.ValidationError):
+        return InstallRecord()
 
 
 def _record_file(path: Path) -> Path:

@@ -9,7 +9,7 @@ from typing import Any
 
 from agent_hooks.install.agent_files import BOM, parse_toml
 from agent_hooks.install.edits import Edit
-from agent_hooks.install.handlers import Handler, command_fields, find_handlers, new_entry
+from agent_hooks.install.handlers import Handler, HooksEdit
 from agent_hooks.install.program import NAME, server_program
 
 _TABLE = "mcp_servers"
@@ -74,79 +74,53 @@ class TomlServer(Edit):
         return edited
 
 
-class TomlHooks(Edit):
-    """The handlers of `CommandHooks`, as sections at the end of the file or else in the user's inline arrays."""
+class TomlHooks(HooksEdit):
+    """Hooks as sections at the end of the file, or else in the user's inline arrays."""
 
-    def __init__(self, path: Path, events: Mapping[str, str], handler: Mapping[str, Any]) -> None:
-        super().__init__(path)
-        self._events = events
-        self._handler = handler
+    def _entries(self, text: str, event: str) -> list[Any]:
+        hooks = parse_toml(text).get("hooks", {})
+        if not isinstance(hooks, dict) or not isinstance(entries := hooks.get(event, []), list):
+            raise ValueError(f"hooks.{event} is not a list")
+        return entries
 
-    def is_in(self, text: str) -> bool:
-        wanted = [command_fields(self._handler)]
-        return all([each.commands for each in _handlers(text, event)] == wanted for event in self._events)
+    def _append_entry(self, text: str, event: str, entry: dict[str, Any]) -> str:
+        def change(document: Any) -> None:
+            document.setdefault("hooks", {}).setdefault(event, []).append(entry)
 
-    def add(self, text: str) -> str:
-        for event, matcher in self._events.items():
-            while len(ours := _handlers(text, event)) > 1:
-                text = _without_handler(text, ours[-1])
-            if not ours:
-                text = _with_entry(text, event, new_entry(self._handler, matcher))
-            elif ours[0].commands != command_fields(self._handler):
-                text = _with_fields(text, ours[0], command_fields(self._handler))
-        return text
+        return _changed(text, change, [_append(text, {"hooks": {event: [entry]}})])
 
-    def remove(self, text: str, keep: list[list[str]]) -> str:
-        for event in self._events:
-            while ours := _handlers(text, event):
-                text = _without_handler(text, ours[-1])
-        return text
+    def _update_commands(self, text: str, handler: Handler) -> str:
+        def change(document: Any) -> None:
+            table = reduce(getitem, handler.keys, document)
+            table.update(self._commands)
+            for key in handler.commands.keys() - self._commands.keys():
+                del table[key]
 
-    def programs(self, text: str) -> list[str]:
-        return [each.program for event in self._events for each in _handlers(text, event)]
+        return _changed(text, change, [])
 
+    def _remove_handler(self, text: str, handler: Handler, keep: list[list[str]]) -> str:
+        *parents, index = handler.entry_keys
 
-def _handlers(text: str, event: str) -> list[Handler]:
-    hooks = parse_toml(text).get("hooks", {})
-    if not isinstance(hooks, dict) or not isinstance(entries := hooks.get(event, []), list):
-        raise ValueError(f"hooks.{event} is not a list")
-    return find_handlers(event, entries)
+        def change(document: Any) -> None:
+            del reduce(getitem, parents, document)[index]
+            if not document["hooks"].get(parents[1], True):
+                del document["hooks"][parents[1]]
 
-
-def _with_entry(text: str, event: str, entry: dict[str, Any]) -> str:
-    def change(document: Any) -> None:
-        document.setdefault("hooks", {}).setdefault(event, []).append(entry)
-
-    return _changed(text, change, [_append(text, {"hooks": {event: [entry]}})])
-
-
-def _with_fields(text: str, handler: Handler, fields: Mapping[str, Any]) -> str:
-    return _changed(text, lambda document: reduce(getitem, handler.keys, document).update(fields), [])
-
-
-def _without_handler(text: str, handler: Handler) -> str:
-    *parents, index = handler.entry_keys
-
-    def change(document: Any) -> None:
-        del reduce(getitem, parents, document)[index]
-        if not document["hooks"].get(parents[1], True):
-            del document["hooks"][parents[1]]
-
-    # Cutting out its one or two sections spares the comments after them, which tomlkit would take along.
-    sections = list(_SECTION.finditer(text))
-    cuts = [
-        text[: first.start()]
-        + "".join(_COMMENTS.findall(text[first.start() : last.end()]))
-        + text[last.end() :]
-        for number, last in enumerate(sections)
-        if NAME in last[0]
-        for first in sections[max(0, number - 1) : number + 1]
-    ]
-    return _changed(text, change, cuts)
+        # Cutting out its one or two sections keeps the comments after them, which tomlkit would remove.
+        sections = list(_SECTION.finditer(text))
+        cuts = [
+            text[: first.start()]
+            + "".join(_COMMENTS.findall(text[first.start() : last.end()]))
+            + text[last.end() :]
+            for number, last in enumerate(sections)
+            if NAME in last[0]
+            for first in sections[max(0, number - 1) : number + 1]
+        ]
+        return _changed(text, change, cuts)
 
 
 def _changed(text: str, change: Callable[[Any], object], attempts: list[str]) -> str:
-    """The first of `attempts` that means the text with `change` made to it, or else tomlkit's version."""
+    """Apply `change` to the text. The first of `attempts` that parses to the right result is used, else tomlkit's."""
     import tomlkit
 
     wanted = parse_toml(text)

@@ -92,6 +92,20 @@ def test_the_entries_still_bring_the_map_and_the_tools(arguments, files, project
     assert '"repo_map"' in output_of(start, *({"jsonrpc": "2.0"} | message for message in MCP_OPENING))
 
 
+@pytest.mark.parametrize(
+    "file", sorted(Path(__file__).parent.glob("*/installs.json")), ids=lambda file: file.parent.name
+)
+def test_uninstall_all_removes_every_install_of_the_user_s(file, home):
+    installs = [
+        files for arguments, files in json.loads(file.read_text()).items() if "--shared" not in arguments
+    ]
+    for files in installs:
+        restore(home, files)
+    command("agent-hooks", "uninstall", "--all")
+    assert installs
+    assert [name for files in installs for name in files if (home / name).exists()] == []
+
+
 @pytest.mark.parametrize("upgrade", [False, True], ids=["as released", "installed again"])
 @pytest.mark.parametrize(("arguments", "files"), INSTALLS)
 def test_uninstall_leaves_nothing(arguments, files, upgrade, project, home):

@@ -17,7 +17,9 @@ class Finding(NamedTuple):
 
 
 def doctor(repo: RepoOption = None) -> None:
-    """Find what is silently wrong, and say how to fix it. Exits with 1 if there is a problem.
+    """Check the setup, and say how to fix each problem.
+
+    Exits with 1 if there is a problem.
 
     Example: agent-hooks doctor
     """

@@ -11,7 +11,9 @@ from agent_hooks.base.repo import Repo
 from agent_hooks.cli import advice
 from agent_hooks.cli.doctor import Finding
 from agent_hooks.cli.doctor.hosts import check_hosts
+from agent_hooks.cli.failed_calls import reach_by_agent
 from agent_hooks.gate.gate import Gate
+from agent_hooks.hosts import installed_hosts
 from agent_hooks.hosts.host import find_program
 from agent_hooks.install.program import NAME
 from agent_hooks.plugin_loader import load_hook
@@ -30,16 +32,15 @@ def examine(repo: Repo) -> Iterator[Finding]:
             yield Finding(
                 "problem", "folders", f"hooks keep their files in {folder}: make it a writable folder"
             )
-    deciding: list[str] = []
     has_tools = False
     try:
         gate = Gate(repo)
         yield from _hooks(gate)
-        deciding = [entry.name for entry in gate.active("decide")]
+        yield from _where_hooks_act(gate)
         has_tools = bool(gate.active("tools"))
     except InputError as error:
         yield Finding("problem", "config", f"no hook runs until this is fixed: {error}")
-    yield from check_hosts(repo, deciding, has_tools)
+    yield from check_hosts(repo, has_tools)
     yield from _faults()
 
 
@@ -61,6 +62,12 @@ def _hooks(gate: Gate) -> Iterator[Finding]:
         except Exception as error:
             problems = [f"its own check failed ({type(error).__name__}: {error}): reinstall its package"]
         yield from (Finding("problem", entry.name, problem) for problem in problems)
+
+
+def _where_hooks_act(gate: Gate) -> Iterator[Finding]:
+    for entry in gate.active("decide"):
+        for reach in reach_by_agent(installed_hosts(gate.repo)).values():
+            yield Finding("ok" if reach.acts else "note", entry.name, f"it {reach.text}")
 
 
 def _faults() -> Iterator[Finding]:

@@ -24,23 +24,15 @@ _CALL_SECONDS = 60
 """How long before its log begins a session may have made its only call."""
 
 
-def check_hosts(repo: Repo, deciding: list[str], has_tools: bool) -> Iterator[Finding]:
-    """`deciding` names the active hooks that handle failed calls."""
+def check_hosts(repo: Repo, has_tools: bool) -> Iterator[Finding]:
     hosts = [host for host in map(find_host, NAMES) if host.installs(repo)]
     if not hosts:
-        yield Finding(
-            "note", "agents", f"none calls the suite: run `{NAME} install HOST` ({', '.join(NAMES)})"
-        )
+        yield Finding("note", "agents", f"none is connected: run `{NAME} install HOST` ({', '.join(NAMES)})")
     with ThreadPoolExecutor() as pool:  # an agent takes up to seconds to tell its version
         for host, findings in zip(hosts, pool.map(lambda host: list(_check(host, repo)), hosts), strict=True):
             yield from findings
             if has_tools and (advice := host.tool_advice(repo.root)):
                 yield Finding("note", host.name, advice)
-            if deciding and host.route:
-                names, run = ", ".join(deciding), f"`{NAME} run {host.name}`"
-                yield Finding(
-                    "note", host.name, f"its failed calls reach {names} only if you start it with {run}"
-                )
 
 
 def _check(host: Host, repo: Repo) -> Iterator[Finding]:
@@ -82,7 +74,7 @@ def _check_files(host: Host, root: Path | None) -> Iterator[Finding]:
         except (InputError, OSError) as error:
             yield Finding("problem", host.name, str(error))
             continue
-        # Hooks that an earlier release put into Codex's other file still run.
+        # Codex runs hooks from either of its two files.
         works = works or (edit.holds_hooks and edit.path not in host.hook_files(root))
         if not root and (missing := [program for program in programs if not shutil.which(program)]):
             yield Finding(

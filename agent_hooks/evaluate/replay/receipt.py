@@ -10,8 +10,11 @@ from agent_hooks.gate.receipts import Receipt, save_receipt
 from agent_hooks.gate.states import State, repo_option
 
 
-def record_result(gate: Gate, name: str, result: HookReport) -> None:
-    """Leave a receipt if this kind of run may open the gate, and put the user's next step in `result.gate`."""
+def record_result(gate: Gate, name: str, result: HookReport, *, must_save: bool = False) -> None:
+    """Leave a receipt if this kind of run may open the gate, and put the user's next step in `result.gate`.
+
+    A receipt that cannot be written gives a warning, or with `must_save` raises `OSError`.
+    """
     if result.outside:
         result.gate = f"{result.doubt.capitalize()}." if result.doubt else ""
     elif result.doubt:
@@ -30,13 +33,15 @@ def record_result(gate: Gate, name: str, result: HookReport) -> None:
     elif gate.repo.folder and gate.scope(name):
         result.gate = "No receipt: only a score of the whole repository leaves one."
     else:
-        result.gate = _leave_receipt(gate, name, result)
+        result.gate = _leave_receipt(gate, name, result, must_save)
 
 
-def _leave_receipt(gate: Gate, name: str, result: HookReport) -> str:
+def _leave_receipt(gate: Gate, name: str, result: HookReport, must_save: bool) -> str:
     try:
         result.receipt = save_receipt(_receipt(gate, name, result), gate.scope(name))
     except OSError as error:
+        if must_save:
+            raise
         cause = f"{error.filename} cannot be written ({error.strerror})"
         logging.getLogger("agent_hooks").warning("%s got no receipt: %s", name, cause)
         return f"No receipt: {cause}."

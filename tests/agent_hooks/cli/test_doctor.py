@@ -39,7 +39,8 @@ def test_a_host_that_needs_the_gateway_is_pointed_out(problems, switch):
     for host in ("claude-code", "pi"):
         command("agent-hooks", "install", host)
     found = command("agent-hooks", "doctor").stdout
-    assert "toy-decide only if you start it with `agent-hooks run claude-code`" in found
+    assert "in claude-code as you usually start it, only under `agent-hooks run claude-code`" in found
+    assert "toy-decide: it acts in pi" in found
     assert "run pi" not in found
 
 

@@ -3,11 +3,14 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 
 import pytest
 from support import SCRIPTS, command, install_plugin
+
+from agent_hooks.gate.receipts import RULES
 
 pytestmark = pytest.mark.usefixtures("toy_plugin")
 
@@ -36,6 +39,21 @@ def only_claude_code(home, tmp_path):
 
 def setup(*args, **options):
     return command("agent-hooks", "setup", *args, **options).stdout
+
+
+def setup_in_a_terminal(typed):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, typed.encode())
+    done = subprocess.run(
+        ["agent-hooks", "setup"], stdin=terminal, capture_output=True, text=True, timeout=200
+    )
+    os.close(keyboard)
+    os.close(terminal)
+    return done.stdout
+
+
+def connected():
+    return json.loads(command("agent-hooks", "status", "--json").stdout)["hosts"]
 
 
 def users_files(home):
@@ -73,6 +91,64 @@ def test_it_enables_what_passed_installs_can_run_again_and_can_be_undone(record,
     assert not (home / ".claude/settings.json").exists()
 
 
+def test_only_the_chosen_agents_are_connected(record, home):
+    record(6)
+    for folder in (".codex", ".gemini"):
+        (home / folder).mkdir()
+    assert "there is no host 'vim'" in command("agent-hooks", "setup", "--host", "vim", status=2).stderr
+    setup("--yes", "--host", "codex", "--host", "pi")
+    assert connected() == ["codex", "pi"]
+    # Lecter's model, Claude Code, Gemini CLI, and the changes
+    assert "Connect codex?" not in setup_in_a_terminal("n\nn\n\ny\n")
+    assert connected() == ["codex", "pi", "gemini-cli"]
+
+
+def test_a_read_only_file_is_found_before_anything_is_written(record, home, user_config):
+    record(6)
+    (file := home / ".gemini/settings.json").parent.mkdir()
+    for path in (file, user_config):
+        path.touch(mode=0o444)
+    for args, path in ((["--host", "codex", "--host", "gemini-cli"], file), ([], user_config)):
+        refusal = command("agent-hooks", "setup", "--yes", *args, status=2).stderr
+        assert f"{path} is read-only" in refusal
+        assert {each.name for each in users_files(home) if each.suffix != ".jsonl"} == {
+            "scored",
+            file.name,
+            user_config.name,
+        }
+    user_config.chmod(0o600)
+    assert "gemini-cli is left out" in setup("--yes")
+    assert connected() == ["claude-code"]
+
+
+def test_a_write_that_fails_late_puts_everything_back(record, home):
+    record(6)
+    (home / ".claude/settings.json").write_text('{"mine": 1}')
+    (state := home / ".local/state/agent-hooks").mkdir(parents=True)
+    (state / "installs").touch()  # so the first agent's file is written, and then its record cannot be
+    before = users_files(home)
+    assert "Nothing was changed" in command("agent-hooks", "setup", "--yes", status=2).stderr
+    assert {path.name for path, _ in users_files(home).items() ^ before.items()} == {"scored", "config.lock"}
+
+
+def test_the_commands_that_it_suggests_work_from_the_folder_where_it_ran(record, project, home, status):
+    record(6)
+    printed = setup("--yes", "--repo", project.path, cwd=home)
+    assert status("toy")["active"]
+    command(*shlex.split(re.search(r"`(agent-hooks disable toy.*?)`", printed)[1]), cwd=home)
+    assert not status("toy")["active"]
+
+
+def test_it_says_in_which_agents_triage_acts(project, home):
+    (home / ".pi/agent").mkdir(parents=True)
+    for printed in (setup("--dry-run"), setup("--yes"), command("agent-hooks", "status").stdout):
+        assert "claude-code as you usually start it, only under `agent-hooks run claude-code`" in printed
+        assert "It acts in pi" in printed
+    assert "but not in claude-code as usually started" in printed
+    command("agent-hooks", "uninstall", "pi")
+    assert "until you run `agent-hooks install pi`" in command("agent-hooks", "status").stdout
+
+
 def test_a_no_leaves_the_gate_as_it_was(record, project, status):
     record(6)
     project.write({"agent-hooks.toml": "[toy]\nenabled = true\n"})
@@ -96,14 +172,8 @@ def test_nothing_is_downloaded_unless_the_user_says_so(project, home, monkeypatc
 
 def test_a_terminal_is_asked_about_each_download(project, home, monkeypatch, tmp_path):
     install_plugin(monkeypatch, tmp_path, DOWNLOADING)
-    keyboard, terminal = os.openpty()
-    os.write(keyboard, b"n\ny\nn\n")  # Lecter's model, the plugin's, and the changes
-    done = subprocess.run(
-        ["agent-hooks", "setup"], stdin=terminal, capture_output=True, text=True, timeout=200
-    )
-    os.close(keyboard)
-    os.close(terminal)
-    assert "Downloaded a model" in done.stdout
+    # Lecter's model, the plugin's, and the changes
+    assert "Downloaded a model" in setup_in_a_terminal("n\ny\nn\n")
     assert (home / "model").exists()
 
 
@@ -153,6 +223,22 @@ def test_a_shared_result_for_other_settings_or_a_damaged_one_opens_nothing(recor
     assert "is damaged" in command("agent-hooks", "status").stderr
 
 
+def test_a_corrected_trial_stops_earlier_results_from_counting(record, status, toy_plugin, home):
+    logs = record(6)
+    command("agent-hooks", "enable", "toy", "--shared")
+    toy_plugin.write_text(toy_plugin.read_text().replace("previews=True", "previews=True, revision=2"))
+    toy = status("toy")
+    assert (toy["active"], toy["receipt"]["verdict"]) == (False, "pass")
+    assert "`replay-eval --hook toy`" in toy["next"]
+    command("replay-eval", logs[0], "--hook", "toy")
+    assert status("toy")["state"] == "too_few"
+    command("agent-hooks", "enable", "toy")
+    assert status("toy")["active"]
+    become_a_colleague(home)
+    assert "Accept your team's result" not in setup("--yes")
+    assert not status("toy")["active"]
+
+
 def test_a_shared_force_is_said_to_be_personal(project):
     assert "personal" in command("agent-hooks", "enable", "toy", "--shared", "--force").stdout
     assert "force" not in (project.path / "agent-hooks.toml").read_text()
@@ -174,7 +260,7 @@ def test_a_receipt_from_before_costs_were_counted_holds_and_a_failed_one_is_trie
     file.write_text(json.dumps(document))
     assert status("toy")["active"]
     assert "again" in status("toy")["next"]
-    document["receipts"][0] |= {"verdict": "fail", "rules": 2, "judge": "local (another)"}
+    document["receipts"][0] |= {"verdict": "fail", "rules": RULES, "judge": "local (another)"}
     file.write_text(json.dumps(document))
     assert "local (another)" in status("toy")["next"]
     command("agent-hooks", "enable", "toy")

@@ -9,6 +9,7 @@ import pytest
 from support import SCRIPTS, command, install_plugin
 
 from agent_hooks.base.repo import find_repo
+from agent_hooks.base.transaction import one_at_a_time
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.switches import switch
 
@@ -93,7 +94,8 @@ def test_switches_thrown_at_once_all_land(project):
 
     def throw(name):
         start.wait()
-        switch(gate, name, on=True, force=True, shared=False)
+        with one_at_a_time():
+            switch(gate, name, on=True, force=True, shared=False)
 
     with ThreadPoolExecutor(len(names)) as threads:
         list(threads.map(throw, names))

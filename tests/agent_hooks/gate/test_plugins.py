@@ -47,6 +47,22 @@ def test_a_hook_that_raises_is_logged_and_adds_nothing(project, monkeypatch, tmp
     ]
 
 
+@pytest.mark.parametrize("parts", ["", "uses=['toy']"])
+def test_a_hook_that_does_nothing_in_an_agent_cannot_be_on(
+    project, monkeypatch, tmp_path, user_config, status, parts
+):
+    install_plugin(
+        monkeypatch,
+        tmp_path,
+        HOOK.format(name="idle").replace("context=lambda runtime, prompt: 1 / 0", parts),
+    )
+    assert (
+        "does nothing inside an agent" in command("agent-hooks", "enable", "idle", "--force", status=1).stderr
+    )
+    user_config.write_text("[idle]\nenabled = true\nforce = true\n")
+    assert not status("idle")["active"]
+
+
 def test_a_known_catalog_spares_loading_the_plugins_that_are_off(project, user_config, toy_plugin):
     user_config.write_text("[toy]\nenabled = true\nforce = true\n")
     script = "import sys, agent_hooks; agent_hooks.load().context(); print(*sys.modules)"
