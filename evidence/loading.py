@@ -11,14 +11,14 @@ from evidence.index.embedding_model import NoEmbedder, load_embedder, model_fold
 from evidence.index.indexing import load_chunks
 from evidence.index.scope import Scope, load_scope
 from evidence.index.stores import chunk_store, vector_store
-from evidence.index.vectors import Vectors
+from evidence.index.vectors import Vectors, likeliest_chunks
 from evidence.lookup.given_candidates import Place, supplied_entries
 from evidence.values import Note
 from genome.files.snapshot import Snapshot
 from genome.index.history import Commit, read_history
 from genome.index.index import open_index
 from genome.index.snapshots import load_snapshot
-from replay_corpus.base.deadline import Deadline
+from replay_corpus.base.deadline import NEVER, Deadline
 from replay_corpus.base.store import Store
 
 _PARTLY_LISTED = Note(
@@ -109,6 +109,13 @@ def load_index(
         vectors = Vectors(embedder, stores[-1], snapshot, corpus)
     discovery = Discovery(scope, corpus, vectors, supplied=places is not None)
     return SearchIndex(snapshot, scope, commits, discovery, vectors, notes, stores)
+
+
+def fill_caches(runtime: Runtime, count: str) -> None:
+    """The background job: index every file, and embed the `count` chunks that questions are likeliest to need."""
+    index = load_index(runtime, NO_TIME_LIMITS)
+    if index.vectors and int(count):
+        index.vectors.of_chunks(likeliest_chunks(index.scope, index.discovery.corpus, int(count)), NEVER)
 
 
 def _gaps(snapshot: Snapshot, scope: Scope, corpus: ChunkIndex) -> list[Note]:

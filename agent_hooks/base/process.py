@@ -15,7 +15,7 @@ _WINDOWS_DETACHED = 0x08000200  # CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP
 def start_python(module: str, *args: str, **options: Any) -> "subprocess.Popen[bytes]":
     """Run `module.main()`. `-P` and the working directory keep the project off its path, whatever PYTHONPATH says."""
     code = f"import sys; sys.path.append(sys.argv.pop(1)); from {module} import main; main()"
-    command = [sys.executable, "-P", "-c", code, str(_PACKAGES), *args]
+    command = [sys.executable, "-P", "-X", f"utf8={sys.flags.utf8_mode}", "-c", code, str(_PACKAGES), *args]
     return subprocess.Popen(command, cwd=_PACKAGES, stderr=subprocess.DEVNULL, **options)
 
 

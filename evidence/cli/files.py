@@ -113,5 +113,7 @@ def _advice(scope: "Scope", path: str, reason: str) -> str:
 
     if reason == SECRET:
         return "To override this, add a pattern to genome.include_secrets in your own config."
-    can_be_read = path in scope.roles and scope.snapshot.files[path].blob and reason != BINARY
+    if reason == BINARY:
+        return "If it is text, give its `encoding` in .gitattributes."
+    can_be_read = path in scope.roles and scope.snapshot.files[path].blob
     return "To override this, add a pattern to genome.include." if can_be_read else ""

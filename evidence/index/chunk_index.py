@@ -3,7 +3,6 @@
 The statistics are the snapshot's own, so a score never depends on what else the cache has seen.
 """
 
-import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -17,11 +16,11 @@ from evidence.index.file_index import ROW, FileIndex
 from evidence.index.postings import Numbers as Numbers
 from evidence.index.postings import Postings
 from genome.files.memory import Memory
+from genome.index.bm25 import K1, B, rarity
 
 Scores = NDArray[np.float64]
 Vector = NDArray[np.float32]
 
-_SATURATION, _LENGTH = 1.2, 0.75  # BM25's usual k1 and b
 _CHUNKS = msgpack.Decoder(list[Chunk])
 
 
@@ -83,23 +82,20 @@ class ChunkIndex:
         return self._postings.look_up(term)[0]
 
     def rarity(self, term: str) -> float:
-        return self._rarity(len(self.holders(term)))
+        return rarity(len(self.holders(term)), len(self))
 
     def bm25(self, terms: Iterable[str]) -> Scores:
         scores = np.zeros(len(self))
         for term in terms:
             numbers, counts = self._postings.look_up(term)
-            scores[numbers] += self._rarity(len(numbers)) * counts / (counts + self._damping[numbers])
+            scores[numbers] += rarity(len(numbers), len(self)) * counts / (counts + self._damping[numbers])
         return scores
-
-    def _rarity(self, held: int) -> float:
-        return math.log(1 + (len(self) - held + 0.5) / (held + 0.5))
 
     @cached_property
     def _damping(self) -> Scores:
         lengths = self.rows["terms"]
         mean = max(1, lengths.sum() / max(1, len(self)))
-        damping: Scores = _SATURATION * (1 - _LENGTH + _LENGTH * lengths / mean)
+        damping: Scores = K1 * (1 - B + B * lengths / mean)
         return damping
 
 

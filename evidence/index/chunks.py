@@ -1,7 +1,9 @@
 """Cutting a file into what can be cited: whole functions, style rules, and blocks of the lines between them."""
 
+import hashlib
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -16,6 +18,7 @@ from genome.parsing.outline import Definition
 
 MAX_FUNCTION_BYTES = 8000
 """Without its docstring. A larger one would crowd a packet, and is cut into its inner functions and blocks."""
+HASH_DIGITS = 6
 _BLOCK_LINES = 40
 _BLOCK_BYTES = 2000
 _LONG_DOC_BYTES = 120
@@ -44,6 +47,13 @@ class Chunk(Struct, array_like=True, gc=False, kw_only=True):
     """Other names in it. A property, a callback or a class is used without being called."""
     encoding: Encoding = "utf-8"
     is_cell: bool = False
+    overload: str = ""
+    """Its hash, if it is a definition whose name also fits another in the file."""
+
+    def hash(self, data: bytes) -> str:
+        """Of its text, given its file's bytes. Line endings make no difference."""
+        text = self.text(data).replace("\r\n", "\n").removesuffix("\n")
+        return hashlib.sha256(text.encode()).hexdigest()[:HASH_DIGITS]
 
     def text(self, data: bytes) -> str:
         """Its source, given its file's bytes."""
@@ -91,8 +101,12 @@ class SourceFile:
                 found += [*self._blocks(line, function.start_line - 1, symbols), function]
                 line = function.end_line + 1
         return [
-            self._in_file(chunk) for chunk in (*found, *self._blocks(line, len(self._lines) - 1, symbols))
+            self._in_file(chunk, is_definition=chunk.is_function)
+            for chunk in (*found, *self._blocks(line, len(self._lines) - 1, symbols))
         ]
+
+    def chunk_at(self, line: int) -> Chunk | None:
+        return next((each for each in self.chunks if each.start_line <= line <= each.end_line), None)
 
     def lines(self, first: int, last: int, symbol: str = "") -> Chunk:
         """In a notebook, the source among these lines as far as the end of its cell, so that no output is taken."""
@@ -104,9 +118,9 @@ class SourceFile:
 
     def definition(self, index: int) -> Chunk:
         """With its decorators, and the comment above it."""
-        return self._in_file(self._definition(index))
+        return self._in_file(self._definition(index), is_definition=True)
 
-    def _in_file(self, chunk: Chunk) -> Chunk:
+    def _in_file(self, chunk: Chunk, *, is_definition: bool = False) -> Chunk:
         """Moves a chunk from its place in the text to its place in the file."""
         file = self._file
         if file.text is not file.data:
@@ -114,7 +128,15 @@ class SourceFile:
             chunk.start_line, chunk.start_byte = first.line, first.start
             chunk.end_line, chunk.end_byte = last.line, last.end
             chunk.encoding, chunk.is_cell = file.encoding, bool(file.cells)
+        if is_definition and self._name_counts[chunk.symbol] > 1:
+            chunk.overload = chunk.hash(file.data)
         return chunk
+
+    @cached_property
+    def _name_counts(self) -> Counter[str]:
+        """How many definitions each name fits. `A.run` is fitted by `run` too."""
+        names = (each.qualified.split(".") for each in self._definitions if each.kind != "impl")
+        return Counter(".".join(parts[start:]) for parts in names for start in range(len(parts)))
 
     def _span(self, first: int, last: int, symbol: str = "") -> Chunk:
         start, end = self._starts[first], self._starts[last + 1]

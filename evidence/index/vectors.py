@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from evidence.index.chunk_index import ChunkIndex, Vector
+from evidence.index.chunk_index import ChunkIndex, Vector, best_first
 from evidence.index.embedding_model import DIMENSIONS, Embedder
 from evidence.index.file_index import file_stem
+from evidence.index.scope import Scope, is_code
 from evidence.index.stores import WAS_ASKED, search_version
 from evidence.index.terms import as_prose, spelled_out
 from genome.files.snapshot import Snapshot
@@ -19,6 +20,8 @@ _CHUNK_TOKENS = 64
 _QUESTION_TOKENS = 128
 _CHARS_PER_TOKEN = 12
 _CHUNKS_PER_WRITE = 64
+# Search prefers the same kinds of chunk, and a longer one matches more questions.
+_SOURCE, _CODE, _FUNCTION, _LOG_LENGTH = 1.5, 1.0, 1.0, 0.5
 
 Progress = Callable[[int, int], None]
 """Is told how many chunks are embedded, and of how many."""
@@ -84,6 +87,15 @@ class Vectors:
             if path in files:
                 words = list(dict.fromkeys(as_prose(chunk.text(files[path])).split()))[:_CHUNK_TOKENS]
                 yield number, f"{as_prose(f'{file_stem(path)} {chunk.symbol}')}: {' '.join(words)}"
+
+
+def likeliest_chunks(scope: Scope, corpus: ChunkIndex, count: int) -> list[int]:
+    """Those to embed before anything is asked."""
+    by_file = [_SOURCE * (scope.roles[path] == "source") + _CODE * is_code(path) for path in corpus.paths]
+    rows = corpus.rows
+    by_chunk = _FUNCTION * rows["is_function"] + _LOG_LENGTH * np.log1p(rows["terms"])
+    numbers: list[int] = best_first(np.array(by_file)[corpus.file_of] + by_chunk, count).tolist()
+    return numbers
 
 
 def _compact(vector: Vector) -> bytes:

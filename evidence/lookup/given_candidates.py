@@ -1,38 +1,25 @@
 """Candidates that the caller names, in place of discovery's."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 
 from agent_hooks import InputError
 from agent_hooks.base.files import read_text
 from evidence.index.chunks import Chunk, SourceFile
 from evidence.index.file_index import FileIndex, make_entry
 from evidence.index.scope import BINARY, SECRET, Scope
+from evidence.lookup.definitions import ParsedFile
 from evidence.lookup.paths import find_file, tidy_path
-from evidence.values import Line
-from genome.parsing.outline import Definition
+from evidence.lookup.places import Place as Place
+from evidence.lookup.places import parse_place
+from evidence.lookup.references import find_chunks
 
 MAX_PLACES = 10_000
 _MAX_FILE_BYTES = 20_000_000
-# PATH:FIRST-LAST, PATH:LINE with whatever grep prints after it, or PATH::SYMBOL.
-_SPELLED = re.compile(
-    r"(?P<path>.+?)(?::(?P<first>\d{1,9})(?:-(?P<last>\d{1,9}))?(?::.*)?|::(?P<symbol>.+))?"
-)
-
-
-class Place(Struct, kw_only=True):
-    """Exact lines; the function around one line; a symbol; or else the whole file."""
-
-    path: str
-    start_line: Line | None = None
-    end_line: Line | None = None
-    symbol: str | None = None
 
 
 def read_places(path: Path) -> list[Place]:
@@ -56,10 +43,8 @@ def as_places(listed: Iterable[str | PurePath | Mapping[str, Any]]) -> list[Plac
     for number, item in enumerate([listed] if isinstance(listed, str) else listed, 1):
         if number > MAX_PLACES:
             raise InputError(f"there are more than {MAX_PLACES:,} candidates")
-        if isinstance(item, PurePath):
+        if isinstance(item, str | PurePath):  # it is parsed once the files are known
             item = {"path": str(item)}
-        elif isinstance(item, str) and (match := _SPELLED.fullmatch(item)):
-            item = {"start_line": match["first"], "end_line": match["last"], **match.groupdict()}
         try:
             places.append(msgspec.convert(item, Place, strict=False))
         except msgspec.ValidationError as error:
@@ -73,6 +58,9 @@ def supplied_entries(scope: Scope, places: Sequence[Place]) -> tuple[dict[str, F
     by_path: dict[str, list[Place]] = {}
     withheld = []
     for place in places:
+        if place == Place(path=place.path):
+            parsed = parse_place(place.path, lambda each: find_file(snapshot, each.path))
+            place = parsed if parsed.path else Place(path=_before_lines(place.path))
         # The whole path from the root decides: a name given from inside `secrets/` does not show it.
         path = find_file(snapshot, place.path)
         if scope.is_secret(path or tidy_path(place.path)):
@@ -98,35 +86,37 @@ def supplied_entries(scope: Scope, places: Sequence[Place]) -> tuple[dict[str, F
         chunks = {
             (chunk.start_byte, chunk.end_byte): chunk
             for place in by_path[path]
-            for chunk in _chunks(source, definitions, place)
+            for chunk in _chunks(ParsedFile(file, source, definitions), place)
         }
         entries[path] = make_entry(file, [chunks[span] for span in sorted(chunks)])
     return entries, list(dict.fromkeys(withheld))
 
 
-def _chunks(source: SourceFile, definitions: Sequence[Definition], place: Place) -> list[Chunk]:
-    first, last = place.start_line, place.end_line
+def _before_lines(text: str) -> str:
+    """The path of a place in no known file. A drive's letter is a part of it."""
+    return text[:2] + text[2:].partition(":")[0]
+
+
+def _chunks(file: ParsedFile, place: Place) -> list[Chunk]:
+    first, last, source = place.start_line, place.end_line, file.source
     if last and not first:
         raise InputError(f"the candidate {place.path} has an end_line and no start_line")
-    if first is None and place.symbol:
-        named = [n for n, each in enumerate(definitions) if f".{each.qualified}".endswith(f".{place.symbol}")]
-        if not named:
-            raise InputError(f"the candidate {place.path} defines no {place.symbol}")
-        return [source.definition(n) for n in named]
+    if place.hash or (place.symbol and not first):
+        try:
+            return find_chunks(file, place)
+        except InputError:
+            raise InputError(
+                f"the candidate {place.path} defines no {place.symbol or 'such lines'}"
+            ) from None
     if first is None:
         return source.chunks
-    if not first <= (last or first) <= source.line_count:
+    if not 1 <= first <= (last or first) <= source.line_count:
         raise InputError(f"the candidate {place.path} has no lines {first}-{last or first}")
-    around = [chunk for chunk in source.chunks if chunk.start_line <= first <= chunk.end_line]
+    around = source.chunk_at(first)
     if last is None:
-        return around or [source.lines(first, first)]
-    chunk = source.lines(first, last, around[0].symbol if around else "")
-    if (
-        around
-        and (doc := around[0].doc_lines)
-        and first <= doc[0]
-        and doc[1] <= last
-        and doc != (first, last)
-    ):
+        return [around or source.lines(first, first)]
+    chunk = source.lines(first, last, around.symbol if around else "")
+    doc = around.doc_lines if around else None
+    if doc and first <= doc[0] and doc[1] <= last and doc != (first, last):
         chunk.doc_lines = doc
     return [chunk]

@@ -10,8 +10,8 @@ from evidence.index.file_index import DEFINES, MEMBER_OF
 from evidence.index.scope import OWN_ANSWER, Scope
 from evidence.index.secret_files import holds_key
 from evidence.index.terms import count_terms, named_symbols
-from genome.files.extensions import is_media, is_program
-from genome.files.listing import Disk, stamp_of
+from genome.files.extensions import is_media, is_program, is_source
+from genome.files.listing import Disk, os_path, stamp_of
 from genome.files.roles import is_prose
 from genome.files.text import FileText, read_text
 from genome.index.words import Word, checksum, look_up, pack, parts, path_words
@@ -135,7 +135,9 @@ def _oversized_terms(scope: Scope, paths: Sequence[str], deadline: Deadline) -> 
 
 
 def _packed_terms(file: FileText) -> bytes:
-    return pack(b"" if file.kind == "binary" or holds_key(file) else file.text)
+    """Source with zero bytes in it is most often UTF-16 that lacks its mark, and is worth naming."""
+    is_withheld = (file.kind == "binary" and not is_source(file.path)) or holds_key(file)
+    return pack(b"" if is_withheld else file.text.replace(b"\0", b""))
 
 
 def _named_files(scope: Scope, indexed: Set[str], question: str) -> Iterator[str]:
@@ -152,7 +154,7 @@ def _named_files(scope: Scope, indexed: Set[str], question: str) -> Iterator[str
 
 def _why_not_listed(scope: Scope, path: str) -> str:
     snapshot = scope.snapshot
-    folder, on_disk = snapshot.repo.folder, snapshot.repo.root / path
+    folder, on_disk = snapshot.repo.folder, snapshot.repo.root / os_path(path)
     is_outside = (
         os.path.isabs(path) or ".." in path.split("/") or (folder and not path.startswith(f"{folder}/"))
     )

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -22,6 +23,16 @@ _COARSE_CLOCK_NS = 2_000_000_000
 _READING = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK"))
 # With no repository to say what is tracked, these are never a project's own files.
 _NEVER_ENTERED = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".cache", ".ssh", ".gnupg", ".aws"}
+_NAMES_ARE_UTF_8 = sys.getfilesystemencoding() == "utf-8"
+
+
+def os_path(path: str) -> str:
+    """A snapshot's path as `os` takes it. Ours are read as UTF-8 in every locale, as git stores them."""
+    return path if _NAMES_ARE_UTF_8 else os.fsdecode(path.encode(errors="surrogateescape"))
+
+
+def _from_os(name: str) -> str:
+    return name if _NAMES_ARE_UTF_8 else decode(os.fsencode(name))
 
 
 class Disk:
@@ -44,13 +55,13 @@ class Disk:
         stamp = self._folders[folder]
         for each in reversed(unknown):
             is_inside = stamp is not None and each.rpartition("/")[2] != ".."
-            stamp = self._folders[each] = _folder_stamp(self._prefix + each) if is_inside else None
+            stamp = self._folders[each] = _folder_stamp(self._prefix + os_path(each)) if is_inside else None
         return stamp
 
     def stat(self, path: str) -> os.stat_result | None:
         """None unless it is a regular file."""
         try:
-            status = os.lstat(self._prefix + path)
+            status = os.lstat(self._prefix + os_path(path))
         except OSError:
             return None
         folder = path.rpartition("/")[0]
@@ -65,7 +76,7 @@ class Disk:
     def read_as_seen(self, path: str, status: os.stat_result) -> bytes | None:
         """The same, given what `stat` has just said of the file."""
         try:
-            descriptor = os.open(self._prefix + path, _READING)
+            descriptor = os.open(self._prefix + os_path(path), _READING)
         except OSError:
             return None
         try:
@@ -80,7 +91,7 @@ class Disk:
 
 
 def stamp_of(status: os.stat_result) -> int:
-    """A number that changes with a file's bytes, or with a folder's entries."""
+    """Changes with a file's bytes or a folder's entries. The ctime and inode show an edit that keeps the mtime."""
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
 
 
@@ -107,7 +118,7 @@ def holds_home(folder: Path) -> bool:
 
 
 def is_checked_out(root: Path, submodule: str) -> bool:
-    path = root / submodule
+    path = root / os_path(submodule)
     return path != root and Disk(root).is_folder(submodule) and find_repo(path).root == path
 
 
@@ -123,7 +134,7 @@ def list_folder(root: Path, folder: str, deadline: Deadline) -> tuple[list[str],
         prefix, rules = waiting.popleft()
         if lines := disk.read(f"{prefix}.gitignore", _MAX_IGNORE_BYTES):
             rules = ((prefix, Patterns(decode(lines).removeprefix("\ufeff").split("\n"), budget)), *rules)
-        for name, is_folder in entries(root / prefix):
+        for name, is_folder in entries(root / os_path(prefix)):
             if name in _NEVER_ENTERED:
                 continue
             seen += 1
@@ -149,6 +160,6 @@ def entries(folder: Path | str) -> list[tuple[str, bool]]:
     """Each name in order, and whether it is a plain folder."""
     try:
         with os.scandir(folder) as found:
-            return sorted([(entry.name, entry.is_dir(follow_symlinks=False)) for entry in found])
+            return sorted([(_from_os(entry.name), entry.is_dir(follow_symlinks=False)) for entry in found])
     except OSError:
         return []

@@ -44,7 +44,7 @@ def blob_id(data: bytes, like: str | None = None) -> str:
 
 
 def decode(data: bytes) -> str:
-    """Git's bytes as text that `os` turns back into the same file name."""
+    """Git's output as text. The bytes of a name that is not UTF-8 are kept, as surrogates."""
     return data.decode(errors="surrogateescape")
 
 

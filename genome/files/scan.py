@@ -3,7 +3,7 @@
 They are hashed here, because the ids in git's index are of bytes that filters and `autocrlf` have changed.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from agent_hooks.base.repo import Repo
@@ -16,8 +16,20 @@ from replay_corpus.base.store import Store
 Seen = tuple[int, str, int, str]
 """A file's stamp, its blob id, its size, and the id that it would have with Unix line endings."""
 _UNSEEN: Seen = (0, "", 0, "")
-Narrow = Callable[[str | None, Sequence[str], Deadline], Sequence[str]]
-"""Given the head, every path on disk and the deadline, chooses those to look at."""
+_LISTING_SHARE = 0.7
+
+
+class DiskListing(NamedTuple):
+    """The paths on disk, before any file has been looked at."""
+
+    head: str | None
+    paths: Sequence[str]
+    complete: bool
+    """False if these are only some of the paths."""
+    staged: Mapping[str, str] = {}
+    """The blob id that git's index has for each path, or "" if it is new."""
+    changes: Collection[str] = ()
+    """The paths that are staged differently from the head."""
 
 
 class Scan(NamedTuple):
@@ -26,18 +38,21 @@ class Scan(NamedTuple):
     complete: bool
 
 
-def scan_disk(repo: Repo, head: str | None, store: Store, deadline: Deadline, narrow: Narrow | None) -> Scan:
+def list_disk(repo: Repo, head: str | None, store: Store, deadline: Deadline) -> DiskListing:
+    """If time runs out before any path is listed, the paths are those of the last scan."""
+    listing = _list(repo, head, store, deadline.share(_LISTING_SHARE))
+    if not listing.paths and not listing.complete:
+        return listing._replace(paths=list(store.load(_key(repo, head), deadline) or ()))
+    return listing
+
+
+def scan_disk(repo: Repo, listing: DiskListing, store: Store, deadline: Deadline) -> Scan:
     """When time runs out, the files that were not reached are given as they were last seen."""
-    disk = Disk(repo.root)
-    staged, changes, paths, listed = _list(repo, disk, head, store, deadline.share(0.7))
-    if narrow and len(chosen := narrow(head, paths, deadline)) < len(paths):
-        paths, listed = chosen, False
+    head, paths, listed, staged, changes = listing
+    disk, key = Disk(repo.root), _key(repo, head)
     cheap = deadline.essential() if listed else deadline
-    key = f"disk:{blob_id(b'', like=head)}:{repo.root / repo.folder}"  # apart for each hash function
-    saved = None if paths and cheap.passed() else store.load(key, deadline)  # slow for 100,000 files
+    saved = None if staged and cheap.passed() else store.load(key, deadline)  # slow for 100,000 files
     known: dict[str, Seen] = saved or {}
-    if not paths and not listed:
-        paths = narrow(head, list(known), deadline) if narrow else list(known)
     seen = {path: known.get(path, _UNSEEN) for path in paths}
     complete = _refresh(seen, disk, head, deadline) and listed
     if (complete or deadline.left() is None) and seen != known:
@@ -59,16 +74,18 @@ def read_unchanged(disk: Disk, path: str, seen: Seen) -> bytes | None:
     return data if blob_id(data, like=blob) == blob else None
 
 
-def _list(
-    repo: Repo, disk: Disk, head: str | None, store: Store, deadline: Deadline
-) -> tuple[dict[str, str], Collection[str], Sequence[str], bool]:
-    """What git has staged, what of that differs from the head, the paths, and whether there was time for all."""
+def _key(repo: Repo, head: str | None) -> str:
+    """A repository that is made anew may use another hash function, so that is part of the key."""
+    return f"disk:{blob_id(b'', like=head)}:{repo.root / repo.folder}"
+
+
+def _list(repo: Repo, head: str | None, store: Store, deadline: Deadline) -> DiskListing:
     if repo.git_dir:
-        staged, changes, listed = list_work_tree(disk, repo.folder, head, store, deadline)
+        staged, changes, listed = list_work_tree(Disk(repo.root), repo.folder, head, store, deadline)
         if staged or not listed or not repo.folder:
-            return staged, changes, list(staged), listed
+            return DiskListing(head, list(staged), listed, staged, changes)
     # No repository, or a folder that it ignores.
-    return {}, (), *list_folder(repo.root, repo.folder, deadline)
+    return DiskListing(head, *list_folder(repo.root, repo.folder, deadline))
 
 
 def _refresh(seen: dict[str, Seen], disk: Disk, head: str | None, deadline: Deadline) -> bool:

@@ -12,10 +12,10 @@ from agent_hooks.base.errors import InputError
 from agent_hooks.base.repo import Repo
 from genome.files import objects
 from genome.files.encodings import Encoding
-from genome.files.listing import Disk, is_checked_out
+from genome.files.listing import Disk, is_checked_out, os_path
 from genome.files.memory import BoundedCache
 from genome.files.objects import File, max_bytes
-from genome.files.scan import Narrow, Seen, read_unchanged, scan_disk
+from genome.files.scan import DiskListing, Seen, read_unchanged, scan_disk
 from genome.files.text import FileText, read_text
 from replay_corpus.base import git
 from replay_corpus.base.deadline import Deadline
@@ -93,40 +93,41 @@ class Snapshot:
                 yield from objects.read_blobs(root, [self.files[path].blob for path in run])
 
 
-def take_snapshot(
-    repo: Repo, store: Store, at: str | None, deadline: Deadline, narrow: Narrow | None, last: Snapshot | None
-) -> Snapshot:
-    """The revision `at`, or else what is on disk now. A bare repository stands for its head.
-
-    If nothing has changed since the snapshot `last`, that one is returned.
-    """
-    if last and at and not last.live and last.commit == at and last.complete:
-        return last
+def find_revision(repo: Repo, at: str | None) -> str | None:
+    """The commit that `at` names, or else the head if there is one. Raises `InputError` if `at` names none."""
     commit = git.find_commit(repo.root, "HEAD" if at is None else at) if repo.git_dir else None
-    # Asking raises git's own reason, if it refuses the repository.
+    # If git refuses the repository, asking raises its reason.
     is_repository = commit or (repo.git_dir and git.is_repository(repo.root))
     if at is not None and not commit:
         where = repo.root if is_repository else f"{repo.root}, which is not a git repository"
         raise InputError(f"there is no commit {at!r} in {where}")
-    if not (at or repo.bare):
-        seen, uncommitted, complete = scan = scan_disk(repo, commit, store, deadline, narrow)
-        if (
-            last
-            and last.live
-            and last.commit == commit
-            and scan == (last._seen, last.uncommitted, last.complete)
-        ):
-            return last
-        files = {path: File(seen[path][1], seen[path][2]) for path in sorted(seen)}
-        return Snapshot(
-            repo=repo,
-            commit=commit,
-            live=True,
-            files=files,
-            uncommitted=uncommitted,
-            complete=complete,
-            _seen=seen,
-        )
+    return commit
+
+
+def disk_snapshot(
+    repo: Repo, listing: DiskListing, store: Store, deadline: Deadline, last: Snapshot | None
+) -> Snapshot:
+    """The listed files as they are now. If nothing has changed since the snapshot `last`, that one is returned."""
+    seen, uncommitted, complete = scan = scan_disk(repo, listing, store, deadline)
+    if last and last.commit == listing.head and scan == (last._seen, last.uncommitted, last.complete):
+        return last
+    files = {path: File(seen[path][1], seen[path][2]) for path in sorted(seen)}
+    return Snapshot(
+        repo=repo,
+        commit=listing.head,
+        live=True,
+        files=files,
+        uncommitted=uncommitted,
+        complete=complete,
+        _seen=seen,
+    )
+
+
+def commit_snapshot(repo: Repo, at: str | None, deadline: Deadline, last: Snapshot | None) -> Snapshot:
+    """The revision `at`, or else the head. If that is the snapshot `last`, it is returned."""
+    if last and at and last.commit == at and last.complete:
+        return last
+    commit = find_revision(repo, at)
     snapshot = Snapshot(repo=repo, commit=commit, live=False)
     complete = _add_commit(snapshot, "", commit, deadline) if commit else True
     return replace(snapshot, files=dict(sorted(snapshot.files.items())), complete=complete)
@@ -134,7 +135,7 @@ def take_snapshot(
 
 def _add_commit(snapshot: Snapshot, prefix: str, commit: str, deadline: Deadline) -> bool:
     """Add the files of a commit of the repository, or of its submodule at `prefix`. False if time ran out."""
-    root = snapshot.repo.root / prefix
+    root = snapshot.repo.root / os_path(prefix)
     entries, finished = objects.list_tree(root, commit, "" if prefix else snapshot.repo.folder, deadline)
     for mode, id, size, name in entries:
         path = prefix + name
@@ -144,6 +145,6 @@ def _add_commit(snapshot: Snapshot, prefix: str, commit: str, deadline: Deadline
             snapshot.files[path] = File(id if size is not None and size <= max_bytes(path) else "", size or 0)
             if prefix:
                 snapshot._submodules[path] = root
-        elif is_checked_out(root, name) and git.find_commit(root / name, id):
+        elif is_checked_out(root, name) and git.find_commit(root / os_path(name), id):
             finished &= _add_commit(snapshot, f"{path}/", id, deadline)
     return finished

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from genome.files.listing import Disk, entries, holds_home, is_checked_out, settled_stamp
+from genome.files.listing import Disk, entries, holds_home, is_checked_out, os_path, settled_stamp
 from genome.files.objects import SUBMODULE_MODE, output
 from replay_corpus.base.deadline import Deadline
 from replay_corpus.base.git import GitError
@@ -18,9 +18,8 @@ _QUICK_WALK_FILES = 10_000  # in a larger work tree, the search for new files is
 _RISKY_WALK_SECONDS = 2.0
 _RISKY_IGNORE_BYTES = 100_000
 _STARS = re.compile(rb"\*+")
-_MAX_ASKED_PATHS = (
-    100  # git compares each with every entry that it visits, so more are no quicker than a walk
-)
+# Git compares each path with every entry that it visits, so asking about more is no quicker than a whole walk.
+_MAX_ASKED_PATHS = 100
 _COMPARE = ("diff-index", "--cached", "--name-only", "--no-renames", "--ignore-submodules", "-z")
 
 
@@ -58,7 +57,7 @@ def list_work_tree(disk: Disk, folder: str, head: str | None, store: Store, dead
     for path in tracked.submodules:
         if is_checked_out(disk.root, path):
             with contextlib.suppress(GitError):  # a broken submodule must not cost the whole project
-                inner = list_work_tree(Disk(disk.root / path), "", None, store, deadline)
+                inner = list_work_tree(Disk(disk.root / os_path(path)), "", None, store, deadline)
                 paths |= {f"{path}/{name}": blob for name, blob in inner.paths.items()}
                 complete &= inner.complete
     return Listing(paths, tracked.changes, complete)
@@ -137,9 +136,10 @@ def _new_files(
 def _untracked_entries(
     disk: Disk, top: str, tracked: _Tracked, store: Store, deadline: Deadline
 ) -> set[str] | None:
-    """What else lies in the folders of tracked files: any new file is one of these, or below one. None if time ran out.
+    """The untracked entries in the folders of tracked files, or None if time ran out. Any new file is at or below one.
 
-    A folder is read again only when its stamp has changed.
+    A folder is read again only when its stamp has changed. Letting git walk the whole tree instead makes a warm
+    `lecter` call on vite about 40% slower (benchmarks/server_speed.py).
     """
     key = f"folders:{disk.root}:{top}"
     known: dict[str, tuple[int, list[str]]] = store.load(key, deadline) or {}
@@ -151,7 +151,9 @@ def _untracked_entries(
         elif stamp is None:
             folders[folder] = 0, []
         else:
-            inside = (entry for entry in entries(os.path.join(disk.root, folder)) if entry[0] != ".git")
+            inside = (
+                entry for entry in entries(os.path.join(disk.root, os_path(folder))) if entry[0] != ".git"
+            )
             folders[folder] = stamp, [folder + name + "/" * is_folder for name, is_folder in inside]
     is_whole = len(folders) == len(tracked.folders)
     if folders != known:
@@ -161,7 +163,7 @@ def _untracked_entries(
 
 
 def _pathspec(*paths: str) -> list[str]:
-    return ["--", *(f":(literal){path}" for path in paths if path)]
+    return ["--", *(f":(literal){os_path(path)}" for path in paths if path)]
 
 
 def _may_stall_git(disk: Disk, folder: str, tracked: _Tracked) -> bool:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from agent_hooks.base.repo import Repo
 from genome.files.memory import BoundedCache, Memo, Memory
-from genome.files.scan import Narrow
-from genome.files.snapshot import Snapshot, take_snapshot
+from genome.files.scan import DiskListing, list_disk
+from genome.files.snapshot import Snapshot, commit_snapshot, disk_snapshot, find_revision
 from genome.parsing.languages import language_of
 from replay_corpus.base.deadline import NEVER, Deadline
 from replay_corpus.base.folders import private_dir
@@ -48,13 +48,23 @@ class Index:
         self._blob_values = BoundedCache[str, bytes](_MAX_REMEMBERED_BYTES, len)
         self._lock: BaseFileLock | None = None
 
-    def snapshot(
-        self, at: str | None = None, narrow: Narrow | None = None, deadline: Deadline = NEVER
-    ) -> Snapshot:
-        """The revision `at`, or else what is on disk now. Raises `InputError` if there is no such commit."""
-        memo = _COMMIT_SNAPSHOT if at else _DISK_SNAPSHOT
-        snapshot = take_snapshot(self.repo, self.store, at, deadline, narrow, memo.last(self.memory))
-        return memo.put(self.memory, None, snapshot)
+    def snapshot(self, at: str | None = None, deadline: Deadline = NEVER) -> Snapshot:
+        """The revision `at`, or else what is on disk now. A bare repository stands for its head.
+
+        Raises `InputError` if there is no such commit. To read files as text, use `load_snapshot`, which adds their
+        encodings.
+        """
+        if at is None and not self.repo.bare:
+            return self.snapshot_of(self.list_disk(deadline), deadline)
+        snapshot = commit_snapshot(self.repo, at, deadline, _COMMIT_SNAPSHOT.last(self.memory))
+        return _COMMIT_SNAPSHOT.put(self.memory, None, snapshot)
+
+    def list_disk(self, deadline: Deadline) -> DiskListing:
+        return list_disk(self.repo, find_revision(self.repo, None), self.store, deadline)
+
+    def snapshot_of(self, listing: DiskListing, deadline: Deadline) -> Snapshot:
+        snapshot = disk_snapshot(self.repo, listing, self.store, deadline, _DISK_SNAPSHOT.last(self.memory))
+        return _DISK_SNAPSHOT.put(self.memory, None, snapshot)
 
     def memo(self, name: str, key: object, make: Callable[[], T]) -> T:
         """The value last kept under `name` if it was made for an equal key, or else a new one from `make`."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from genome.files.scan import DiskListing
 from genome.index.graph_cache import last_core
 from genome.index.history import read_history
 from genome.index.index import Index
@@ -15,19 +16,18 @@ _OVERTIME_SHARE = 0.25  # of a second's files, for a hook whose time is already 
 _MAX_WORDS = 16
 
 
-def shortlist(
-    index: Index, prompt: str, head: str | None, paths: Sequence[str], deadline: Deadline
-) -> Sequence[str]:
-    """All the paths if there is time. Otherwise the core, what matches or changed lately, and a spread of others."""
-    left = deadline.left()
+def shortlist(index: Index, prompt: str, listing: DiskListing, deadline: Deadline) -> DiskListing:
+    """All the paths if there is time. Otherwise the central, matching and recent files, and a sample of the rest."""
+    paths, left = listing.paths, deadline.left()
     if left is None or len(paths) <= max(left, 1) * FILES_PER_SECOND:
-        return paths
+        return listing
     limit = int(max(left, 1 if left else _OVERTIME_SHARE) * FILES_PER_SECOND)
-    commits = read_history(index, head, deadline.share(0.35)).commits
+    commits = read_history(index, listing.head, deadline.share(0.35)).commits
     recent = (path for commit in commits for path in commit.paths)
     matching = islice(_matching(paths, deadline.share(0.15).during(_longest_words(prompt))), limit // 3)
     wanted = chain(last_core(index, deadline).linked, matching, recent, paths[:: len(paths) // limit])
-    return list(dict.fromkeys(filter(set(paths).__contains__, wanted)))[:limit]
+    chosen = list(dict.fromkeys(filter(set(paths).__contains__, wanted)))[:limit]
+    return listing._replace(paths=chosen, complete=False)
 
 
 def _longest_words(prompt: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Taking the snapshot that the map and Lecter work on: the files that there is time for, with their encodings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -33,11 +33,12 @@ def load_snapshot(
             f"genome.encoding is {settings['encoding']!r}, which is not a known encoding:"
             " use a name such as utf-8, shift_jis, gbk or windows-1252"
         )
-
-    def narrow(head: str | None, paths: Sequence[str], _: Deadline) -> Sequence[str]:
-        return shortlist(index, prompt, head, paths, deadline)
-
-    snapshot = index.snapshot(at, narrow, deadline.share(share))
+    listing_deadline = deadline.share(share)
+    if at is None and not index.repo.bare:
+        listing = shortlist(index, prompt, index.list_disk(listing_deadline), deadline)
+        snapshot = index.snapshot_of(listing, listing_deadline)
+    else:
+        snapshot = index.snapshot(at, listing_deadline)
     declared = read_attributes(index, snapshot, deadline.essential()).encodings
     if default == "utf-8" and not declared:
         return snapshot

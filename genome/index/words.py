@@ -1,7 +1,6 @@
 """Splitting prompts, paths and source into the same words, for the map and for Lecter, and packing a file's words."""
 
 import re
-import struct
 import threading
 import unicodedata
 import zlib
@@ -28,8 +27,6 @@ _IGNORED = KEYWORDS.union(_STOP_WORDS.split())
 
 _SEPARATORS = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_BYTES_PART = re.compile(_PART.pattern.encode())
-_word_bytes = struct.Struct("I").pack
 _MAX_IDENTIFIER_CHARS = 80  # a longer one is a hash or encoded data
 _MAX_REMEMBERED = 200_000
 _MAX_TIMES = 255
@@ -154,20 +151,10 @@ def _stem(word: str) -> str:
 
 
 def _token_words(token: bytes) -> bytes:
-    """The checksums of its `terms`, as the bytes of an array. A cold index spends a tenth of its time here."""
-    if not token.isascii() or len(token) > _MAX_IDENTIFIER_CHARS:
-        return array("I", map(checksum, terms(token))).tobytes()
-    split = _BYTES_PART.findall(token)
-    stems = b"".join(map(_PART_WORDS.__getitem__, split))
-    return stems + _word_bytes(zlib.crc32(b"".join(split).lower())) if len(split) > 1 else stems
-
-
-def _part_word(part: bytes) -> bytes:
-    stem = _stem(part.decode().lower())
-    return _word_bytes(zlib.crc32(stem.encode())) if stem else b""
+    """The checksums of its `terms`, as the bytes of an array."""
+    return array("I", map(checksum, terms(token))).tobytes()
 
 
 _shared = lru_cache(maxsize=50_000)(int)
 _STEMS = Remembered(_stem)
-_PART_WORDS = Remembered(_part_word)
 _WORDS = Remembered(_token_words)

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from genome.parsing.definitions import Span
+from genome.parsing.repair import blanked
 
 _SCRIPT = re.compile(
     rb"""\{\{[^\n{}]{0,200}+\}\}|<!--.*?(?:-->|\Z)|<script\b(?P<attributes>(?:"[^"]*+"?|'[^']*+'?|[^>"']++)*+)>?"""
@@ -14,7 +15,6 @@ _NOT_CODE = re.compile(rb"""\btype\s*=\s*["'](?!module|(?:text|application)/(?:j
 _JSX = re.compile(rb"""\blang\s*=\s*["']?[jt]sx""")
 _SOURCE = re.compile(rb"""\bsrc\s*=\s*("[^"]+"|'[^']+')""")
 _COMPONENT_TAG = re.compile(rb"<([A-Z]\w*)")
-_BLANK = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 class Scripts(NamedTuple):
@@ -28,7 +28,7 @@ class Scripts(NamedTuple):
 
 
 def find_scripts(data: bytes) -> Scripts:
-    code, has_jsx, sources = bytearray(data.translate(_BLANK)), False, []
+    code, has_jsx, sources = bytearray(blanked(data)), False, []
     for script in _SCRIPT.finditer(data):
         attributes = script["attributes"]
         if attributes is None or _NOT_CODE.search(attributes):

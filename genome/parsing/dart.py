@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from genome.parsing.definitions import Marks
+from genome.parsing.repair import better_marks, without_errors
 
 _INSIDE = rb"\\.|\$\{(?:[^{}]|\{[^{}]{0,500}+\}){0,2000}+\}"  # an interpolation may hold quotes of its own
 _TOKEN = re.compile(
@@ -29,7 +30,11 @@ _ANGLES = {b"<": 1, b">": -1}
 
 
 def mark_dart(data: bytes) -> Marks:
-    return _Scanner(data).marks
+    scanner = _Scanner(data)
+    if scanner.is_sound:
+        return scanner.marks
+    repaired = without_errors(data, [(0, len(data))], lambda piece: _Scanner(piece).is_sound)
+    return better_marks(data, scanner.marks, _Scanner(repaired).marks)
 
 
 class _Scanner:
@@ -45,6 +50,13 @@ class _Scanner:
                 self._tokens.append(token)
         self._texts = [token[0] for token in self._tokens] + [b"", b""]
         self._closing = _pair_brackets(self._texts)
+        spans = [*self.marks["comment"][-1:], *(token.span() for token in self._tokens[-1:])]
+        runs_on = any(b"\n" in data[start:end] and end == len(data) for start, end in spans)
+        self.is_sound = not runs_on and all(
+            self._texts.count(opening) == self._texts.count(closing)
+            for opening, closing in zip(_OPENING, _CLOSING, strict=True)
+        )
+        """Every bracket has a partner, and no string or comment runs on to the end of the file."""
         self._mark_declarations(0, len(self._tokens), is_top=True)
         named = set(self.marks["name"])
         for position, token in enumerate(self._tokens):

@@ -5,6 +5,8 @@ A macro is told by where it stands and by how it is spelled. Spaces take its pla
 
 import re
 
+from genome.parsing.repair import blanked
+
 _MACRO = (
     rb"(?:[A-Z_][A-Z\d_]{2,}+|[A-Za-z]\w*?(?:API|EXPORT)\w*+|\w+?_(?:[aA]pi|[eE]xport|Public)|\w*?[dD]ll(?:[eE]x|[iI]m)port"
     rb"|__declspec|__(?:std|fast|vector)call|__cdecl)\b"
@@ -46,14 +48,13 @@ _ON_ITS_OWN_LINE = re.compile(
 _QT_MARK = re.compile(rb"\{\s*+(Q_OBJECT|Q_GADGET)\b")
 # int name OF((int a));, as libraries that also built without prototypes write it.
 _WRAPPED_PARAMETERS = re.compile(rb"\w[ \t]++((?:OF|_*P|PARAMS|_?ARGS)[ \t]*+\()\([^();]{0,500}+\)(\))\s*+;")
-_BLANK = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 def without_macros(data: bytes) -> bytes:
     code = bytearray(data)
 
     def blank(start: int, end: int) -> None:
-        code[start:end] = code[start:end].translate(_BLANK)
+        code[start:end] = blanked(bytes(code[start:end]))
 
     for pattern in (_ON_ITS_OWN_LINE, _QT_MARK, _IN_TYPE, _IN_CLASS, _WRAPPED_PARAMETERS):
         for match in pattern.finditer(bytes(code)):

@@ -12,6 +12,7 @@ from genome.files.text import read_text
 from genome.parsing.definitions import Marks, build_outline
 from genome.parsing.languages import QUERIES, Language, language_of, source_language
 from genome.parsing.outline import Outline
+from genome.parsing.repair import better_marks, without_errors
 
 # Nodes that only add keywords or punctuation to the one definition inside them.
 _WRAPPERS = {
@@ -62,9 +63,26 @@ def _marks(language: Language, code: bytes) -> Marks:
 
 
 def _query(language: Language, code: bytes) -> Marks:
+    """A construct that the grammar cannot parse may swallow what follows it, so the code is also tried without it."""
     parser, query = _compiled(language.grammar, language.queries)
+    root = parser.parse(code).root_node
+    marks = _captures(query, root)
+    if not root.has_error:
+        return marks
+    errors = [node.byte_range for node in ([root] if root.is_error else root.children) if node.has_error]
+
+    def is_sound(piece: bytes) -> bool:
+        needs_tag = language.name == "php" and b"<?" not in piece  # without one, PHP reads everything as HTML
+        return not parser.parse(b"<?php\n" * needs_tag + piece).root_node.has_error
+
+    if (repaired := without_errors(code, errors, is_sound)) == code:
+        return marks
+    return better_marks(code, marks, _captures(query, parser.parse(repaired).root_node))
+
+
+def _captures(query: tree_sitter.Query, root: Node) -> Marks:
     marks: Marks = defaultdict(list)
-    for capture, nodes in tree_sitter.QueryCursor(query).captures(parser.parse(code).root_node).items():
+    for capture, nodes in tree_sitter.QueryCursor(query).captures(root).items():
         whole = map(_with_keywords, nodes) if capture.startswith("definition.") else nodes
         marks[capture] = list(map(_byte_range, whole))
     return marks

@@ -31,8 +31,14 @@ _SAFE_VARIABLES = {
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
-# Set when we are started from a git hook or alias. They would point git at another repository.
-_LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+# Git's other variables are dropped. A git hook, an alias or an editor sets some that point git at another repository,
+# change what a path or a revision means, or print traces. These only say how git is installed and configured.
+_KEPT_VARIABLES = (
+    "GIT_EXEC_PATH",
+    "GIT_CONFIG_",
+    "GIT_DISCOVERY_ACROSS_FILESYSTEM",
+    "GIT_TEST_ASSUME_DIFFERENT_OWNER",
+)
 BOT_AUTHOR = re.compile(r"\[bot\]|\bbot\b|dependabot|renovate|github-actions", re.IGNORECASE)
 """Is found in the name of a commit's author if that is a bot."""
 
@@ -51,7 +57,11 @@ def start(folder: Path, *args: str, stderr: int = subprocess.DEVNULL) -> "subpro
     ]
     for setting in _SAFE_CONFIG:
         command += ["-c", setting]
-    environment = {name: value for name, value in os.environ.items() if name not in _LOCATING_VARIABLES}
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_KEPT_VARIABLES)
+    }
     try:
         return subprocess.Popen(
             [*command, *args],

@@ -1,17 +1,24 @@
 """Ordinary source is searched, and what is not is named."""
 
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 from support import command
 
 from agent_hooks.base.dirs import config_file
+from agent_hooks.plugin import Runtime
 from evidence import ask
 from evidence.answer.text import as_text
+from evidence.index.chunks import SourceFile
 from evidence.index.secret_files import has_secret_path
 from evidence.index.terms import named_symbols
 from evidence.trace.format import read_trace
 from evidence.trace.replay import replay
+from evidence.trace.verify import check_all
+from genome.files.text import read_text
 
 NOUNS = ["invoice", "parcel", "coupon", "ticket", "banner", "locale"]
 PROJECT = {f"src/{noun}.py": f"def load_{noun}(key):\n    return store.get(key)\n" for noun in NOUNS}
@@ -88,6 +95,94 @@ def test_comments_are_found_and_readable_in_any_encoding(repo):
         assert (best.path, best.symbol, packet.weak) == (f"{name}.java", "A.run", False)
         assert comment in best.text
         assert best.text.encode(best.encoding) == files[best.path][best.start_byte : best.end_byte]
+
+
+JAVA = "class A {\r\n  // \u0a0a\u0100 größe\r\n  int payout(int n) {\r\n    return n;\r\n  }\r\n}\r\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_file_with_a_byte_order_mark_gives_the_same_answer_as_a_clean_one(repo, tmp_path, encoding):
+    requests = [{"question": "größe of a payout"}, {"grep": "^class|return n;$"}, {"open": ["A.java:1-4"]}]
+    repo.commit(PROJECT | {"A.java": JAVA.encode()})
+    clean = [as_text(ask(repo=repo.path, **request)) for request in requests]
+    data = f"\ufeff{JAVA}".encode(encoding)
+    repo.write({"A.java": data})
+    repo.git("commit", "-qa", "--amend", "--no-edit")
+    for request, expected in zip(requests, clean, strict=True):
+        packet = ask(repo=repo.path, trace=tmp_path / "trace", **request)
+        assert as_text(packet) == expected
+        assert "return n;" in expected
+        for each in packet.citations:
+            assert each.text.encode(each.encoding) == data[each.start_byte : each.end_byte]
+        assert replay(read_trace(tmp_path / "trace")) == packet
+    repo.write(
+        {"A.java": f"\ufeff\r\n{JAVA}".replace("\ufeff\r\nclass A {", "\ufeffclass A { ").encode(encoding)}
+    )
+    (check,) = check_all(Runtime.open(repo.path), ask(repo=repo.path, open=["payout"], at="HEAD").citations)
+    assert (check.state, check.line) == ("moved", 2)
+
+
+def test_a_stray_byte_spoils_no_other_and_the_answer_names_the_file_and_the_setting(repo, tmp_path):
+    data = "def measure(größe):\n    return größe  # it".encode() + b"\x92s metric\n"
+    repo.commit(PROJECT | {"size.py": data})
+    packet = ask("Where is größe measured?", repo.path, trace=tmp_path / "trace")
+    assert packet.citations[0].text.encode(packet.citations[0].encoding) == data
+    assert "return größe  # it\ufffds metric" in as_text(packet)
+    assert [note for note in packet.notes if "size.py" in note and "genome.encoding" in note]
+    assert replay(read_trace(tmp_path / "trace")) == packet
+
+
+def test_a_file_in_another_encoding_is_named_if_the_question_may_be_about_it(repo):
+    repo.commit(PROJECT | {"zaiko.c": "// 在庫を引き当てる\nint run(void) { return 1; }\n".encode("cp932")})
+    assert "zaiko.c (read as utf-8)" in as_text(ask("在庫の引当はどこですか", repo.path))
+    assert "genome.encoding" not in as_text(ask("load_invoice", repo.path))
+    repo.write({"agent-hooks.toml": 'genome.encoding = "shift_jis"\n'})
+    text = as_text(ask("在庫の引当はどこですか", repo.path))
+    assert "在庫を引き当てる" in text
+    assert "Invalid bytes" not in text
+
+
+STYLES = """\
+@import "base.css";
+
+/* The { main } button. */
+.button,
+.link {
+  content: "}";
+
+  background: url(data:a;b//c);
+} /* ends here */
+.badge { color: red }
+@media (width > 40em) {
+FILLER  .wide-#{$side} {
+    margin: 0;
+  }
+}
+"""
+
+
+def test_each_style_rule_is_cited_whole_under_its_selector(repo):
+    filler = "".join(f"  .col{n} {{ order: {n} }}\n" for n in range(50))
+    repo.commit(PROJECT | {"site.scss": STYLES.replace("FILLER", filler)})
+    chunks = SourceFile(read_text("site.scss", (repo.path / "site.scss").read_bytes())).chunks
+    spans = [(each.symbol, each.start_line, each.end_line) for each in chunks]
+    assert spans[:3] == [("", 1, 1), (".button, .link", 3, 9), (".badge", 10, 10)]
+    assert spans[-1] == ("@media (width > 40em) .wide-#{$side}", 62, 64)
+    best = ask("What color is the badge?", repo.path, path=["site.scss"]).citations[0]
+    assert best.text == ".badge { color: red }\n"
+
+
+def test_the_python_api_finds_an_accented_name_in_an_ascii_locale(repo):
+    repo.commit(PROJECT | {"café/crème.py": PAYOUT})
+    repo.write({"café/neuf.py": PAYOUT})
+    code = (
+        f"import evidence; print(ascii(sorted(each.path for each in evidence.ask({QUESTION!r}).citations)))"
+    )
+    ascii_locale = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=repo.path, env=ascii_locale, text=True
+    )
+    assert printed.strip() == ascii(["café/crème.py", "café/neuf.py"])
 
 
 def test_a_name_ends_where_an_unspaced_script_begins():

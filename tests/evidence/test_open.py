@@ -114,6 +114,55 @@ def test_a_reference_to_what_is_gone_changed_or_doubled_is_refused(shop):
             opened(shop, reference)
 
 
+OVERLOADS = [
+    "  int f(int a) { return 1; }\n",
+    "  int f(String s) { return 2; }\n",
+    "  int f(long l) { return 3; }\n",
+]
+
+
+def texts_or_refusal(repo, reference):
+    try:
+        return [each.text for each in opened(repo, reference).citations]
+    except InputError:
+        return None
+
+
+@pytest.mark.parametrize("before", ["012", "1"])
+@pytest.mark.parametrize("after", ["012", "-012", "210", "102", "01", "02", "-1"])
+def test_after_an_edit_an_overload_is_the_same_one_or_refused(tmp_path, before, after):
+    def write(members):
+        lines = ["\n" if each == "-" else OVERLOADS[int(each)] for each in members]
+        (tmp_path / "A.java").write_text("".join(["class A {\n", *lines, "}\n"]))
+
+    write(before)
+    line = 2 + before.index("1")
+    (reference,) = (each.reference for each in opened(tmp_path, "A.java").more if each.start_line == line)
+    write(after)
+    is_certain = "1" in after and (before == "012" or after == "-1")
+    assert texts_or_refusal(tmp_path, reference) == ([OVERLOADS[1]] if is_certain else None)
+    assert texts_or_refusal(tmp_path, f"A.java:{line}-{line} A.f") in (None, [OVERLOADS[1]])
+
+
+def test_a_deleted_function_is_not_taken_for_a_method_of_the_same_name_or_text(tmp_path):
+    store = "class Store:\n    def load(key):\n        return 2\n"
+    (tmp_path / "a.py").write_text("\ndef load(key):\n    return 1\n" + store.replace("Store", "Shelf") * 2)
+    references = [each.reference for each in opened(tmp_path, "a.py").more if each.symbol.endswith("load")]
+    (tmp_path / "a.py").write_text(store)
+    assert [texts_or_refusal(tmp_path, each) for each in references] == [None] * 3
+
+
+@pytest.mark.parametrize(
+    "reference", ["index.py:main:1", "index.py:1-2 main", "index.py:2", "index.py:main", "index.py"]
+)
+def test_a_deleted_file_is_not_taken_for_one_of_the_same_name(repo, monkeypatch, reference):
+    repo.commit(dict.fromkeys(["index.py", "src/index.py"], "def main():\n    return 1\n"))
+    (repo.path / "index.py").unlink()
+    monkeypatch.chdir(repo.path / "src")
+    with pytest.raises(InputError, match=r"If you mean src/index\.py"):
+        opened(repo.path, reference)
+
+
 def test_one_bad_reference_costs_only_itself(shop):
     packet = opened(shop, "nothing", "charge_card", f"{ORDERS}:900")
     assert spans(packet) == [("charge_card", 16, 19)]

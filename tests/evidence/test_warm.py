@@ -15,8 +15,8 @@ from evidence import ask, warm
 from evidence.index import indexing
 from evidence.index.embedding_model import Embedder
 from evidence.index.stores import vector_store
+from evidence.index.vectors import likeliest_chunks
 from evidence.loading import NO_TIME_LIMITS, load_index
-from evidence.warm_process import likeliest_chunks
 from replay_corpus.base.deadline import NEVER
 from replay_corpus.base.store import Store
 
@@ -82,7 +82,7 @@ def test_when_time_is_short_the_files_that_hold_the_question_s_words_come_first(
 
 def test_a_warm_up_is_not_repeated_and_leaves_only_an_edited_file_to_read(repo, monkeypatch):
     repo.commit({"a.py": function("one"), "b.py": function("two")})
-    children = spy_on(monkeypatch, warm, "_run_child")
+    children = spy_on(monkeypatch, warm, "run_attached")
     for _ in range(2):
         warm.warm(Runtime.open(repo.path))
     assert len(children) == 1

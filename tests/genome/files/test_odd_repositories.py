@@ -27,6 +27,7 @@ def test_a_snapshot_gives_the_bytes_on_disk(build, tmp_path, index_of):
     snapshot = index_of(odd.path).snapshot()
     read = dict(snapshot.read(snapshot.files))
     assert odd.core in read
+    assert odd.core in read
     for path, data in read.items():
         assert snapshot.files[path] == (blob_id(data, like=snapshot.commit), len(data))
         assert not snapshot.live or data == (snapshot.repo.root / path).read_bytes()
@@ -51,7 +52,7 @@ def test_no_process_imports_from_the_project_or_runs_its_programs(tmp_path):
 def test_names_cannot_break_out_of_the_text(tmp_path, map_of):
     made = map_of(odd_names(tmp_path).path)
     lines = made.text.splitlines()
-    assert sum(line.startswith("  ") for line in lines) == len(made.shown)
+    assert sum(line.startswith("  ") for line in lines) == len(made.shown) > 0
     assert all(line.startswith("  ") or line.endswith(("/", '/"')) for line in lines[1:])
     assert all(line.isprintable() and "<" not in line for line in lines)
     assert "é 日本.py" in made.text
@@ -106,7 +107,9 @@ def test_a_repository_of_dotfiles_is_not_a_reason_to_crawl_the_home_folder(home,
 def test_gits_own_folder_stands_for_its_repository(inside, tmp_path, map_of):
     repo = project(tmp_path)
     (repo.path / inside).mkdir(exist_ok=True)
-    assert map_of(repo.path / inside).text == map_of(repo.path).text
+    made = map_of(repo.path / inside)
+    assert "shop.py" in made.shown
+    assert made.text == map_of(repo.path).text
 
 
 @pytest.mark.parametrize("options", [[], ["--at", "HEAD"]])

@@ -86,3 +86,45 @@ def test_many_untracked_entries_are_found_by_a_walk(repo, tmp_path, monkeypatch)
     repo.write({"a/y.py": "", "a/z.log": "", "b/c.py": ""})
     found = list_work_tree(Disk(repo.path), "", head, Store(tmp_path / "store.sqlite"), NEVER)
     assert set(found.paths) == {".gitignore", "a/x.py", "a/y.py", "b/c.py"}
+
+
+@pytest.mark.parametrize("replaced", [False, True], ids=["in place", "by a rename"])
+def test_an_edit_that_keeps_the_size_and_mtime_is_seen(repo, index_of, replaced):
+    repo.commit({"tax.py": "rate = 19\n"})
+    path = repo.path / "tax.py"
+    os.utime(path, ns=(10**18 + 1, 10**18 + 1))
+    wait_until_stamps_are_trusted()
+    running = index_of(repo.path)
+    running.snapshot()
+    edited = path.with_suffix(".new") if replaced else path
+    edited.write_bytes(b"rate = 21\n")
+    os.utime(edited, ns=(10**18 + 1, 10**18 + 1))
+    edited.replace(path)
+    wait_until_stamps_are_trusted()
+    for index in (index_of(repo.path), running):
+        snapshot = index.snapshot()
+        assert snapshot.files["tax.py"].blob == repo.git("hash-object", "tax.py")
+        assert dict(snapshot.read(["tax.py"])) == {"tax.py": b"rate = 21\n"}
+
+
+@pytest.mark.parametrize("at", [None, "HEAD"])
+@pytest.mark.parametrize(
+    "variable",
+    [
+        "GIT_LITERAL_PATHSPECS=1",
+        "GIT_GLOB_PATHSPECS=1",
+        "GIT_ICASE_PATHSPECS=1",
+        "GIT_DIR=/nowhere",
+        "GIT_INDEX_FILE=/nowhere",
+        "GIT_SHALLOW_FILE={grafts}",
+        "GIT_GRAFT_FILE={grafts}",
+        "GIT_TRACE=/dev/stdout",
+    ],
+)
+def test_an_inherited_variable_of_git_changes_nothing(repo, tmp_path, map_of, monkeypatch, variable, at):
+    repo.commit({"src/a.py": "a = 1\n", "SRC.py": "b = 1\n"})
+    (tmp_path / "grafts").write_text(repo.commit({"src/c.py": "c = 1\n"}) + "\n")
+    monkeypatch.setenv(*variable.format(grafts=tmp_path / "grafts").split("="))
+    made = map_of(repo.path / "src", at=at)
+    assert sorted(made.shown) == ["src/a.py", "src/c.py"]
+    assert [commit.paths for commit in made.ranking.inputs.history.commits] == [("src/c.py",), ()]

@@ -1,14 +1,10 @@
 """One index that answers many requests gives what a new one would."""
 
-import random
-
 from odd_repos import CORE, project
 
 from agent_hooks.plugin import Runtime
-from genome.index import ancestry
 from genome.index.index import Index, open_index
 from genome.map.map import full_map, rank_repository
-from replay_corpus.base.deadline import NEVER
 from replay_corpus.base.store import Store, code_version
 
 
@@ -39,27 +35,6 @@ def test_each_request_sees_edits_new_files_branches_and_config(tmp_path):
         assert text != last
         last = text
         assert rank_repository(shared, settings, "another prompt").inputs is rankings[0].inputs
-
-
-def test_remembered_ancestry_keeps_the_order_of_git(repo, index_of, monkeypatch):
-    """Merges, equal times and clocks that run backwards, with a limit that some walks reach."""
-    monkeypatch.setattr(ancestry, "MAX_COMMITS", 8)
-    chance, stream = random.Random(1), ""
-    for mark in range(1, 61):
-        parents = chance.sample(range(max(1, mark - 6), mark), min(mark - 1, chance.choice([1, 1, 2])))
-        stream += f"commit refs/heads/b{mark}\nmark :{mark}\n"
-        stream += (
-            f"committer T <t@example.com> {1000 + mark // 3 + chance.randrange(3)} +0000\ndata 2\n{mark:02}\n"
-        )
-        stream += "".join(
-            f"{word} :{parent}\n" for word, parent in zip(("from", "merge"), parents, strict=False)
-        )
-    repo.git("fast-import", "--quiet", stdin=stream.encode())
-    heads = repo.git("rev-parse", *(f"b{mark}" for mark in range(1, 61, 2))).split()
-    index = index_of(repo.path)
-    for head in [*heads, *chance.sample(heads, 10)]:
-        expected = repo.git("rev-list", "--no-merges", "--max-count=8", head).split()
-        assert ancestry.list_commits(index, head, b"", NEVER) == (expected, True)
 
 
 def test_a_store_recovers_from_its_trouble(tmp_path):

@@ -1,8 +1,6 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from genome.index.words import checksum, look_up, pack, terms, tokens, words
+from genome.index.words import look_up, pack, words
 
 
 @pytest.mark.parametrize(
@@ -44,8 +42,3 @@ def test_a_packed_file_counts_its_words(filler):
     (cache,), (basket,) = words("cache"), words("basket")
     text = b"cached caches\xff\n cache.key " + b" ".join(b"%d" % (100 + number) for number in range(filler))
     assert look_up(pack(text), frozenset([cache, basket])) == (4 + filler, {cache: 3})
-
-
-@given(st.text("aeinsHTP_2é語 ", max_size=100))
-def test_the_words_of_a_text_are_the_checksums_of_its_terms(text):
-    assert words(text) == [checksum(term) for token in tokens(text.encode()) for term in terms(token)]

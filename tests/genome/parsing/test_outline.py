@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from genome.files.roles import content_kind, role
+from genome.files.text import read_text
 from genome.parsing.definitions import specifiers
 from genome.parsing.parse import outline
 
@@ -29,10 +30,11 @@ def test_ranges_are_exact_with_a_bom_crlf_and_accents():
         ("method", 0),
         ("function", 1),
     ]
-    assert PYTHON[total.start_byte : total.end_byte].startswith(b"@property")
-    assert PYTHON[: total.end_byte].endswith(b"self.fee")
+    text = read_text("a.py", PYTHON).text
+    assert text[total.start_byte : total.end_byte].startswith(b"@property")
+    assert text[: total.end_byte].endswith(b"self.fee")
     assert (total.start_line, total.end_line) == (7, 12)
-    assert PYTHON[slice(*cart.doc)].decode() == '"""Holds ü."""'
+    assert text[slice(*cart.doc)].decode() == '"""Holds ü."""'
     assert cart.bases == ("Model", "Generic")
     assert (total.calls, add.calls) == (("super", "total"), ("tax",))
     assert "fee" in total.references
