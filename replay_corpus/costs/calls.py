@@ -1,6 +1,7 @@
 """The model calls of a session, thread by thread, each with its tokens and its price."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from msgspec import structs
@@ -46,22 +47,23 @@ class SessionCalls(NamedTuple):
 def session_calls(session: Session, prices: Prices) -> SessionCalls:
     """Every call once. The user's own price comes first, then a cost in the log, then the list price."""
     agents = [agent for turn in session.turns for agent in turn.subagents if agent.steps]
-    calls = SessionCalls(
-        _thread(session.steps, prices), [(agent, _thread(agent.steps, prices)) for agent in agents]
-    )
+
+    def priced(steps: Sequence[Step]) -> list[Call]:
+        return [
+            Call(step, usage, _rates(step, usage, prices, step.time or session.started))
+            for step, usage in _with_usage(steps)
+        ]
+
+    calls = SessionCalls(priced(session.steps), [(agent, priced(agent.steps)) for agent in agents])
     if session.cost and not any(call.step.cost for call in calls.all):
         return _sharing_total(calls, session.cost, prices)
     return calls
 
 
-def _thread(steps: Sequence[Step], prices: Prices) -> list[Call]:
-    return [Call(step, usage, _rates(step, usage, prices)) for step, usage in _with_usage(steps)]
-
-
-def _rates(step: Step, usage: Usage, prices: Prices) -> Rates | None:
+def _rates(step: Step, usage: Usage, prices: Prices, time: datetime | None) -> Rates | None:
     if not step.usage and not step.cost:
         return None
-    rates = prices.rates(step.model, step.time, usage.prompt)
+    rates = prices.rates(step.model, time, usage.prompt)
     if not step.cost or (step.usage and rates and prices.is_overridden(step.model)):
         return rates
     shares = rates if rates and rates.of(usage) else prices.relative

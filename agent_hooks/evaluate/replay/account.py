@@ -78,7 +78,7 @@ class HookOutput:
 
 def account_for(session: Session, calls: SessionCalls, output: HookOutput, relative: Rates) -> Account | None:
     """None if the session starts from an agent's plan, which names the files itself. A fixed text is still charged."""
-    in_dollars = sum(call.rates is not None for call in calls.main) >= _PRICED_SHARE * len(calls.main)
+    in_dollars = sum(call.dollars > 0 for call in calls.main) >= _PRICED_SHARE * len(calls.main)
     rates = None if in_dollars else relative
     main = Thread(calls.main, rates)
     sent = list(_sent_in_main(session, main, output))

@@ -1,5 +1,6 @@
 """The top of the screen and of the page: what the sessions cost, and on what."""
 
+import calendar
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from agent_hooks.evaluate.report.wording import (
 
 PART_NAMES = {
     "opening": "Instructions and tools, sent with every call",
-    "own_text": "The agent's earlier edits and reasoning, sent again",
+    "own_text": "The agent's own earlier edits and reasoning",
     "reads": "Files that the agent read",
     "searches": "Results of searches",
     "commands": "Output of commands",
@@ -27,9 +28,7 @@ PART_NAMES = {
     "output": "New text that the model wrote",
     "subagents": "Subagents and other side calls",
 }
-HOW_SPLIT = (
-    "Each call pays again for all that its prompt holds. The total is logged, and its split is estimated."
-)
+HOW_SPLIT = "Every call pays again for all the earlier text. How the total splits is an estimate."
 _NAMED = 3
 
 
@@ -49,7 +48,7 @@ def headline(report: Report) -> str:
     sessions = f"Your {count(report.corpus.sessions_found, 'session')}{across(report)}"
     if bill.dollars:
         prices = "with your price settings" if bill.own_prices else "at list prices"
-        return f"{sessions} cost {dollars(bill.dollars)} {prices}."
+        return f"{sessions} cost {dollars(bill.dollars)} {prices}{_period(bill)}."
     tokens = f" and {rounded(bill.tokens.total)} tokens" if bill.tokens.total else ""
     return f"{sessions} took {count(bill.calls, 'model call')}{tokens}."
 
@@ -128,6 +127,14 @@ def caveats(report: Report) -> Iterator[str]:
         yield from corpus.problems[:_NAMED]
     if report.judge:
         yield f"The judge: {usage_line(report.judge)}"
+
+
+def _period(bill: Bill) -> str:
+    months = [month for month in bill.by_month if month != UNKNOWN]
+    if not months:
+        return ""
+    first, last = (f"{calendar.month_abbr[int(each[-2:])]} {each[:-3]}" for each in (months[0], months[-1]))
+    return f", in {first}" if first == last else f", {first} to {last}"
 
 
 def _files(bill: Bill) -> str:

@@ -13,6 +13,7 @@ from rich.text import Text
 from agent_hooks.base.terminal import one_line
 from agent_hooks.evaluate.replay.report import HookReport, Report
 from agent_hooks.evaluate.report import views, wording
+from agent_hooks.evaluate.report.hook_summary import by_money
 from agent_hooks.trial import Table
 from replay_corpus.base.secrets import mask_secrets
 
@@ -34,7 +35,7 @@ def print_details(console: Console, report: Report) -> None:
         print_table(console, views.repository_scores_table(report))
     if report.corpus.steps.total:
         print_table(console, views.steps_table(report.corpus.steps))
-    for name, hook in report.hooks.items():
+    for name, hook in by_money(report):
         _print_hook(console, name, hook, report)
     console.print()
     console.print(wording.TERMS, style="dim")

@@ -33,10 +33,17 @@ class HookSummary(NamedTuple):
     next_step: str
 
 
+def by_money(report: Report) -> list[tuple[str, HookReport]]:
+    """A text or a command that the user gave comes first, and optional hooks come last."""
+
+    def place(hook: HookReport) -> tuple[bool, bool, float, bool]:
+        return not hook.outside, hook.optional, -_net_share(hook, report), not hook.passed
+
+    return sorted(report.hooks.items(), key=lambda each: place(each[1]))
+
+
 def hook_summaries(report: Report) -> list[HookSummary]:
-    """Ordered by money, except that what the user gave on the command line comes first."""
-    shown = [(name, hook) for name, hook in report.hooks.items() if not hook.optional]
-    shown.sort(key=lambda each: (not each[1].outside, -_net_share(each[1], report), not each[1].passed))
+    shown = [(name, hook) for name, hook in by_money(report) if not hook.optional]
     return [
         _of_file(name, hook, report) if hook.file else _of_hook(name, hook, report) for name, hook in shown
     ]
@@ -60,7 +67,7 @@ def _net_share(hook: HookReport, report: Report) -> float:
     """The most that the hook could save, less its cost, as a share of the bill or else of the model calls."""
     if not (worth := hook.worth):
         return 0
-    if worth.ceiling_dollars is not None and worth.cost_dollars is not None:
+    if report.bill.dollars and worth.ceiling_dollars is not None and worth.cost_dollars is not None:
         return (worth.ceiling_dollars - worth.cost_dollars) / report.bill.dollars
     return (worth.ceiling - worth.cost) / report.corpus.steps.total
 

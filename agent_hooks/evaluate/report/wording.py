@@ -38,7 +38,7 @@ def dollars(amount: float) -> str:
 
 
 def share(part: float, whole: float) -> str:
-    percent = 100 * part / whole
+    percent = 100 * part / whole if whole else 0
     return "<0.1%" if 0 < percent < 0.05 else f"{percent:.{1 if 0 < percent < 9.95 else 0}f}%"
 
 

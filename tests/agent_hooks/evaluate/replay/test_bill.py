@@ -145,7 +145,7 @@ def screen(*args):
 
 def test_the_screen_opens_with_dollars_and_names_what_has_no_price(log, replay, home):
     text = screen(log, "--hook", "genome")
-    assert text.startswith("Your 3 sessions cost $2.70 at list prices.")
+    assert text.startswith("Your 3 sessions cost $2.70 at list prices, Sep 2026 to Oct 2026.")
     assert "CLAUDE.md (about $0.03)" in text
     assert "No price is known for house, so 2.0 million tokens are not priced." in text
     config = home / ".config/agent-hooks/config.toml"

@@ -36,7 +36,7 @@ def test_the_page_holds_verdicts_curves_and_each_change_with_its_session(page):
         "not proof",
     ):
         assert expected in text
-    assert sorted(re.findall(r'class="card (\w+)"', text)) == ["fail", "pass"]
+    assert sorted(re.findall(r'class="hook (\w+)"', text)) == ["fail", "pass"]
 
 
 def test_text_from_logs_stays_text_and_secrets_are_masked(page):
