@@ -1,9 +1,9 @@
-"""The map's cost beside aider's RepoMap: whole processes, CPU seconds with their children, and peak memory.
+"""The map's cost: whole processes, in CPU seconds with their children, and peak memory.
 
-python benchmarks/map_speed.py AIDER_PYTHON CHECKOUT... [--earlier PYTHON]
+python benchmarks/map_speed.py CHECKOUT... [--earlier PYTHON] [--aider PYTHON]
 
-AIDER_PYTHON is the interpreter of an environment that has aider-chat 0.86.2, and PYTHON that of an earlier release
-to compare with. Each checkout is cloned first, so it is left as it was. Needs a system with `wait4`.
+To compare, give the interpreter of an environment that has an earlier release, or aider-chat 0.86.2. The programs take
+turns, and ratios are to this one. Each checkout is cloned first, so it is left as it was. Needs a system with `wait4`.
 """
 
 import argparse
@@ -49,6 +49,7 @@ atexit.register(report)
 from agent_hooks._main import agent_hooks
 agent_hooks()
 """
+HEADING = "| Run | Program | CPU s | Ratio | MB |\n|---|---|--:|--:|--:|"
 WARM_ROUNDS = 5  # nothing is cached by prompt
 KILOBYTE = 1024 if sys.platform == "darwin" else 1
 
@@ -66,13 +67,38 @@ def measure(command: list[str | Path], folder: Path, home: Path) -> Cost:
         process.returncode = os.waitstatus_to_exitcode(status)
         errors.seek(0)
         said = errors.read().decode(errors="replace")
-        if process.returncode or output.seek(0, os.SEEK_END) < 1000:
-            sys.exit(f"{command[0]} made no map:\n{said[-2000:]}")
+        if process.returncode or output.seek(0, os.SEEK_END) < 200:
+            sys.exit(f"{command[0]} gave no answer:\n{said[-2000:]}")
     peak = int(said) if said.strip().isdigit() else usage.ru_maxrss
     return Cost(usage.ru_utime + usage.ru_stime, peak / KILOBYTE / 1024)
 
 
-def compare(aider: Path, checkout: Path, scratch: Path, pythons: dict[str, str | Path]) -> None:
+def add_comparisons(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--earlier", type=Path, metavar="PYTHON")
+    parser.add_argument("--aider", type=Path, metavar="PYTHON")
+
+
+def commands(options: argparse.Namespace, *arguments: str) -> dict[str, list[str | Path]]:
+    """For each program, the command that takes a prompt as its last argument."""
+    found: dict[str, list[str | Path]] = {"this": [sys.executable, "-P", "-c", OURS, *arguments]}
+    if options.earlier:
+        found["earlier"] = [options.earlier.absolute(), "-P", "-c", OURS, *arguments]
+    if options.aider:
+        found["aider's map"] = [options.aider.absolute(), "-P", "-c", AIDER]
+    return found
+
+
+def print_rows(label: str, rounds: list[dict[str, Cost]]) -> None:
+    """The median of each program's rounds."""
+    costs = {
+        name: Cost(*map(median, zip(*(each[name] for each in rounds), strict=True))) for name in rounds[0]
+    }
+    for name, (seconds, megabytes) in costs.items():
+        ratio = seconds / costs["this"].seconds
+        print(f"| {label} | {name} | {seconds:.2f} | {ratio:.2f} | {megabytes:.0f} |", flush=True)
+
+
+def compare(checkout: Path, scratch: Path, programs: dict[str, list[str | Path]]) -> None:
     clone, home = scratch / "clone", scratch / "home"
     home.mkdir()
     subprocess.run(["git", "clone", "-q", checkout, clone], check=True)
@@ -84,41 +110,28 @@ def compare(aider: Path, checkout: Path, scratch: Path, pythons: dict[str, str |
     )
     edited = clone / next(name for name in files if "src/" in name and name.endswith((".py", ".js", ".ts")))
 
-    def each(prompt: str) -> list[Cost]:
-        ours = [
-            measure([python, "-P", "-c", OURS, "map", "--prompt", prompt], clone, home / name)
-            for name, python in pythons.items()
-        ]
-        return [*ours, measure([aider, "-P", "-c", AIDER, prompt], clone, home)]
+    def each(prompt: str) -> dict[str, Cost]:
+        return {name: measure([*command, prompt], clone, home / name) for name, command in programs.items()}
 
-    runs = {
-        "cold": [each(PROMPTS[0])],
-        "warm, new prompt": [each(prompt) for prompt in PROMPTS[1:] * WARM_ROUNDS],
-    }
-    edited.write_bytes(edited.read_bytes() + b"\n\n")
-    runs["after one edit"] = [each(PROMPTS[0])]
-    for run, rounds in runs.items():
-        *ours, theirs = (Cost(*map(median, zip(*side, strict=True))) for side in zip(*rounds, strict=True))
-        for name, cost in zip(pythons, ours, strict=True):
-            times = f"{cost.seconds:.2f} | {theirs.seconds:.2f} | {theirs.seconds / cost.seconds:.1f}"
-            memory = f"{cost.megabytes:.0f} | {theirs.megabytes:.0f}"
-            print(f"| {checkout.name} ({len(files):,}) | {run} | {name} | {times} | {memory} |", flush=True)
+    def edit_and_map(prompt: str) -> dict[str, Cost]:
+        edited.write_bytes(edited.read_bytes() + b"\n\n")
+        return each(prompt)
+
+    label = f"{checkout.name} ({len(files):,} files)"
+    print_rows(f"{label}, cold", [each(PROMPTS[0])])
+    print_rows(f"{label}, warm", [each(prompt) for prompt in PROMPTS[1:] * WARM_ROUNDS])
+    print_rows(f"{label}, after an edit", [edit_and_map(prompt) for prompt in PROMPTS[1:]])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("aider_python", type=Path)
     parser.add_argument("checkouts", type=Path, nargs="+")
-    parser.add_argument("--earlier", type=Path)
-    arguments = parser.parse_args()
-    pythons = {"this": sys.executable} | (
-        {"earlier": arguments.earlier.absolute()} if arguments.earlier else {}
-    )
-    print("| Repository (files) | Run | Release | Map, s | aider, s | Ratio | Map, MB | aider, MB |")
-    print(f"|---|---|---{'|--:' * 5}|")
-    for checkout in arguments.checkouts:
+    add_comparisons(parser)
+    options = parser.parse_args()
+    print(HEADING)
+    for checkout in options.checkouts:
         with tempfile.TemporaryDirectory() as scratch:
-            compare(arguments.aider_python.absolute(), checkout.absolute(), Path(scratch), pythons)
+            compare(checkout.absolute(), Path(scratch), commands(options, "map", "--prompt"))
 
 
 if __name__ == "__main__":

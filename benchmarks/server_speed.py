@@ -1,8 +1,9 @@
-"""The MCP server beside an earlier release's and ripgrep, in CPU time with child processes. Linux only.
+"""The MCP server's CPU time with its child processes, beside ripgrep's. Linux only.
 
     python benchmarks/server_speed.py CHECKOUT PROGRAM... [--model DIR] [--sessions N]
 
-Each PROGRAM is an `agent-hooks`, and ratios are to the first. DIR is the folder that `models pull` prints.
+Each PROGRAM is an `agent-hooks`, such as an earlier release and this one. Ratios are to the first.
+DIR is the folder that `models pull` prints.
 With N sessions, only their start on a cold cache is measured, beside that of one.
 The checkout is cloned first, and each program gets new caches.
 """
@@ -59,8 +60,8 @@ class Server:
         print(json.dumps(message), file=self.process.stdin, flush=True)
         return json.loads(self.process.stdout.readline())["result"]
 
-    def call(self, tool: str, text: str) -> None:
-        argument = "question" if tool == "lecter" else "prompt"
+    def call(self, tool: str, text: str, argument: str = "") -> None:
+        argument = argument or ("question" if tool == "lecter" else "prompt")
         result = self.request("tools/call", name=tool, arguments={argument: text})
         assert not result["isError"], result
 
@@ -124,10 +125,13 @@ def measure_calls(server: Server, clone: Path) -> dict[str, float]:
     warming = wait_until_idle([server])
     for tool in ("lecter", "repo_map"):
         server.call(tool, OPENING_QUESTION)
+    grep = partial(server.call, "lecter", argument="grep")
+    grep("logLevel")
     figures = {
         "a later session: warming up, s": warming,
         "lecter, a new question, ms": milliseconds_each(server, lambda text: server.call("lecter", text)),
         "lecter, asked again, ms": milliseconds_each(server, lambda text: server.call("lecter", text)),
+        "lecter, a pattern, ms": milliseconds_each(server, grep, QUESTIONS.values()),
         "repo_map, ms": milliseconds_each(server, lambda text: server.call("repo_map", text)),
         "lecter, after an edit, ms": milliseconds_each(server, edit_and_ask),
         "memory after the calls, MB": server.megabytes(),
@@ -197,7 +201,7 @@ def main() -> None:
         run = partial(measure_sessions, sessions=options.sessions) if options.sessions else measure
         results = [run(program.absolute(), clone, options.model) for program in options.programs]
         for name, first in results[0].items():
-            cells = [f"{result[name]:8.1f} ({first / result[name]:.1f}x)" for result in results[1:]]
+            cells = [f"{result[name]:8.1f} ({result[name] / first:.2f}x)" for result in results[1:]]
             print(f"{name:<36}{first:8.1f}", *cells)
         print(f"{'ripgrep, one word, ms':<36}{ripgrep_milliseconds(clone):8.1f}")
 
