@@ -1,10 +1,12 @@
 """The console scripts. Import nothing up here: `hook` runs on a user's keystroke."""
 
 import gc
+import os
 import sys
 
 
 def agent_hooks() -> None:
+    _leave_ascii_locale()
     if len(sys.argv) == 3 and sys.argv[1] == "hook" and not sys.argv[2].startswith("-"):
         from agent_hooks.serve.hook import serve_hook
 
@@ -32,7 +34,14 @@ def agent_hooks() -> None:
 
 
 def replay_eval() -> None:
+    _leave_ascii_locale()
     from agent_hooks.cli.runner import run
     from agent_hooks.evaluate.commands.replay import replay_app
 
     run(replay_app, "replay-eval")
+
+
+def _leave_ascii_locale() -> None:
+    """Start again in Python's UTF-8 mode, so that arguments, file names and output can hold accents."""
+    if sys.getfilesystemencoding() == "ascii":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
