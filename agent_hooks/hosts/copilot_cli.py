@@ -8,13 +8,14 @@ from urllib.parse import urlsplit
 from agent_hooks.base.repo import Repo
 from agent_hooks.hosts import claude_code
 from agent_hooks.hosts.host import Host, Launch, NoRoute, Route, folder_from
+from agent_hooks.hosts.other_hooks import SUBMITTED, TRANSFORMED, copilot_event_to_answer, copilot_listeners
 from agent_hooks.install.agent_files import read_settings
 from agent_hooks.install.edits import Edit
 from agent_hooks.install.json_edits import FlatHooks, McpServer
 from agent_hooks.install.program import HOOK_SECONDS, NAME, Program
 
-# Only events that are registered in PascalCase say their own name in their input.
-_EVENTS = {"UserPromptSubmit": "", "PreCompact": ""}
+# Only events that are registered in PascalCase say their own name in their input. The second has no such spelling.
+_EVENTS = {SUBMITTED: "", TRANSFORMED: "", "PreCompact": ""}
 _BASE_URL = "COPILOT_PROVIDER_BASE_URL"
 
 
@@ -65,6 +66,14 @@ def _diagnose(repo: Repo, version: str) -> Iterator[str]:
     for file in (_folder() / "settings.json", repo.root / ".github/copilot/settings.json"):
         if read_settings(file).get("disableAllHooks"):
             yield f"Copilot CLI runs no hooks, since {file} sets disableAllHooks: remove that key"
+    if HOST.installs(repo) and copilot_event_to_answer(repo.root) is None:
+        first, second = (copilot_listeners(event, repo.root).others for event in (SUBMITTED, TRANSFORMED))
+        fix = (
+            f"remove that hook or the one in {second[0]}"
+            if second
+            else "run `agent-hooks install copilot-cli`"
+        )
+        yield f"Copilot CLI gets no text from the suite, since it would replace that of the hook in {first[0]}: {fix}"
 
 
 HOST = Host(

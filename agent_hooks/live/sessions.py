@@ -115,6 +115,17 @@ class SessionState:
     def forget(self) -> None:
         self._drop(*(path.removeprefix(self._stem) for path in self._files(".")), "")
 
+    def defer(self, parent: str) -> None:
+        """Note that the host's next event is to carry the text. `parent` is the session of a subagent, or ""."""
+        self._expire()
+        private_dir(self._folder)
+        self._write(".deferred", "", context=parent)
+
+    def deferred_for(self) -> str | None:
+        """The `parent` that was given to `defer`, or None if it was not called."""
+        deferred = self._read(f"{self._stem}.deferred")
+        return deferred.context if deferred else None
+
     def add_brief(self, call: str, brief: str) -> None:
         """Keep a subagent's task until `take_brief`."""
         if self._create(f".call{file_name(call)}"):

@@ -138,8 +138,8 @@ class Delivery:
         from agent_hooks.serve.watchdog import extra_grace, watched
 
         deadline += extra_grace(time.monotonic() - self._started, time.process_time())
-        # An HTTP client asks macOS for its proxies, which crashes a forked process.
-        offline = all(self._gate.judge(hook.name) != "jev" for hook in self._gate.active(offer))
+        # A hosted judge's HTTP client asks macOS for its proxies, which crashes a forked process.
+        offline = all(self._gate.judge(hook.name) == "local" for hook in self._gate.active(offer))
         return watched(f"hook {self._host}", work, deadline, afterwards, may_fork=offline)
 
     def _hooks(self) -> "Hooks":

@@ -54,6 +54,8 @@ def _answer(host: str, data: "Json") -> "Json":
     state = SessionState(host, event.session, event.agent + event.summary)
     if not _needs_hooks(event, state) or not (gate := _open_gate(event.cwd)):
         return {}
+    if hasattr(protocol, "may_answer") and not protocol.may_answer(data, gate.repo.root):
+        return {}
     from agent_hooks.serve.delivery import Delivery
 
     delivery = Delivery(host, gate, event, _STARTED)

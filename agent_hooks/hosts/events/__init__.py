@@ -2,6 +2,9 @@
 
 `data` is the JSON object that the host sent, and None means that the event needs no answer. These modules run on
 every prompt, so they import only the lightest parts of the standard library.
+
+If the host keeps only one hook's reply to an event, the module also has `may_answer(data, root)`. It says whether ours
+would replace no other, and when it would, arranges for a later event to carry the text.
 """
 
 TYPE_CHECKING = False

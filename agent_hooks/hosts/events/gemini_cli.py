@@ -8,6 +8,8 @@ from agent_hooks.hosts.events.command_hooks import event_name, host_event, reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from agent_hooks.hosts.events import Json
 
 _SUMMARY = b"<state_snapshot>"
@@ -33,6 +35,15 @@ def decode(data: "Json") -> HostEvent | None:
         brief = str(data["tool_input"].get("prompt"))
         return host_event("subagent", data, brief, zlib.crc32(ascii(brief).encode()))  # the call has no id
     return None
+
+
+def may_answer(data: "Json", root: "Path") -> bool:
+    """Only its task can carry text to a subagent, so it gets none if another hook may rewrite that."""
+    if event_name(data) != "BeforeTool":
+        return True
+    from agent_hooks.hosts.other_hooks import gemini_cli_subagent_hooks
+
+    return not gemini_cli_subagent_hooks(root)
 
 
 def encode(data: "Json", text: str, notice: str) -> "Json":

@@ -1,11 +1,24 @@
 """Which hook's text reaches which thread of a session, and when."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support import command, install_plugin
 
 PROMPT = "UserPromptSubmit"
+SAYS_IF_FORKED = """
+import os
+from agent_hooks.plugin import *
+
+def context(runtime, test_process):
+    return "not forked" if os.getppid() == int(test_process) else "forked"
+
+@hookimpl
+def hooks():
+    return [Hook(name="forks", summary="", settings=[JUDGE], context=context, trial=Trial(case="", baseline=""))]
+"""
 
 
 def text_of(reply):
@@ -76,3 +89,54 @@ def test_gemini_cli_gets_the_text_again_after_dropping_the_first_prompt(switch, 
     assert prompt(1, "info") == ""  # a second install
     assert prompt(2, "user", "error") == "prompt of one: task"
     assert prompt(3, "user", "gemini") == ""
+
+
+def test_a_hook_with_a_hosted_judge_is_not_forked(switch, fire, monkeypatch, tmp_path):
+    """On macOS, an HTTP client crashes a forked process."""
+    (site := tmp_path / "forks").mkdir()
+    install_plugin(monkeypatch, site, SAYS_IF_FORKED)
+    for judge, where in (("local", "forked"), ("jev", "not forked")):
+        switch("forks", more=f'judge = "{judge}"\n')
+        assert text_of(fire(PROMPT, session_id=judge, prompt=str(os.getpid()))) == where
+
+
+def other_hook(path, event, **entry):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    hooks = {event: [{**entry, "hooks": [{"type": "command", "command": "mine"}]}]}
+    path.write_text(f"// Mine\n{json.dumps({'hooks': hooks})}", encoding="utf-8-sig")
+
+
+@pytest.mark.parametrize(
+    ("matcher", "gives_way"), [("", True), ("Bash|Task", True), ("^Ag.*", True), ("Edit|mcp__.*", False)]
+)
+def test_claude_code_s_subagent_gets_its_text_later_if_another_hook_may_rewrite_its_task(
+    switch, fire, home, matcher, gives_way
+):
+    switch("toy-events")
+    other_hook(home / ".claude/settings.json", "PreToolUse", matcher=matcher)
+    call = fire("PreToolUse", tool_name="Agent", tool_use_id="1", tool_input={"prompt": "look"})
+    start = fire("SubagentStart", agent_id="a")
+    assert ["subagent of one: look" in str(reply) for reply in (call, start)] == [not gives_way, gives_way]
+
+
+def test_in_copilot_cli_an_older_install_gives_way_and_doctor_says_how_to_get_the_text_back(
+    switch, fire, home, repo
+):
+    switch("toy-events")
+    command("agent-hooks", "install", "copilot-cli")
+    ours = home / ".copilot/hooks/agent-hooks.json"
+    installed = json.loads(ours.read_text())
+    del installed["hooks"]["userPromptTransformed"]
+    ours.write_text(json.dumps(installed))
+    other_hook(home / ".copilot/installed-plugins/market/rules/hooks/hooks.json", "userPromptSubmitted")
+    assert fire(PROMPT, "copilot-cli", prompt="task") == {}
+    assert (
+        "would replace that of the hook" in command("agent-hooks", "doctor", cwd=repo.path, status=1).stdout
+    )
+
+    command("agent-hooks", "install", "copilot-cli")
+    assert fire(PROMPT, "copilot-cli", prompt="task") == {}
+    later = {"sessionId": "one", "prompt": "task", "transformedPrompt": "task, and the user's rules"}
+    replies = [fire("", "copilot-cli", **later) for _ in range(2)]
+    text = "task, and the user's rules\n\n<system_reminder>\nprompt of one: task\n</system_reminder>"
+    assert replies == [{"modifiedTransformedPrompt": text}, {}]
