@@ -117,6 +117,5 @@ def _details(hook: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "holdout", f"off in {hook['holdout']}% of sessions, so that `agent-hooks impact` can compare"
     counts = ", ".join(f"{_USE_LABELS[key]} {count:,}" for key, count in hook["use"].items() if count)
     yield "use", counts or ("no session yet" if hook["active"] else "")
-    if hook["state"] != State.WORSE:  # there the reason says it
-        yield "worse", hook["worse"]
+    yield "worse", hook["worse"]
     yield "next", hook["next"]

@@ -99,13 +99,12 @@ class Gate:
         return [entry for entry in self.hooks if offer in entry.offers and self.is_active(entry.name)]
 
     def take_notices(self) -> list[str]:
-        """A line for each enabled hook that has stopped running. Each cause is reported only once."""
+        """A line for each hook that a changed setting or an upgrade turned off. Each is reported only once."""
         enabled = [entry.name for entry in self.hooks if self.config.table(entry.name)[ENABLED.name]]
         return [
             f"agent-hooks: {status.name} is off: {status.cause}. {status.next_step}"
             for status in map(self.status, enabled)
-            if status.state in (State.SETTINGS_CHANGED, State.OUTDATED, State.WORSE)
-            and self._is_first_notice(status)
+            if status.state in (State.SETTINGS_CHANGED, State.OUTDATED) and self._is_first_notice(status.name)
         ]
 
     def _has_effect(self, hook: HookInfo) -> bool:
@@ -113,11 +112,10 @@ class Gate:
         used = [self.catalog[name] for name in hook.uses]
         return any(each.offers for each in (hook, *used) if each.plugin == hook.plugin)
 
-    def _is_first_notice(self, status: HookStatus) -> bool:
-        scope = self.scope(status.name)
-        times = [receipt.time for receipt in read_receipts(status.name, scope)[:1]]
-        cause = json.dumps([*times, self.terms(status.name)[0], *status.worse], sort_keys=True)
-        marker = f"{status.name}.{hashlib.sha256(cause.encode()).hexdigest()[:16]}.told"
+    def _is_first_notice(self, name: str) -> bool:
+        scope = self.scope(name)
+        change = json.dumps([read_receipts(name, scope)[0].time, self.terms(name)[0]], sort_keys=True)
+        marker = f"{name}.{hashlib.sha256(change.encode()).hexdigest()[:16]}.told"
         try:
             (private_dir(receipt_dir(scope)) / marker).touch(mode=0o600, exist_ok=False)
         except OSError:

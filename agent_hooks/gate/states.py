@@ -6,7 +6,6 @@ from typing import NamedTuple
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.repo import Repo, find_repo
 from agent_hooks.gate.receipts import Receipt
-from agent_hooks.gate.verdicts import MEASURE_NAMES
 
 
 class State(StrEnum):
@@ -50,7 +49,7 @@ _WORDING = {
         "Run {} to score it again.",
     ),
     State.WORSE: _Wording(
-        "`impact` found sessions worse with it on: they took more {worse}",
+        "`impact` found sessions worse with it on",
         _ENABLE,
         "It stays off unless you run {}.",
     ),
@@ -107,8 +106,7 @@ class HookStatus(NamedTuple):
         state = self.trial_state if self.active else self.state
         if state is State.READY and self.receipt and self.receipt.accepted:
             return "you accepted your team's result"
-        worse = " and more ".join(MEASURE_NAMES[key] for key in self.worse)
-        return _WORDING[state].cause.format(changed=", ".join(self.changed), worse=worse)
+        return _WORDING[state].cause.format(changed=", ".join(self.changed))
 
     @property
     def reason(self) -> str:

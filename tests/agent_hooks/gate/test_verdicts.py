@@ -17,12 +17,11 @@ def repo_with_toy_on(toy_plugin, project, user_config):
     return find_repo()
 
 
-def test_it_is_off_and_said_to_be_until_it_is_enabled_again(toy_plugin, record, status, caplog):
+def test_it_is_off_and_said_to_be_until_it_is_enabled_again(toy_plugin, record, status):
     record(6)
     command("agent-hooks", "enable", "toy")
     save_verdict(find_repo(), "toy", ["steps"], 80)
-    assert agent_hooks.load().context("a") == agent_hooks.load().context("b") == ""
-    assert caplog.text.count("toy is off: `impact` found sessions worse") == 1
+    assert agent_hooks.load().context("a") == ""
     assert "toy stays off: `impact`" in command("agent-hooks", "setup", "--yes", "--host", "pi").stdout
     assert (status("toy")["state"], status("toy")["next"]) == (
         "worse",
