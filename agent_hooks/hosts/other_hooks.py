@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent_hooks.hosts.host import folder_from
-from agent_hooks.install.handlers import find_handlers
+from agent_hooks.install.program import hook_program
 
 SUBMITTED, TRANSFORMED = "UserPromptSubmit", "userPromptTransformed"
 """Copilot CLI's two events for a prompt, in order."""
@@ -86,12 +86,12 @@ def _listeners(files: Iterable[Path], event: str, *tools: str) -> Listeners:
                 text = path.read_text("utf-8-sig", errors="replace")
         if event.lower() in text.lower():  # Copilot CLI has two spellings of an event, and this is in both
             try:
-                handlers = list(_handlers(_parse(text)["hooks"], event, tools))
+                handlers = _handlers(_parse(text)["hooks"], event, tools)
+                is_ours = {any(map(hook_program, handler.values())) for handler in handlers}
             except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-                handlers = [None]
-            ours = len(find_handlers(event, handlers))
-            found.ours.extend([path] if ours else [])
-            found.others.extend([path] if len(handlers) > ours else [])
+                is_ours = {False}
+            for each in is_ours:
+                (found.ours if each else found.others).append(path)
     return found
 
 
@@ -106,7 +106,7 @@ def _parse(text: str) -> Any:
         return json5.loads(text)
 
 
-def _handlers(hooks: dict[str, Any], event: str, tools: tuple[str, ...]) -> Iterator[object]:
+def _handlers(hooks: dict[str, Any], event: str, tools: tuple[str, ...]) -> Iterator[dict[str, Any]]:
     for name, entries in hooks.items():
         for entry in entries if event.lower() in name.lower() else ():
             matcher = entry.get("matcher") or "*"
