@@ -63,7 +63,7 @@ class HooksEdit(Edit):
         return [each.program for event in self._events for each in self._ours(text, event)]
 
     def _ours(self, text: str, event: str) -> list[Handler]:
-        return _find_handlers(event, self._entries(text, event))
+        return find_handlers(event, self._entries(text, event))
 
     def _entry(self, matcher: str) -> dict[str, Any]:
         """A group that holds only our handler."""
@@ -84,7 +84,7 @@ class HooksEdit(Edit):
     def _remove_handler(self, text: str, handler: Handler, keep: list[list[str]]) -> str: ...
 
 
-def _find_handlers(event: str, entries: list[Any]) -> list[Handler]:
+def find_handlers(event: str, entries: list[Any]) -> list[Handler]:
     """Our handlers among an event's entries, each of which is a handler or a group of them."""
     found = []
     for number, entry in enumerate(entries):
@@ -105,7 +105,7 @@ def has_other_handlers(hooks: object) -> bool:
     """Whether a file's table of hooks has any handler that is not ours."""
     events = hooks.items() if isinstance(hooks, dict) else ()
     return any(
-        len(entries) > sum(each.entry_keys != each.keys for each in _find_handlers(event, entries))
+        len(entries) > sum(each.entry_keys != each.keys for each in find_handlers(event, entries))
         for event, entries in events
         if isinstance(entries, list)
     )

@@ -92,6 +92,7 @@ def test_what_is_written_and_what_is_not(home):
         "SessionStart": [json.loads(THEIRS), ours],
         "UserPromptSubmit": [ours],
         "PreToolUse": [{"matcher": "Agent|Task", **ours}],
+        "SubagentStart": [ours],
     }
     assert json.loads(read[".claude.json"])["mcpServers"]["agent-hooks"]["alwaysLoad"] is True
     assert json.loads(read[".pi/agent/mcp.json"])["mcpServers"]["agent-hooks"]["exposure"] == "direct"
