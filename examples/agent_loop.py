@@ -28,14 +28,20 @@ def run(model: str, prompt: str) -> str:
         }
         for name, tool in tools.items()
     ]
-    messages = [
-        {"role": "system", "content": f"Answer questions about this repository.\n\n{hooks.context(prompt)}"},
-        {"role": "user", "content": prompt},
-    ]
+    messages = [{"role": "user", "content": prompt}]
 
     def ask_model():
+        # Asked for here, the map can be dropped if the request is too long.
+        system = {
+            "role": "system",
+            "content": f"Answer questions about this repository.\n\n{hooks.context(prompt)}",
+        }
         extra = {"tools": offered} if offered else {}
-        return client.chat.completions.create(model=model, messages=messages, **extra).choices[0].message
+        return (
+            client.chat.completions.create(model=model, messages=[system, *messages], **extra)
+            .choices[0]
+            .message
+        )
 
     def drop_oldest_result() -> bool:
         for message in messages:

@@ -7,16 +7,31 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from agent_hooks.base.files import write_atomic
 from agent_hooks.base.repo import Repo, find_repo
-from agent_hooks.hosts.host import Host, Launch, NoRoute, Route, folder_from, option_values
+from agent_hooks.hosts.host import (
+    Host,
+    Launch,
+    NoRoute,
+    Route,
+    bypass_proxy,
+    folder_from,
+    network_variables,
+    option_values,
+)
 from agent_hooks.install.agent_files import dig, read_settings
 from agent_hooks.install.edits import Edit
 from agent_hooks.install.json_edits import CommandHooks, McpServer
 from agent_hooks.install.program import HOOK_SECONDS, NAME, Program
+from replay_corpus.base.folders import private_dir
 
 _BASE_URL = "ANTHROPIC_BASE_URL"
 _CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
-_NETWORK = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS")
+_CLIENT_CERTIFICATE = (
+    "CLAUDE_CODE_CLIENT_CERT",
+    "CLAUDE_CODE_CLIENT_KEY",
+    "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE",
+)
 _MANAGED_FOLDER = Path(
     {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}.get(
         sys.platform, "/etc/claude-code"
@@ -75,21 +90,28 @@ def _route(args: list[str]) -> Route:
         if env.get(variable, "").lower() not in ("", "0", "false", "no", "off"):
             raise NoRoute(f"{variable} is set, and calls to a cloud provider cannot be proxied")
 
-    def launch(url: str, scratch: Path) -> Launch:
-        if _BASE_URL not in chosen:
+    network = network_variables(chosen, *_CLIENT_CERTIFICATE)
+
+    def launch(url: str, folder: Path) -> Launch:
+        ours = {_BASE_URL: url} | bypass_proxy(env)
+        if not {name.upper() for name in chosen} & ours.keys():
             return Launch(args, {_BASE_URL: url})
         # A settings file beats the environment, and this flag beats the files. The user's value may hold keys.
-        file = scratch / "settings.json"
-        file.write_text(json.dumps(flag_settings | {"env": _variables(flag_settings) | {_BASE_URL: url}}))
+        file = private_dir(folder) / "settings.json"
+        write_atomic(file, json.dumps(flag_settings | {"env": _variables(flag_settings) | ours}).encode())
         if not given:
             return Launch(["--settings", str(file), *args], {_BASE_URL: url})
         at = max(given)
         word = args[at].removesuffix(given[at]) + str(file)
         return Launch([*args[:at], word, *args[at + 1 :]], {_BASE_URL: url})
 
-    network = {name: value for name, value in chosen.items() if name.upper() in _NETWORK}
-    upstream = env.get(_BASE_URL) or "https://api.anthropic.com"
-    return Route(upstream, launch, network, _DRAWBACK, _sign_of_organisation())
+    route = Route(env.get(_BASE_URL) or "https://api.anthropic.com", launch, network, _DRAWBACK)
+    if env.get(_CLIENT_CERTIFICATE[0]):
+        drawback = (
+            f"the gateway would lend your client certificate to any program on this machine; {_DRAWBACK}"
+        )
+        return route._replace(objection=f"{_CLIENT_CERTIFICATE[0]} is set", drawback=drawback)
+    return route._replace(objection=_sign_of_organisation())
 
 
 def _managed_files() -> list[Path]:
@@ -125,7 +147,7 @@ def _variables_in_files(args: list[str]) -> dict[str, str]:
         if source not in sources.split(","):
             continue
         found = _variables(read_settings(file))
-        steers = any(name.upper() in (_BASE_URL, *_NETWORK) for name in found)
+        steers = network_variables(found, _BASE_URL, *_CLIENT_CERTIFICATE)
         if steers and file != files["user"] and not _trusts_folder(args):
             raise NoRoute(f"{file} chooses where calls go, and Claude Code does not trust this folder yet")
         chosen |= found

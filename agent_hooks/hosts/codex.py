@@ -12,7 +12,18 @@ from agent_hooks.base.repo import Repo
 from agent_hooks.base.version import __version__
 from agent_hooks.gate.catalog import load_catalog
 from agent_hooks.gate.config import variable_name
-from agent_hooks.hosts.host import ASK_SECONDS, Host, Launch, NoRoute, Route, folder_from, option_values
+from agent_hooks.hosts.codex_profile import remove_profile, write_profile
+from agent_hooks.hosts.host import (
+    ASK_SECONDS,
+    Host,
+    Launch,
+    NoRoute,
+    Route,
+    folder_from,
+    network_variables,
+    option_values,
+    read_dotenv,
+)
 from agent_hooks.install.agent_files import dig, parse_toml, read_settings
 from agent_hooks.install.edits import Absent, Edit
 from agent_hooks.install.handlers import has_other_handlers
@@ -22,6 +33,11 @@ from agent_hooks.install.toml_edits import TomlHooks, TomlServer
 
 _UPSTREAMS = {"key": "https://api.openai.com/v1", "chatgpt": "https://chatgpt.com/backend-api/codex"}
 _EVENTS = {"UserPromptSubmit": "", "SessionStart": "", "PreToolUse": ".*spawn_agent", "SubagentStart": ""}
+_COMMANDS_WITH_PROFILES = ("exec", "e", "review", "resume", "fork")
+_OTHER_COMMANDS = (
+    *("agents", "login", "logout", "mcp", "plugin", "app-server", "remote-control", "completion", "update"),
+    *("doctor", "sandbox", "debug", "exec-server", "features", "help", "migrate-rollouts"),
+)
 _REVIEW = "start `codex`, type /hooks, and trust the agent-hooks entries"
 _SERVER_VARIABLES = (
     "PYTHONPATH",
@@ -85,12 +101,25 @@ def _route(args: list[str]) -> Route:
     if provider != "openai" and (not setting(*keys[:2]) or setting(*keys[:2], "aws") or "." in provider):
         raise NoRoute(f"the provider {provider} cannot be proxied")
 
-    def launch(url: str, scratch: Path) -> Launch:
+    def launch(url: str, folder: Path) -> Launch:
+        is_overridden = any(dig(_override(text), *keys) for text in overrides.values())
+        if _takes_our_profile(args) and not is_overridden and not setting("profile"):
+            return Launch(["--profile", write_profile(_folder(), folder, keys, url), *args])
+        # Codex has deprecated -c, and has nothing else for these cases.
         at = max(overrides, default=-1) + 1  # after the user's own, since the last one counts
         return Launch([*args[:at], "-c", f"{'.'.join(keys)}={json.dumps(url)}", *args[at:]])
 
     own_key = provider != "openai" and not setting(*keys[:2], "requires_openai_auth")
-    return Route(str(setting(*keys) or _UPSTREAMS["key" if own_key else _login(args)]), launch)
+    network = network_variables(read_dotenv(_folder() / ".env"))
+    return Route(str(setting(*keys) or _UPSTREAMS["key" if own_key else _login(args)]), launch, network)
+
+
+def _takes_our_profile(args: list[str]) -> bool:
+    """Codex takes one profile at most, and only in the commands that run a session."""
+    if "--ignore-user-config" in args or option_values(args, "-p", "--profile"):
+        return False
+    command = next((word for word in args if word in _COMMANDS_WITH_PROFILES + _OTHER_COMMANDS), None)
+    return command not in _OTHER_COMMANDS
 
 
 def _layers(args: list[str], overrides: list[str]) -> list[Any]:
@@ -208,6 +237,7 @@ HOST = Host(
     cap=9_900,
     measure=lambda text: len(text.encode()),
     route=_route,
+    after_run=remove_profile,
     advice=_advice,
     diagnose=_diagnose,
 )

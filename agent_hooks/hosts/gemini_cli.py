@@ -1,13 +1,12 @@
 """Gemini CLI: command hooks, MCP, and a gateway for failed calls."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from agent_hooks.base.repo import Repo
-from agent_hooks.hosts.host import Host, Launch, NoRoute, Route, folder_from
+from agent_hooks.hosts.host import Host, Launch, NoRoute, Route, folder_from, network_variables, read_dotenv
 from agent_hooks.install.agent_files import dig, read_settings
 from agent_hooks.install.edits import Edit
 from agent_hooks.install.json_edits import CommandHooks, McpServer
@@ -23,7 +22,6 @@ _ENDPOINTS = {
     "compute-default-credentials": _LOGGED_IN,
     "vertex-ai": ("GOOGLE_VERTEX_BASE_URL", ""),  # its default depends on the region and the kind of login
 }
-_ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=[ \t]*["']?([^\s"'#]*)""", re.MULTILINE)
 
 
 def _home() -> Path:
@@ -62,7 +60,9 @@ def _route(args: list[str]) -> Route:
         )
     # With no login selected, Gemini CLI would infer another from our variable, and then refuse to start.
     pinned = {} if selected else {"GEMINI_CLI_AUTH_OVERRIDE": str(login)}
-    return Route(upstream, lambda url, scratch: Launch(args, {variable: url, **pinned}))
+    return Route(
+        upstream, lambda url, folder: Launch(args, {variable: url, **pinned}), network_variables(env)
+    )
 
 
 def _is_sandboxed(args: list[str], env: dict[str, str]) -> bool:
@@ -87,8 +87,9 @@ def _dotenv(args: list[str]) -> dict[str, str]:
     for folder in (Path.cwd(), *Path.cwd().parents, _home()):
         for file in (folder / ".gemini/.env", folder / ".env")[: 1 if ignored and folder != _home() else 2]:
             if file.is_file():
-                found = dict(_ASSIGNMENT.findall(file.read_text(encoding="utf-8-sig", errors="replace")))
-                steers = any(name in found and name not in os.environ for name, _ in _ENDPOINTS.values())
+                found = read_dotenv(file)
+                urls = (variable for variable, _ in _ENDPOINTS.values())
+                steers = network_variables(found, *urls).keys() - os.environ.keys()
                 if steers and not _trusts_folder(args):
                     raise NoRoute(
                         f"{file} chooses where calls go, and Gemini CLI does not trust this folder yet"

@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 
 ASK_SECONDS = 20
 """How long an agent may take to answer a question about its own setup."""
+NETWORK_VARIABLES = (
+    *("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"),
+)
+"""These say how to reach a model's server, so the gateway needs the same values as the agent."""
 _CUT = "\n[cut to fit]"
 
 
@@ -30,7 +35,7 @@ class Route(NamedTuple):
 
     upstream: str
     launch: Callable[[str, Path], Launch]
-    """Takes the gateway's URL, and a private folder that lasts as long as the run."""
+    """Takes the gateway's URL, and a folder that it may make for files that last as long as the run."""
     network: Mapping[str, str] = {}
     """Proxy and certificate variables that the agent takes from its own settings."""
     drawback: str = ""
@@ -64,6 +69,8 @@ class Host(NamedTuple):
     measure: Callable[[str], int] = utf16_units
     route: Callable[[list[str]], Route] | None = None
     """The route for the agent's arguments. Only hosts with no hook on a failed call need it."""
+    after_run: Callable[[Path], None] = lambda folder: None
+    """Undoes what the route's `launch` did outside the run's folder."""
     recover: "Callable[[Recovery, Mapping[str, Any]], dict[str, Any]] | None" = None
     """The reply to a shim's report of a model call. Only hosts with a shim have it."""
     advice: Callable[[bool], Iterable[str]] = lambda shared: ()
@@ -71,7 +78,7 @@ class Host(NamedTuple):
     tool_advice: Callable[[Path], str] = lambda project: ""
     """How to allow the suite's tools, if the agent would deny them in this project."""
     diagnose: Callable[[Repo, str], Iterable[str]] = lambda repo, version: ()
-    """Each thing in the agent's own setup that silently stops the suite, with its fix. The version may be ""."""
+    """Yields each setting of the agent that silently stops the suite, with its fix. The version may be ""."""
 
     def program(self) -> str | None:
         """The full path of the agent's executable, if it is on PATH."""
@@ -93,7 +100,7 @@ class Host(NamedTuple):
         return found[0].decode() if found and not done.returncode else ""
 
     def fit(self, text: str) -> str:
-        """The text within the host's cap, cut at the end of a line: past the cap a host drops far more."""
+        """Cut the text at the end of a line to fit the cap. Given a longer one, an agent drops much more."""
         text = text.encode(errors="replace").decode()
         if self.measure(text) <= self.cap:
             return text
@@ -136,6 +143,36 @@ def find_program(name: str) -> str | None:
 def folder_from(variable: str, default: str) -> Path:
     """The folder that a variable names, or else `default` under the user's home."""
     return Path(os.environ.get(variable) or Path.home() / default).expanduser().absolute()
+
+
+def network_variables(env: Mapping[str, str], *more: str) -> dict[str, str]:
+    return {name: value for name, value in env.items() if name.upper() in (*NETWORK_VARIABLES, *more)}
+
+
+def bypass_proxy(env: Mapping[str, str]) -> dict[str, str]:
+    """NO_PROXY with loopback added, so that the agent does not call the gateway through the user's proxy."""
+    proxies = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+    if not any(value for name, value in env.items() if name.upper() in proxies):
+        return {}
+    either = env.get("no_proxy") or env.get("NO_PROXY") or ""
+    lists = {name: env.get(name) or either for name in ("NO_PROXY", "no_proxy")}
+    # A star means every host only while it stands alone.
+    return {
+        name: hosts if hosts.strip() == "*" else f"{hosts},127.0.0.1".lstrip(",")
+        for name, hosts in lists.items()
+    }
+
+
+def read_dotenv(file: Path) -> dict[str, str]:
+    """The variables of a `.env` file, or none if it cannot be read."""
+    from dotenv import dotenv_values
+
+    try:
+        with file.open(encoding="utf-8-sig", errors="replace") as stream:
+            values = dotenv_values(stream=stream, interpolate=False)
+    except OSError:
+        return {}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def option_values(args: list[str], *names: str) -> dict[int, str]:

@@ -36,18 +36,19 @@ def _config_file(folder: Path) -> Path:
 
 
 def _recover(recovery: "Recovery", event: Mapping[str, Any]) -> dict[str, Any]:
-    from agent_hooks.live.error_responses import OPENAI, api_at, reword
+    from agent_hooks.live.error_responses import Opencode, client_at, whole_reply
     from agent_hooks.plugin import Failure
 
-    if api_at(event["path"]) is None:
+    if client_at(event["path"]) is None:
         return {}
     if event["status"] < 400:
         recovery.succeeded()
         return {}
     failure = Failure(message=event["body"], status=event["status"], headers=event["headers"])
-    decision = recovery.failed(failure)
-    reply = reword(OPENAI, failure, decision) if decision else None  # it reads this form from any provider
-    return {"response": reply._asdict()} if reply else {}
+    client = Opencode()
+    decision = recovery.failed(failure, client)
+    change = decision and client.rewrite(failure, decision)
+    return {"response": whole_reply(failure, change)._asdict()} if change else {}
 
 
 def _diagnose(repo: Repo, version: str) -> Iterator[str]:

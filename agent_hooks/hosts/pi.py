@@ -13,14 +13,15 @@ from agent_hooks.install.program import NAME, Program
 if TYPE_CHECKING:
     from agent_hooks.live.recovery import Recovery
 
-# pi acts on an error by matching its text. These make it act, and the words below stop it.
-_PREFIXES = {"retry": "503 ", "shrink": "context_length_exceeded: "}
-_BLOCKING_WORDS = {
-    "retry": re.compile(r"(?=billing|quota exceeded|available balance|out of budget)\w", re.IGNORECASE),
-    "shrink": re.compile(r"(?=rate limit|too many requests)\w", re.IGNORECASE),
+# pi decides by matching an error's text. A prefix makes it act, unless the text has words that override it.
+_PREFIXES = {"retry": "503 ", "shrink": "context_length_exceeded: ", "end": ""}
+_SPENT_PREFIX = "billing: "
+_OVERRIDING_WORDS = {
+    "retry": "billing|quota exceeded|insufficient_quota|available balance|out of budget"
+    "|too (long|large|many tokens)|exceed|maximum|length|context",  # on these it would compact
+    "shrink": "rate limit|too many requests",
+    "end": "too many tokens|token limit exceeded|exceeds the limit of|maximum context",
 }
-_JOINER = "\u2060"
-"""An invisible character. It splits a word for pi's patterns, and marks a text as already rewritten."""
 _STATUS = re.compile(r"(?:[\w -]+ \()?([45]\d\d)\b")
 
 
@@ -40,20 +41,30 @@ def _edits(root: Path | None, program: Program) -> list[Edit]:
 
 
 def _recover(recovery: "Recovery", event: Mapping[str, Any]) -> dict[str, Any]:
+    from agent_hooks.live.error_responses import JOINER, RETRY_WORDS, Opencode, hide_words
     from agent_hooks.plugin import Failure
 
     text = event.get("error")
     if text is None:
         recovery.succeeded()
         return {}
-    if text.endswith(_JOINER):  # the user's extension and the repository's both run
+    if text.endswith(JOINER):  # already rewritten: the user's extension and the repository's both run
         return {}
     status = _STATUS.match(text)
-    decision = recovery.failed(Failure(message=text, status=int(status[1]) if status else None))
+    failure = Failure(message=text, status=int(status[1]) if status else None)
+    decision = recovery.failed(
+        failure, Opencode()
+    )  # left alone, pi retries and compacts on much the same words
     if decision is None:
         return {}
-    text = _BLOCKING_WORDS[decision.action].sub(lambda letter: letter[0] + _JOINER, text)
-    return {"error": _PREFIXES[decision.action] + text + _JOINER}
+    prefix = _PREFIXES[decision.action]
+    reworded = hide_words(re.compile(_OVERRIDING_WORDS[decision.action], re.IGNORECASE), text)
+    if decision.action == "end" and RETRY_WORDS.search(text):
+        if decision.kind == "quota":
+            prefix = _SPENT_PREFIX
+        else:  # that prefix would mislead the user
+            reworded = hide_words(RETRY_WORDS, reworded)
+    return {} if prefix + reworded == text else {"error": prefix + reworded + JOINER}
 
 
 def _advice(shared: bool) -> Iterator[str]:

@@ -16,6 +16,8 @@ FIRST_BACKOFF = 0.5
 """Seconds before the first retry. Each later wait is twice the one before."""
 _LONGEST_BACKOFF = 30.0
 _JITTER = 0.25
+_LEAST_COUNTED_WAIT = 5.0
+"""A shorter wait uses up this much of `retry_for`, so that a loop with no backoff ends too."""
 
 T = TypeVar("T")
 
@@ -52,14 +54,17 @@ class AttemptResult(Generic[T]):
 class Attempts:
     """The retries and shrinks that one call has left."""
 
-    retries: int
+    retries: int | None
+    """None allows `MAX_RETRIES`, and more for as long as a decision's `retry_for` lasts."""
     shrinks: int
     backoff: float
     max_wait: float
+    _retried: int = 0
+    _waited: float = 0
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if not value >= 0:
+            if value is not None and not value >= 0:
                 raise InputError(f"{name} must be 0 or more, not {value!r}")
 
     def spend(self, decision: Decision) -> float | None:
@@ -68,10 +73,16 @@ class Attempts:
             self.shrinks -= 1
             return 0.0
         named = decision.retry_after or 0.0
-        if decision.action != "retry" or self.retries < 1 or named > self.max_wait:
+        if decision.action != "retry" or not self._may_retry(decision) or named > self.max_wait:
             return None
         # Jitter only adds, since a retry sent before the server's time is wasted.
-        wait = max(named, self.backoff) * random.uniform(1, 1 + _JITTER)
-        self.retries -= 1
+        wait = min(max(named, self.backoff) * random.uniform(1, 1 + _JITTER), self.max_wait)
+        self._retried += 1
+        self._waited += max(wait, _LEAST_COUNTED_WAIT)
         self.backoff = max(self.backoff, min(self.backoff * 2, _LONGEST_BACKOFF))
-        return min(wait, self.max_wait)
+        return wait
+
+    def _may_retry(self, decision: Decision) -> bool:
+        if self.retries is not None:
+            return self._retried + 1 <= self.retries
+        return self._retried < MAX_RETRIES or self._waited < (decision.retry_for or 0)

@@ -17,12 +17,12 @@ from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.settings import ENABLED, HookInfo
 from agent_hooks.live.attempts import (
     FIRST_BACKOFF,
-    MAX_RETRIES,
     MAX_SHRINKS,
     MAX_WAIT,
     AttemptResult,
     Attempts,
 )
+from agent_hooks.live.contexts import Contexts, watch_contexts
 from agent_hooks.live.failures import as_failure, read_body
 from agent_hooks.live.holdout import assign
 from agent_hooks.live.usage import UsageRecord
@@ -42,25 +42,19 @@ class Hooks:
         self._runtime = Runtime(gate)
         self._record: UsageRecord | None = None
         self._held_out: frozenset[str] = frozenset()
+        self._contexts = Contexts()
 
     def for_session(self, session: str) -> "Hooks":
         """These hooks for one session, whose id is also in its log. Holdouts apply, and `impact` can count it."""
         return self._for_session(session)
 
     def context(self, prompt: str = "") -> str:
-        """Text for the model, or ""."""
-        event = Event("prompt", self._record.session if self._record else "", prompt)
-        runtime = Runtime(self.gate, deadline=Deadline(self._runtime.settings("limits")["deadline"]))
-        texts = []
-        for entry in self._active("context"):
-            with _guarded(entry.name):
-                hook = load_hook(entry)
-                # The caller may never ask again, so `context` goes first: `on_event` may wait for a later prompt.
-                if text := hook.context(runtime, prompt) if hook.context else hook._text_for(runtime, event):
-                    texts.append(text.strip("\n"))
-                    if self._record:
-                        self._record.add_text(entry.name, event, text)
-        return "\n\n".join(filter(None, texts))
+        """Text for the model, or "".
+
+        Inside `ask_model`, a prompt gets the same text each time. If the model then says that the request is too
+        long, the text becomes "" and `call` tries again, before it shrinks anything of yours.
+        """
+        return self._contexts.text(prompt, self._new_context)
 
     def tools(self) -> list[Tool]:
         """Read-only tools to offer the model."""
@@ -86,20 +80,14 @@ class Hooks:
 
     def record_outcome(self, error: object, decision: Decision, succeeded: bool) -> None:
         """Say whether the next call succeeded, after a retry or a shrink. Any process may say it."""
-        for entry in self._active("decide"):
-            with _guarded(entry.name):
-                if follow_up := load_hook(entry).follow_up:
-                    follow_up(self._runtime, as_failure(error), decision, succeeded)
-        deciding = self._active("decide")
-        if succeeded and deciding and self._record:
-            self._record.add_recovery(deciding[0].name)
+        self._report_outcome(error, decision, succeeded, saved=True)
 
     def call(
         self,
         ask_model: Callable[[], T],
         *,
         shrink: Callable[[], object] | None = None,
-        retries: int = MAX_RETRIES,
+        retries: int | None = None,
         shrinks: int = MAX_SHRINKS,
         backoff: float = FIRST_BACKOFF,
         max_wait: float = MAX_WAIT,
@@ -107,15 +95,19 @@ class Hooks:
         """Call `ask_model` until it works, or a decision or the budget says to stop.
 
         `shrink` shortens the conversation, and returns False if it cannot. Waits start at `backoff` seconds and
-        double. On giving up, the last exception is raised, or the last HTTP error response is returned.
+        double. By default there are five retries, and more for a model that is still loading. On giving up,
+        the last exception is raised, or the last HTTP error response is returned.
         """
         attempts = Attempts(retries, shrinks if shrink else 0, backoff, max_wait)
         acted_on: tuple[object, Decision] | None = None
         while True:
             outcome = AttemptResult[T]()
-            with outcome:
+            with outcome, watch_contexts() as sent:
                 outcome.value = ask_model()
             decision = self._review(outcome, acted_on)
+            if decision and decision.action == "shrink" and sent.drop():
+                acted_on = None
+                continue
             if decision is None or (wait := attempts.spend(decision)) is None:
                 return outcome.unwrap()
             if decision.action == "shrink" and shrink and shrink() is False:
@@ -128,7 +120,7 @@ class Hooks:
         ask_model: Callable[[], Awaitable[T]],
         *,
         shrink: Callable[[], object] | None = None,
-        retries: int = MAX_RETRIES,
+        retries: int | None = None,
         shrinks: int = MAX_SHRINKS,
         backoff: float = FIRST_BACKOFF,
         max_wait: float = MAX_WAIT,
@@ -140,12 +132,15 @@ class Hooks:
         acted_on: tuple[object, Decision] | None = None
         while True:
             outcome = AttemptResult[T]()
-            with outcome:
+            with outcome, watch_contexts() as sent:
                 outcome.value = await ask_model()
             if outcome.error is None and acted_on is None:
                 return outcome.unwrap()
             await read_body(outcome.error)
             decision = await asyncio.to_thread(self._review, outcome, acted_on)
+            if decision and decision.action == "shrink" and sent.drop():
+                acted_on = None
+                continue
             if decision is None or (wait := attempts.spend(decision)) is None:
                 return outcome.unwrap()
             if decision.action == "shrink" and shrink:
@@ -154,6 +149,32 @@ class Hooks:
                     return outcome.unwrap()
             await asyncio.sleep(wait)
             acted_on = outcome.error, decision
+
+    def _new_context(self, prompt: str) -> str:
+        event = Event("prompt", self._record.session if self._record else "", prompt)
+        runtime = Runtime(self.gate, deadline=Deadline(self._runtime.settings("limits")["deadline"]))
+        texts = []
+        for entry in self._active("context"):
+            with _guarded(entry.name):
+                hook = load_hook(entry)
+                text = hook._text_for(runtime, event)
+                if text is None and hook.on_event and hook.context:  # a loop may never ask again
+                    text = hook.context(runtime, prompt)
+                if text:
+                    texts.append(text.strip("\n"))
+                    if self._record:
+                        self._record.add_text(entry.name, event, text)
+        return "\n\n".join(filter(None, texts))
+
+    def _report_outcome(self, error: object, decision: Decision, succeeded: bool, *, saved: bool) -> None:
+        """`saved` says that the turn would have been lost with no hook. Only then does a success count for it."""
+        deciding = self._active("decide")
+        for entry in deciding:
+            with _guarded(entry.name):
+                if follow_up := load_hook(entry).follow_up:
+                    follow_up(self._runtime, as_failure(error), decision, succeeded)
+        if succeeded and saved and deciding and self._record:
+            self._record.add_recovery(deciding[0].name)
 
     def _review(self, outcome: AttemptResult[T], acted_on: tuple[object, Decision] | None) -> Decision | None:
         """Report how the last decision turned out, and decide again if the call failed."""
@@ -176,7 +197,7 @@ class Hooks:
     def _in_session(self, record: UsageRecord, held_out: frozenset[str]) -> "Hooks":
         """A copy that shares all that this one has loaded."""
         hooks = copy(self)
-        hooks._record, hooks._held_out = record, held_out
+        hooks._record, hooks._held_out, hooks._contexts = record, held_out, Contexts()
         return hooks
 
     def _texts(self, event: Event, deadline: Deadline, names: Collection[str]) -> dict[str, str | None]:

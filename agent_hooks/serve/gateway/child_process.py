@@ -2,15 +2,17 @@
 
 import json
 import os
-import shutil
+import signal
 import socket
 import sys
 import threading
 import time
-from typing import NamedTuple, NoReturn
+from pathlib import Path
+from typing import NamedTuple
 
 from agent_hooks.base.faults import log_fault
 from agent_hooks.base.repo import find_repo
+from agent_hooks.serve.gateway.run_folder import clean_up
 from agent_hooks.serve.gateway.upstream import parse_upstream
 
 READY = "ready"
@@ -25,19 +27,23 @@ class Job(NamedTuple):
     """The descriptor of the listening socket."""
     agent: int
     """The id of the parent process, which becomes the agent."""
-    scratch: str
-    """A folder to delete at the end."""
+    folder: str
+    """The run's folder, which is cleaned up at the end."""
 
 
-def _serve(job: Job) -> NoReturn:
+def _serve(job: Job) -> None:
     answer = os.dup(1)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     # Descriptor 2 stays open and unused, so that whoever reads the agent's errors waits for this process too.
     sys.stderr = sys.stdout
+    stopping = threading.Lock()
 
-    def stop() -> NoReturn:
-        shutil.rmtree(job.scratch, ignore_errors=True)
-        os._exit(0)
+    def stop(*_: object) -> None:
+        if stopping.acquire(blocking=False):
+            try:
+                clean_up(Path(job.folder))
+            finally:
+                os._exit(0)
 
     def stop_with_agent() -> None:
         while os.getppid() == job.agent:
@@ -45,10 +51,13 @@ def _serve(job: Job) -> NoReturn:
         gateway.finish()
         stop()
 
+    for fatal in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        signal.signal(fatal, stop)
     try:
         from agent_hooks.serve.gateway.server import Gateway
 
         gateway = Gateway(parse_upstream(job.upstream), find_repo(job.root))
+        gateway.connection.check()
         os.write(answer, f"{READY}\n".encode())
         threading.Thread(target=stop_with_agent, daemon=True).start()
         gateway.serve(socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP, job.listener))
@@ -57,6 +66,7 @@ def _serve(job: Job) -> NoReturn:
         os.write(answer, f"{error}\n".encode(errors="replace"))
     finally:
         stop()
+        stopping.acquire()  # the other thread is cleaning up, and then ends the process
 
 
 if __name__ == "__main__":

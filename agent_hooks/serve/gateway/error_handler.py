@@ -1,13 +1,14 @@
 """Asking the hooks about failed calls, without holding up any other stream."""
 
 import asyncio
+import json
 import zlib
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 from agent_hooks.base.faults import log_fault
-from agent_hooks.live.error_responses import Api, Rewrite, rewrite_for
+from agent_hooks.live.error_responses import Client, Rewrite
 from agent_hooks.live.recovery import Recovery
 from agent_hooks.live.reloading import LiveHooks
 from agent_hooks.plugin import Failure
@@ -20,7 +21,7 @@ _THREAD_HEADERS = ("x-claude-code-agent-id", "thread-id")
 class ModelRequest(NamedTuple):
     """A request to a model."""
 
-    api: Api
+    client: Client
     headers: Mapping[str, str]
     body: bytes
 
@@ -28,6 +29,13 @@ class ModelRequest(NamedTuple):
     def session(self) -> str:
         """The session id that the host's hooks and logs have too. Gemini CLI and Copilot CLI send none."""
         return next(filter(None, map(self.headers.get, _SESSION_HEADERS)), "")
+
+    def is_first_exchange(self) -> bool:
+        """Whether the model has not answered yet in this conversation, so that there is nothing to compact."""
+        try:
+            return all(message["role"] != "assistant" for message in json.loads(self.body)["messages"])
+        except (ValueError, RecursionError, LookupError, TypeError):
+            return False
 
     def keys(self) -> tuple[str, str]:
         """A key for this request, and one for its conversation."""
@@ -64,10 +72,12 @@ class ErrorHandler:
 
     def _decide(self, call: ModelRequest, failure: Failure) -> Rewrite | None:
         try:
+            # Claude Code shows a text of its own for an overflow that it cannot compact, and not the provider's.
+            can_shrink = not (call.client.compacts_once and call.is_first_exchange())
             decision = self._recovery.failed(
-                failure, *call.keys(), session=call.session, can_shrink=call.api.overflow is not None
+                failure, call.client, *call.keys(), session=call.session, can_shrink=can_shrink
             )
-            return rewrite_for(call.api, failure, decision) if decision else None
+            return call.client.rewrite(failure, decision) if decision else None
         except (Exception, SystemExit) as error:
             log_fault("gateway", error)
             return None

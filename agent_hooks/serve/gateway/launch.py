@@ -12,18 +12,17 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
-from collections.abc import Mapping
 from pathlib import Path
 from typing import NoReturn
 
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.repo import Repo
-from agent_hooks.hosts.host import Host, Launch, NoRoute, Route
+from agent_hooks.hosts.host import Host, Launch, NoRoute, Route, bypass_proxy
 from agent_hooks.live.hooks import load
 from agent_hooks.serve.gateway import child_process
-from agent_hooks.serve.gateway.upstream import LOOPBACK, listen, parse_upstream, url_of
+from agent_hooks.serve.gateway.run_folder import clean_up, clean_up_dead_runs, run_folder
+from agent_hooks.serve.gateway.upstream import listen, parse_upstream, url_of
 
 _IS_POSIX = hasattr(os, "fork")
 """Elsewhere this process cannot become the agent, so it waits for the agent and serves from a thread."""
@@ -35,17 +34,19 @@ def run_agent(host: Host, args: list[str], repo: Repo, *, force: bool = False) -
     program = host.program()
     if program is None:
         raise InputError(f"{host.executable} is not on PATH")
+    clean_up_dead_runs()
     try:
-        warn_if_idle(repo)
+        idle = warn_if_idle(repo)
     except InputError as error:  # bad config must not keep the agent from starting
         _log.warning("%s", error)
+        idle = True
     if host.recover and not host.installs(repo):
         _log.warning("%s does not call the suite: run `agent-hooks install %s`", host.executable, host.name)
     launch = Launch(args)
     try:
-        if host.route:
-            launch = _behind_gateway(host.route(args), repo, force)
-        elif not host.recover:
+        if host.route and not idle:
+            launch = _behind_gateway(host, host.route(args), repo, force)
+        elif not host.route and not host.recover:
             raise NoRoute("its model calls cannot be proxied")
     except (NoRoute, InputError, OSError) as error:
         _log.warning(
@@ -61,30 +62,32 @@ def run_agent(host: Host, args: list[str], repo: Repo, *, force: bool = False) -
     os.execve(program, [program, *launch.args], env)
 
 
-def _behind_gateway(route: Route, repo: Repo, force: bool) -> Launch:
+def _behind_gateway(host: Host, route: Route, repo: Repo, force: bool) -> Launch:
     """Start the gateway and, once it is sure to serve, return how to point the agent at it."""
     if route.objection and not force:
         raise NoRoute(f"{route.objection}, and {route.drawback}. Pass --force-gateway to use it anyway")
     upstream = parse_upstream(route.upstream)
     listener = listen(0, upstream)
-    scratch = tempfile.TemporaryDirectory(prefix="agent-hooks-", ignore_cleanup_errors=True)
-    atexit.register(scratch.cleanup)  # for when this process outlives the agent, or fails to become it
-    launch = route.launch(url_of(listener), Path(scratch.name))
-    env = {**os.environ, **_no_proxy_variables({**os.environ, **route.network}), **launch.env}
+    url, folder = url_of(listener), run_folder(host.name, listener.getsockname()[1])
     if _IS_POSIX:
-        _start_process(route, repo, listener, scratch.name)
+        _start_process(route, repo, listener, folder)
     else:
         from agent_hooks.serve.gateway.server import Gateway
 
         os.environ.update(route.network)
-        threading.Thread(target=Gateway(upstream, repo).serve, args=[listener], daemon=True).start()
+        gateway = Gateway(upstream, repo)
+        gateway.connection.check()
+        threading.Thread(target=gateway.serve, args=[listener], daemon=True).start()
+        atexit.register(clean_up, folder)
+    # Files are written only now, when there is a gateway to delete them.
+    launch = route.launch(url, folder)
     if route.drawback:
         _log.warning("%s", route.drawback)
-    return launch._replace(env=env)
+    return launch._replace(env={**bypass_proxy({**os.environ, **route.network}), **launch.env})
 
 
-def _start_process(route: Route, repo: Repo, listener: socket.socket, scratch: str) -> None:
-    """A new interpreter and not a fork, in which macOS would crash an HTTP client."""
+def _start_process(route: Route, repo: Repo, listener: socket.socket, folder: Path) -> None:
+    """Start a new interpreter, since on macOS an HTTP client crashes in a forked process."""
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", child_process.__name__],
         stdin=subprocess.PIPE,
@@ -94,7 +97,7 @@ def _start_process(route: Route, repo: Repo, listener: socket.socket, scratch: s
         start_new_session=True,  # out of reach of Ctrl-C, which an agent survives
     )
     # The URL may hold a key, so it is not an argument.
-    job = child_process.Job(route.upstream, str(repo.root), listener.fileno(), os.getpid(), scratch)
+    job = child_process.Job(route.upstream, str(repo.root), listener.fileno(), os.getpid(), str(folder))
     assert process.stdin and process.stdout
     with process.stdin:
         process.stdin.write(json.dumps(job).encode())
@@ -102,21 +105,8 @@ def _start_process(route: Route, repo: Repo, listener: socket.socket, scratch: s
         raise NoRoute(answer or "the gateway did not start")
 
 
-def _no_proxy_variables(env: Mapping[str, str]) -> dict[str, str]:
-    """NO_PROXY with loopback added, so that the agent does not call the gateway through the user's proxy."""
-    if not any(
-        value for name, value in env.items() if name.upper() in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
-    ):
-        return {}
-    exempt = env.get("no_proxy") or env.get("NO_PROXY")
-    return dict.fromkeys(("NO_PROXY", "no_proxy"), f"{exempt},{LOOPBACK}" if exempt else LOOPBACK)
-
-
-_log = logging.getLogger("agent_hooks")
-
-
-def warn_if_idle(repo: Repo) -> None:
-    """Name each hook that is off, if nothing will decide on failed calls or if the user asked for that hook."""
+def warn_if_idle(repo: Repo) -> bool:
+    """Return whether no hook decides on failed calls. Warn of each hook that is off, and that the user may want."""
     gate = load(repo.root).gate
     deciders = {entry.name for entry in gate.hooks if "decide" in entry.offers}
     idle = not gate.active("decide")
@@ -127,3 +117,4 @@ def warn_if_idle(repo: Repo) -> None:
         wanted = status.enabled and deciders & {entry.name, *entry.uses}
         if (wanted or (idle and entry.name in deciders)) and not status.active:
             _log.warning("%s is off (%s): run `agent-hooks enable %s`", entry.name, status.reason, entry.name)
+    return idle

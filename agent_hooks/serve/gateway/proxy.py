@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import re
 from collections.abc import AsyncIterable, Iterable
 from functools import lru_cache
@@ -13,11 +12,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from agent_hooks.live.error_responses import api_at
+from agent_hooks.live.error_responses import client_at
 from agent_hooks.plugin import Failure
 from agent_hooks.serve.gateway.error_body import ErrorBody
 from agent_hooks.serve.gateway.error_handler import ErrorHandler, ModelRequest
-from agent_hooks.serve.gateway.upstream import is_loopback, shown
+from agent_hooks.serve.gateway.upstream import shown
 from replay_corpus.base.deadline import Deadline
 
 MAX_REQUEST_BYTES = 256_000_000
@@ -25,27 +24,25 @@ _ERROR_SECONDS = 15
 """The longest that an error is held back, to read its body and to ask the hooks."""
 _READING_SHARE = 0.1
 """The part of that time which the body gets. An error whose body takes longer passes unread."""
-_CONNECT_SECONDS = 30
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _STREAMED_ERROR = re.compile(rb'(?m)^(event: ?(error|response\.failed)|data: ?\{"error")')
 _HOP_BY_HOP = frozenset(
     b"connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer "
     b"transfer-encoding upgrade".split()
 )
-_CA_FILE_VARIABLES = ("NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")
 
 Headers = list[tuple[bytes, bytes]]
 
 
 class Proxy:
-    def __init__(self, upstream: SplitResult, error_handler: ErrorHandler) -> None:
+    def __init__(self, upstream: SplitResult, client: httpx.AsyncClient, error_handler: ErrorHandler) -> None:
         self._upstream = upstream
         origin = httpx.URL(f"{upstream.scheme}://{upstream.netloc}")
-        # Building a URL is a tenth of a call's time.
+        # Cached, since building a URL takes a tenth of a call's time.
         self._url_for = lru_cache(lambda target: origin.copy_with(raw_path=target))
         self._base = httpx.URL(path=upstream.path.rstrip("/") or "/").raw_path.rstrip(b"/")
         self._error_handler = error_handler
-        self._client = _client(upstream)
+        self._client = client
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -71,8 +68,8 @@ class Proxy:
             await forwarding
 
     async def _forward(self, request: Request, body: bytes, send: Send) -> None:
-        api = api_at(request.scope["path"], request.headers) if request.method == "POST" else None
-        call = ModelRequest(api, request.headers, body) if api else None
+        sender = client_at(request.scope["path"], request.headers) if request.method == "POST" else None
+        call = ModelRequest(sender, request.headers, body) if sender else None
         try:
             answer = await self._client.send(self._outgoing(request, body), stream=True)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -149,21 +146,8 @@ class Proxy:
         return httpx.Request(request.method, self._url_for(target), headers=headers, content=body)
 
 
-def _client(upstream: SplitResult) -> httpx.AsyncClient:
-    authorities = httpx.create_ssl_context()
-    for file in filter(os.path.isfile, (os.environ.get(name, "") for name in _CA_FILE_VARIABLES)):
-        authorities.load_verify_locations(file)
-    return httpx.AsyncClient(
-        verify=authorities,
-        trust_env=not is_loopback(upstream),
-        # How long a model may think is the agent's choice.
-        timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
-        limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
-    )
-
-
 def _refusal(request: Request) -> Response | None:
-    """A web page can reach loopback, by its address or by rebinding a name to it. No agent sends these headers."""
+    """Refuse web pages, which can reach loopback by its address or by DNS rebinding, and WebSockets."""
     headers = request.headers
     if not _OWN_HOST.fullmatch(headers.get("host", "")) or not request.scope["raw_path"].startswith(b"/"):
         return _error(403, "only requests addressed to loopback are served")

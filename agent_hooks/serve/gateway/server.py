@@ -10,6 +10,7 @@ import uvicorn
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.repo import Repo
 from agent_hooks.live.reloading import LiveHooks
+from agent_hooks.serve.gateway.connection import Connection
 from agent_hooks.serve.gateway.error_handler import ErrorHandler
 from agent_hooks.serve.gateway.proxy import Proxy
 
@@ -23,7 +24,8 @@ class Gateway:
         self._live = LiveHooks(repo, lambda entry: "decide" in entry.offers)
         self._error_handler = ErrorHandler(self._live)
         try:
-            self._proxy = Proxy(upstream, self._error_handler)
+            self.connection = Connection(upstream)
+            self._proxy = Proxy(upstream, self.connection.client(), self._error_handler)
         except (httpx.InvalidURL, ImportError, ValueError, OSError) as error:
             raise InputError(
                 f"cannot use the upstream, or the proxy or certificates set for it: {error}"

@@ -1,10 +1,12 @@
 """`call` and `acall`, which must behave alike."""
 
 import asyncio
+import os
 import time
 
 import httpx
 import pytest
+from support import install_plugin
 
 import agent_hooks
 from agent_hooks.base.dirs import state_dir
@@ -113,3 +115,50 @@ def test_with_triage_off_nothing_is_retried():
     with pytest.raises(RuntimeError):
         agent_hooks.load().call(model)
     assert model.calls == 1
+
+
+def test_a_model_that_is_loading_gets_minutes_unless_the_caller_sets_the_retries(call, waits):
+    loading = httpx.Response(503, json={"error": {"message": "Loading model"}})
+    assert call(Model(*[loading] * 10, "ok")) == "ok"
+    waits.clear()
+    assert call(Model(loading)) is loading
+    assert 270 <= sum(waits) <= 340
+    for options, calls in [({"retries": 2}, 3), ({"backoff": 0}, 61)]:
+        call(model := Model(loading), **options)
+        assert model.calls == calls
+
+
+TWO_WAYS = """
+from agent_hooks.plugin import Hook, Trial, hookimpl
+
+@hookimpl
+def hooks():
+    on_event = lambda runtime, event: None if event.prompt == "hello" else "from on_event"
+    trial = Trial(case="", baseline="")
+    return [Hook(name="both", summary="", trial=trial, on_event=on_event, context=lambda *_: "from context")]
+"""
+
+
+class TestWithText:
+    @pytest.fixture
+    def hooks(self, home, monkeypatch, tmp_path):
+        install_plugin(monkeypatch, tmp_path, TWO_WAYS)
+        for hook in ("BOTH", "TRIAGE"):
+            os.environ.update({f"AGENT_HOOKS_{hook}_ENABLED": "1", f"AGENT_HOOKS_{hook}_FORCE": "1"})
+        return agent_hooks.load()
+
+    def test_a_loop_gets_the_text_that_replay_scores_and_context_only_if_there_is_none(self, hooks):
+        assert (hooks.context("fix it"), hooks.context("hello")) == ("from on_event", "from context")
+
+    def test_our_text_goes_before_anything_of_the_caller_s_and_stays_out(self, hooks, call):
+        sent = []
+
+        def ask():
+            sent.append(hooks.context("fix it"))
+            if sent[-1]:
+                raise TOO_LONG
+            return "ok"
+
+        assert [call(ask, shrink=pytest.fail), call(ask)] == ["ok", "ok"]
+        assert sent == ["from on_event", "", ""]
+        assert call(lambda: hooks.context("another task")) == "from on_event"

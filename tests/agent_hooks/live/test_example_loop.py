@@ -19,6 +19,7 @@ def test_the_example_gets_the_map_calls_a_tool_and_survives_failures(repo):
         Reply(503, "Overloaded"),
         says(tool_calls=[call]),
         Reply(400, {"error": {"message": "Input exceeds the maximum length of 1048576 characters"}}),
+        Reply(400, {"error": {"message": "prompt is too long"}}),
         says(content="In settings.py."),
     ]
     on = {f"AGENT_HOOKS_{hook}_{key}": "1" for hook in ("GENOME", "TRIAGE") for key in ("ENABLED", "FORCE")}
@@ -36,7 +37,9 @@ def test_the_example_gets_the_map_calls_a_tool_and_survives_failures(repo):
             text=True,
         )
     assert (done.stdout, done.stderr) == ("In settings.py.\n", "")
-    first, _, refused, shrunk = (request.json["messages"] for request in server.requests)
+    first, _, refused, without_map, shrunk = (request.json["messages"] for request in server.requests)
     assert "settings.py" in first[0]["content"]
-    assert "settings.py" in refused[-1]["content"]
+    assert refused[0] == first[0]
+    assert "settings.py" not in without_map[0]["content"]
+    assert "settings.py" in without_map[-1]["content"]
     assert shrunk[-1]["content"] == "(dropped to save room)"

@@ -1,6 +1,7 @@
 """Failed calls, as the pi and opencode shims report them."""
 
 import json
+import re
 
 import pytest
 
@@ -74,3 +75,21 @@ def test_errors_pass_if_no_hook_is_active_or_it_crashes(report, switch):
     assert report("pi", error="400 flaky do:segfault") == {}
     switch()
     assert report("pi", error="400 flaky") == {}
+
+
+def test_pi_does_not_compact_on_an_error_that_should_be_retried(report):
+    text = report("pi", error="429 flaky: Too many tokens, token limit exceeded")["error"]
+    assert not re.search("too many tokens|token limit exceeded", text, re.IGNORECASE)
+
+
+def test_a_lasting_cause_stops_pi_and_opencode_and_keeps_its_text(report, switch):
+    switch("triage")
+    assert report("pi", error="429 Insufficient balance") == {
+        "error": "billing: 429 Insufficient balance\u2060"
+    }
+    assert report("pi", error="500 Jinja error") == {"error": "5\u206000 Jinja error\u2060"}
+    assert report("pi", error="400 Insufficient balance") == {}
+    response = report("opencode", **http(429, "Rate limit: no credits left"))["response"]
+    message = json.loads(response["body"])["error"]["message"]
+    assert (response["status"], message) == (400, "R\u2060ate limit: no credits left")
+    assert report("opencode", **http(429, "FreeUsageLimitError: no credits left")) == {}

@@ -10,6 +10,7 @@ from .upstream import Upstream
 
 TOY = Path(__file__).parents[2] / "toy.py"
 ON = "[toy-decide]\nenabled = true\nforce = true\n"
+REAL_TRIAGE = ON.replace("toy-decide", "triage")
 
 
 @contextmanager

@@ -11,6 +11,8 @@ import zstandard
 
 from agent_hooks.live.attempts import MAX_RETRIES, MAX_SHRINKS
 
+from .conftest import REAL_TRIAGE
+
 CLAUDE, CODEX, GEMINI = (
     "/v1/messages?beta=true",
     "/responses",
@@ -193,9 +195,11 @@ def test_the_hook_hears_what_followed_each_decision(call, gateway):
 
 
 @pytest.mark.parametrize("header", ["x-claude-code-session-id", "session-id"])
-def test_a_recovery_is_recorded_under_the_host_s_session_id(gateway, header):
+def test_only_a_turn_that_the_agent_would_have_lost_is_recorded_as_saved(gateway, header):
     session = str(uuid.uuid4())
-    for status, body in [(400, "flaky"), (200, "fine"), (400, "hopeless")]:
+    # Claude Code survives a 503 by itself, and a 400 that passes within its own three resends.
+    for status in (503, 200, 400, 400, 400, 200, 400, 400, 400, 400, 200, 404):
+        body = "hopeless" if status == 404 else "flaky"
         gateway.upstream.answer(status, body)
         httpx.post(gateway.url + CLAUDE, headers={header: session}, timeout=30)
     lines = [line for file in gateway.folder.glob("state/*/usage/*/*") for line in file.read_text().split()]
@@ -218,3 +222,63 @@ def test_neither_keys_nor_prompts_are_written_anywhere(call, gateway):
     texts = "".join(file.read_text() for file in files)
     assert "ZeroDivisionError" in texts
     assert "top-secret" not in texts
+
+
+SPENT = "Your credit balance is too low"
+
+
+@pytest.fixture
+def triaged(call, gateway):
+    gateway.config.write_text(REAL_TRIAGE)
+    return call
+
+
+def test_spent_credit_becomes_the_reply_that_stops_each_agent(triaged):
+    for path in (CLAUDE, "/chat/completions"):
+        reply = triaged(path, 429, error(SPENT), request_id="7")
+        assert (reply.status_code, reply.text) == (429, error(SPENT))
+        assert (reply.headers["x-should-retry"], reply.headers["request-id"]) == ("false", "7")
+    reply = triaged(CODEX, 429, error(SPENT))
+    assert (reply.status_code, reply.text) == (400, SPENT)
+    reply = triaged(GEMINI, 429, error(SPENT))
+    assert (reply.status_code, reply.json()["error"]["message"]) == (400, SPENT)
+
+
+def test_the_provider_s_text_survives_a_router_that_wraps_it(triaged):
+    body = json.dumps({"error": {"message": "Provider returned error", "metadata": {"raw": SPENT}}})
+    assert SPENT in triaged(CODEX, 429, body).text
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "body", "headers"),
+    [
+        (CODEX, 401, error(SPENT), {}),
+        (CODEX, 401, error("Rate limit exceeded"), {}),
+        (CODEX, 429, error(SPENT), {"retry_after": "5"}),
+        (CODEX, 404, error("flurble"), {}),
+        (CODEX, 429, '{"error": {"type": "usage_limit_reached"}}', {}),
+        (CODEX, 429, '{"error": {"code": "insufficient_quota"}}', {}),
+        (GEMINI, 429, '{"@type": "google.rpc.QuotaFailure", "quotaId": "RequestsPerDay"}', {}),
+        (CLAUDE, 429, error("Rate limited"), {"anthropic_ratelimit_unified_status": "rejected"}),
+        (CLAUDE, 400, error(SPENT), {}),
+        (CLAUDE, 404, error("The model does not exist"), {}),
+        (CLAUDE, 400, error("request (9120 tokens) exceeds the available context size (8192 tokens)"), {}),
+    ],
+)
+def test_what_the_agent_handles_better_by_itself_is_left_alone(triaged, path, status, body, headers):
+    reply = triaged(path, status, body, **headers)
+    assert (reply.status_code, reply.text, "x-should-retry" in reply.headers) == (status, body, False)
+
+
+def test_claude_code_gets_the_provider_s_text_when_compacting_cannot_help(gateway):
+    headers = {"x-claude-code-session-id": str(uuid.uuid4())}
+
+    def post(status, *roles):
+        gateway.upstream.answer(status, "too big")
+        messages = [{"role": role} for role in roles]
+        return httpx.post(gateway.url + CLAUDE, json={"messages": messages}, headers=headers, timeout=30).text
+
+    assert post(400, "user") == "too big"
+    assert "prompt is too long" in post(400, "user", "assistant", "user")
+    post(200, "user")
+    assert [post(400, "user", "assistant", "user") for _ in range(2)] == ["too big"] * 2

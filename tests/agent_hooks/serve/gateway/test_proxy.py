@@ -2,17 +2,17 @@
 
 import http.client
 import os
-import shutil
 import socket
-import ssl
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
 from support import command
+
+from agent_hooks.serve.gateway.connection import _proxy_for
 
 from .conftest import running_gateway
 from .upstream import Upstream
@@ -161,26 +161,20 @@ def test_an_upstream_that_is_down_gives_502_and_no_secret_is_shown(tmp_path):
     assert "secret" not in reply.text + (tmp_path / "stderr").read_text()
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
-def test_the_upstream_s_certificate_is_checked_against_the_agent_s_own_authorities_too(tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
-    with Upstream(tls) as upstream:
-        for authorities, status in (("", 502), (str(certificate), 200)):
-            os.environ["NODE_EXTRA_CA_CERTS"] = authorities
-            with running_gateway(upstream.url, tmp_path) as url:
-                assert post(url).status_code == status
-
-
 def test_the_user_s_proxy_is_used(tmp_path):
     with Upstream() as proxy:
         os.environ["HTTP_PROXY"] = proxy.url
         with running_gateway("http://model.invalid/v1", tmp_path) as url:
             assert post(f"{url}/messages", trust_env=False).text == "fine"
     assert proxy.requests[0][1] == "http://model.invalid/v1/messages"
+
+
+@pytest.mark.parametrize("exempt", ["*", "*.invalid", "other, .invalid", "model.invalid:80", "10.0.0.0/8"])
+def test_the_upstream_can_be_exempt_from_it(exempt):
+    os.environ.update(HTTP_PROXY="proxy.invalid:1", NO_PROXY=exempt)
+    host = "10.1.2.3" if "/" in exempt else "model.invalid"
+    assert _proxy_for(urlsplit(f"http://{host}"), None) is None
+    assert (_proxy_for(urlsplit("http://model.test"), None) is None) == (exempt == "*")
 
 
 def test_bad_usage_is_one_line(gateway):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tomllib
 
 import pytest
 
@@ -138,12 +139,33 @@ def test_claude_code_s_own_settings_flag_is_merged_and_kept_off_the_command_line
     assert (tmp_path / "settings.json").read_text() == claude_settings(GATEWAY, KEY="secret")
 
 
-def test_codex_s_override_comes_after_the_user_s(route, tmp_path):
-    launch = route("codex", CONFIG, {}, ["exec", "-c", "x=1", "--", "-c hi"]).launch(GATEWAY, tmp_path)
-    assert launch.args == [
-        "exec",
-        "-c",
-        "x=1",
+def test_codex_gets_a_profile_and_what_it_saves_there_moves_to_its_config(route, home, tmp_path):
+    config = "# mine\n" + PROVIDERS
+    launch = route("codex", {"~/.codex/config.toml": config}, {}, ["exec", "hi"]).launch(GATEWAY, tmp_path)
+    assert (launch.args[0], launch.args[2:]) == ("--profile", ["exec", "hi"])
+    profile = home / f".codex/{launch.args[1]}.config.toml"
+    assert tomllib.loads(profile.read_text()) == {"model_providers": {"a": {"base_url": GATEWAY}}}
+    profile.write_text(f'model = "new"\n{profile.read_text()}[projects."/app"]\ntrust_level = "trusted"\n')
+    find_host("codex").after_run(tmp_path)
+    saved = (home / ".codex/config.toml").read_text()
+    assert saved.startswith("# mine\n")
+    choices = {"model": "new", "projects": {"/app": {"trust_level": "trusted"}}}
+    assert tomllib.loads(saved) == tomllib.loads(config) | choices
+    assert not profile.exists()
+
+
+def test_an_agent_s_own_proxy_settings_reach_the_gateway(route, tmp_path):
+    files = CONFIG | {"~/.codex/.env": "\ufeffHTTPS_PROXY='http://u:p#1@proxy' # ours\r\nOTHER=1"}
+    assert route("codex", files, {}, []).network == {"HTTPS_PROXY": "http://u:p#1@proxy"}
+    settings = {"~/.claude/settings.json": json.dumps({"env": {"HTTPS_PROXY": "proxy", "NO_PROXY": "corp"}})}
+    route("claude-code", settings, {}, []).launch(GATEWAY, tmp_path)
+    assert json.loads((tmp_path / "settings.json").read_text())["env"]["NO_PROXY"] == "corp,127.0.0.1"
+
+
+def test_beside_the_user_s_own_profile_codex_gets_an_override_after_theirs(route, tmp_path):
+    args = ["exec", "-p", "own", "-c", "x=1", "--", "-c hi"]
+    assert route("codex", CONFIG, {}, args).launch(GATEWAY, tmp_path).args == [
+        *args[:5],
         "-c",
         f'model_providers.a.base_url="{GATEWAY}"',
         "--",

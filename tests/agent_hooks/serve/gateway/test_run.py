@@ -2,23 +2,31 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import httpx
 import pytest
+import trustme
 from support import command, install_plugin
 
-from .conftest import TOY
+from agent_hooks.base.dirs import state_dir
+
+from .conftest import TOY, running_gateway
 from .upstream import Upstream
 
 AGENT = """
 import http.client, json, os, signal, sys
 
 def post():
+    if os.environ["ANTHROPIC_BASE_URL"].startswith("https:"):
+        return "direct"
     client = http.client.HTTPConnection(os.environ["ANTHROPIC_BASE_URL"].removeprefix("http://"))
     client.request("POST", "/v1/messages", b"{}")
     return client.getresponse().status
@@ -61,7 +69,7 @@ def run(*args, **env):
 def assert_gone(facts, tmp_path):
     with pytest.raises(ConnectionError), socket.socket() as probe:
         probe.connect(("127.0.0.1", urlsplit(facts["env"]["ANTHROPIC_BASE_URL"]).port))
-    assert list((tmp_path / "tmp").iterdir()) == []
+    assert [*(tmp_path / "tmp").iterdir(), *state_dir().glob("runs/*")] == []
 
 
 @pytest.mark.parametrize("platform", ["", "import os; del os.fork"], ids=["fork", "no fork"])
@@ -121,13 +129,14 @@ def test_the_agent_still_starts_when_the_suite_cannot_help(upstream):
 
 
 def test_the_user_is_told_what_will_not_act_and_the_fix(upstream):
-    _, warnings = run("claude-code", AGENT_HOOKS_TOY_DECIDE_ENABLED="0")
+    facts, warnings = run("claude-code", AGENT_HOOKS_TOY_DECIDE_ENABLED="0")
+    assert facts["env"]["ANTHROPIC_BASE_URL"] == upstream.url
     assert "they pass as they are" in warnings
     assert "`agent-hooks enable toy-decide`" in warnings
     _, warnings = run("claude-code", "--classifier")
-    assert warnings.splitlines()[:-1] == [
-        "warning: triage-classifier is off (enabled, but it has no receipt): run `agent-hooks enable triage-classifier`"
-    ]
+    [warning, _] = warnings.splitlines()
+    assert warning.startswith("warning: triage-classifier is off")
+    assert "`agent-hooks enable triage-classifier`" in warning
     assert "`agent-hooks install pi`" in run("pi")[1]
     command("agent-hooks", "install", "pi")
     assert run("pi")[1] == ""
@@ -145,3 +154,81 @@ def test_an_organisation_s_member_gets_no_gateway_unless_they_insist(upstream, h
 def test_a_missing_agent_is_one_line():
     done = command("agent-hooks", "run", "codex", env={"PATH": ""}, status=2)
     assert done.stderr == "agent-hooks: codex is not on PATH\n"
+
+
+def test_a_star_in_no_proxy_is_kept(upstream):
+    env = run("claude-code", HTTPS_PROXY=upstream.url, no_proxy="*")[0]["env"]
+    assert (env["no_proxy"], env["NO_PROXY"]) == ("*", "*")
+
+
+def start_with_settings():
+    """A waiting agent whose settings had to be copied, and the id of its gateway."""
+    settings = json.dumps({"env": {"ANTHROPIC_BASE_URL": os.environ["ANTHROPIC_BASE_URL"], "KEY": "secret"}})
+    args = ["agent-hooks", "run", "claude-code", "--", "wait", "--settings", settings]
+    agent = subprocess.Popen(args, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    copy = Path(json.loads(agent.stdout.readline())["args"][-1])
+    assert "secret" in copy.read_text()
+    return agent, int(Path(f"/proc/{agent.pid}/task/{agent.pid}/children").read_text()), copy
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the gateway in /proc")
+@pytest.mark.parametrize("fatal", [signal.SIGHUP, signal.SIGTERM, signal.SIGKILL])
+def test_no_copy_of_the_settings_outlives_a_signal_to_both_processes_or_else_the_next_run(upstream, fatal):
+    agent, gateway, copy = start_with_settings()
+    with agent:
+        if fatal == signal.SIGKILL:
+            run("claude-code")
+            assert copy.exists()  # its own run is not over
+        os.kill(gateway, fatal)
+        agent.send_signal(fatal)
+        agent.communicate(timeout=30)
+    if fatal == signal.SIGKILL:
+        run("pi")
+    assert not copy.parent.exists()
+
+
+@pytest.fixture
+def private_ca(upstream, tmp_path):
+    """An upstream on TLS, whose authority is in `ca.pem`. It asks for `client.pem` if `tls` is told to."""
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.configure_trust(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("dev@example.com").private_key_and_cert_chain_pem.write_to_path(
+        tmp_path / "client.pem"
+    )
+    with Upstream(tls) as server:
+        server.tls = tls
+        os.environ["ANTHROPIC_BASE_URL"] = server.url
+        yield server
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"])
+def test_a_private_authority_is_trusted_as_the_agent_trusts_it(private_ca, tmp_path, variable):
+    assert run("claude-code", **{variable: str(tmp_path / "ca.pem")})[0]["status"] == 200
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("openssl"), reason="uses OpenSSL's store")
+def test_so_is_one_in_the_system_s_store(private_ca, tmp_path):
+    (store := tmp_path / "certs").mkdir()
+    shutil.copy(tmp_path / "ca.pem", store)
+    subprocess.run(["openssl", "rehash", store], check=True)
+    assert run("claude-code", SSL_CERT_DIR=str(store))[0]["status"] == 200
+
+
+def test_a_gateway_that_cannot_verify_the_upstream_steps_aside(private_ca, tmp_path):
+    facts, warnings = run("claude-code")
+    assert (facts["status"], "certificate verify failed" in warnings) == ("direct", True)
+    with running_gateway(private_ca.url, tmp_path) as url:
+        assert httpx.post(url, timeout=30).status_code == 502
+
+
+def test_a_client_certificate_is_used_only_if_the_user_insists(private_ca, tmp_path):
+    private_ca.tls.verify_mode = ssl.CERT_REQUIRED
+    os.environ["SSL_CERT_FILE"] = str(tmp_path / "ca.pem")
+    facts, warnings = run("claude-code")
+    assert (facts["status"], "cannot connect" in warnings) == ("direct", True)
+    os.environ["CLAUDE_CODE_CLIENT_CERT"] = str(tmp_path / "client.pem")
+    facts, warnings = run("claude-code")
+    assert (facts["status"], "--force-gateway" in warnings) == ("direct", True)
+    assert run("claude-code", "--force-gateway")[0]["status"] == 200

@@ -40,6 +40,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_GET = do_POST
 
+    def do_HEAD(self):
+        self.start(404, [("content-length", 0)])
+
     def start(self, status, headers):
         self.send_response_only(status)
         for name, value in headers:
