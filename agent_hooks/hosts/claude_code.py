@@ -43,7 +43,7 @@ _DRAWBACK = (
     "behind a gateway, Claude Code does not fetch your organisation's managed settings and policy, "
     "and Remote Control will not start"
 )
-_EVENTS = {"UserPromptSubmit": "", "SessionStart": "", "PreToolUse": "Agent|Task"}
+_EVENTS = {"UserPromptSubmit": "", "SessionStart": "", "PreToolUse": "Agent|Task", "SubagentStart": ""}
 _TOOLS = f"mcp__{NAME}"
 
 

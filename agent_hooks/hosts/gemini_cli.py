@@ -6,7 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from agent_hooks.base.repo import Repo
+<<<<<<< ours
 from agent_hooks.hosts.host import Host, Launch, NoRoute, Route, folder_from, network_variables, read_dotenv
+=======
+from agent_hooks.hosts.host import Host, Launch, NoRoute, Route, folder_from
+from agent_hooks.hosts.other_hooks import gemini_cli_subagent_hooks
+>>>>>>> theirs
 from agent_hooks.install.agent_files import dig, read_settings
 from agent_hooks.install.edits import Edit
 from agent_hooks.install.json_edits import CommandHooks, McpServer
@@ -121,6 +126,11 @@ def _tool_advice(project: Path) -> str:
 def _diagnose(repo: Repo, version: str) -> Iterator[str]:
     if _setting(repo.root, "hooksConfig", "enabled") is False:
         yield "Gemini CLI runs no hooks, since its settings turn hooksConfig.enabled off: remove that key"
+    for file in gemini_cli_subagent_hooks(repo.root)[:1] if HOST.installs(repo) else ():
+        yield (
+            "Gemini CLI's subagents get no text from the suite, since it could undo what the BeforeTool hook in "
+            f"{file} does: give that hook a matcher that leaves out invoke_agent"
+        )
 
 
 HOST = Host(
