@@ -6,12 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from agent_hooks.base.repo import Repo
-<<<<<<< ours
 from agent_hooks.hosts.host import Host, Launch, NoRoute, Route, folder_from, network_variables, read_dotenv
-=======
-from agent_hooks.hosts.host import Host, Launch, NoRoute, Route, folder_from
 from agent_hooks.hosts.other_hooks import gemini_cli_subagent_hooks
->>>>>>> theirs
 from agent_hooks.install.agent_files import dig, read_settings
 from agent_hooks.install.edits import Edit
 from agent_hooks.install.json_edits import CommandHooks, McpServer
