@@ -28,28 +28,28 @@ class Case:
     """One thing that the baseline and the hook each got right or wrong."""
 
     label: str
-    """What it is about, such as a file's path. The harness masks secrets in it, and then cuts it short."""
+    """Names the case in the report, such as by a file's path. The harness masks secrets in it and shortens it."""
     baseline: bool
     hook: bool
     group: str = ""
-    """Cases of a group are resampled together. The harness fills in the session."""
+    """Cases of a group are resampled together for intervals. The default is the session."""
     prompt: str = ""
-    """For the report, if it is not the session's first."""
+    """The prompt to show in the report. The default is the session's first."""
     bundled: bool = False
     """It ships with the hook, and is not the user's own."""
     apart: str = ""
-    """Why it is reported apart. Such a case never counts toward a verdict."""
+    """If set, the reason why the case is reported separately and does not count toward the verdict."""
     facts: Mapping[str, Any] = field(default_factory=dict)
     """JSON data for the trial's own tables."""
     controls: Mapping[str, bool] = field(default_factory=dict)
-    """Whether each cheap alternative got it right, by name. The report names the one that did best."""
+    """Whether each cheap alternative got it right, by name. A hook fails if one is clearly ahead of it."""
     kind: str = ""
     """A plural noun, if the trial has several kinds of case. All count toward one verdict, and each is also shown."""
 
 
 @dataclass(frozen=True)
 class Skip:
-    """Things that could not become cases."""
+    """A count of things that could not become cases, and why."""
 
     reason: str
     count: int = 1
@@ -73,7 +73,7 @@ class Use:
 
 @dataclass(frozen=True, kw_only=True)
 class SearchQuery:
-    """What a trial asks of a search."""
+    """A question that a trial puts to a search."""
 
     text: str
     patterns: tuple[str, ...] = ()
@@ -145,11 +145,11 @@ class Trial:
     """Cases that come from no session, such as bundled ones."""
     tables: Callable[[Tally], Iterable[Table]] | None = None
     local_judge: Callable[[Runtime], str] | None = None
-    """Says what the local judge is on this machine, if that can vary."""
+    """Names the local judge on this machine, if that can vary, such as with a downloaded model."""
     previews: bool = False
     """Commits may stand in for sessions. Each is a session with edits and no prompt, whose host is `git`."""
     known_controls: Callable[[Runtime, Tally], Mapping[str, float]] | None = None
-    """Controls that were measured elsewhere, each a name and its percent right."""
+    """Controls that were measured on other cases: each one's percent right. They never change the verdict."""
     text_at: Callable[[Runtime, Event, str], str | None] | None = None
     """The hook's text for an event at a commit, if it can tell that without a work tree. Otherwise replay checks
     the commit out in a temporary folder, and calls the hook there."""
@@ -158,7 +158,7 @@ class Trial:
     revision: int = 1
     """Raise this when earlier results can no longer be trusted. Their receipts then stop opening the gate."""
     advice: Callable[[Runtime], str] | None = None
-    """A sentence on what the user could do that might change a verdict other than a pass, or ""."""
+    """A sentence on what the user could do to help a hook that did not pass, or ""."""
     effect: Callable[[Runtime, Tally], str] | None = None
     """A sentence or two on what the hook changes in the user's own agent, or "". The report leads with it."""
     control_settings: Mapping[str, str] = field(default_factory=dict)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from agent_hooks.base.errors import InputError
 from agent_hooks.evaluate.replay.external_command import MAX_OUTPUT_BYTES, CommandError, run_command
-from agent_hooks.evaluate.replay.session_start import Past
+from agent_hooks.evaluate.replay.session_start import SessionStart
 from agent_hooks.gate.gate import Gate
 from agent_hooks.plugin import Event, Hook
 from agent_hooks.plugin_loader import load_hook
@@ -53,10 +53,10 @@ class Outside:
 class OutsideCalls:
     """Asks the text or the command, in one process. A call that fails gives nothing, as it would live."""
 
-    def __init__(self, outside: Outside, runtime: Runtime, past: Past) -> None:
+    def __init__(self, outside: Outside, runtime: Runtime, start: SessionStart) -> None:
         self._outside = outside
         self._runtime = runtime
-        self._past = past
+        self._start = start
         self._has_worked = False
         self._failed = 0
         self.failures: list[str] = []
@@ -68,7 +68,7 @@ class OutsideCalls:
             return self._outside.value
         fields = {"hook_event_name": "UserPromptSubmit", "session_id": event.session, "prompt": event.prompt}
         fields |= {"agent_id": event.agent} if event.agent else {}
-        output = self._run(json.dumps(fields | {"cwd": str(self._past.checkout_root)}), {}, statuses=(0,))
+        output = self._run(json.dumps(fields | {"cwd": str(self._start.checkout_root)}), {}, statuses=(0,))
         return _context_in(output).strip() or None
 
     def search(self, question: SearchQuery) -> SearchResult:
@@ -78,12 +78,12 @@ class OutsideCalls:
             "SEARCH_PATHS": "\n".join(question.paths),
         }
         output = self._run(question.text, variables, statuses=(0, 1))  # grep exits with 1 for no match
-        return SearchResult(lines=self._past.names.lines_in(output), size=len(output))
+        return SearchResult(lines=self._start.names.lines_in(output), size=len(output))
 
     def _run(self, stdin: str, variables: dict[str, str], statuses: tuple[int, ...]) -> str:
         option, command, seconds = self._outside.option, self._outside.value, self._outside.seconds
         try:
-            folder = self._past.on_disk().root
+            folder = self._start.on_disk().root
             output, is_cut = run_command(command, folder, f"{stdin}\n", variables, seconds, statuses)
         except (CommandError, GitError, OSError) as error:
             self._failed += 1

@@ -94,7 +94,7 @@ class Harness:
         report.repository, report.repositories = "", reports
         return report
 
-    def rehearsal(self, judges: Judges, names: Sequence[str]) -> "Harness":
+    def dry_run(self, judges: Judges, names: Sequence[str]) -> "Harness":
         """The same run with other judges and no receipts, to see what it would ask."""
         return replace(self, request=replace(self.request, names=names, leaves_receipts=False), judges=judges)
 
@@ -193,7 +193,7 @@ class Harness:
             result = hooks[name] = hook_report(runtime, run, judge, corpus.steps.finds, sizes)
             if self.request.outside and self._subjects(runtime).is_outside(name):
                 result.outside, result.file = True, self.request.outside.file
-            result.optional = self._is_unasked(runtime, run, result)
+            result.optional = self._is_unwanted_extra(runtime, run, result)
             if pool and not _is_user_wide(run):
                 continue
             if self.request.leaves_receipts:
@@ -203,7 +203,7 @@ class Harness:
         bill = total_bill(spending, own_prices=bool(runtime.gate.config.chosen["prices"]))
         return Report(repository=str(runtime.repo.root), corpus=corpus, bill=bill, hooks=hooks)
 
-    def _is_unasked(self, runtime: Runtime, run: TrialRun, result: HookReport) -> bool:
+    def _is_unwanted_extra(self, runtime: Runtime, run: TrialRun, result: HookReport) -> bool:
         if self.request.named or result.passed or not (isinstance(run.item, Hook) and run.item.optional):
             return False
         name = run.item.name

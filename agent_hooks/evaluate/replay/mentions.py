@@ -103,7 +103,7 @@ class FileNames:
         return word.replace("\\", "/").removeprefix(self._root).removeprefix("./")
 
     def _place_at_start(self, line: str) -> Lines | None:
-        """A line as grep prints it. The rest of such a line is source, whose mentions of files are no results."""
+        """A line as grep prints it. The rest of such a line is source code, so files named there do not count."""
         if (path := self._clean(line.partition(":")[0].strip())) in self.files:
             return _place(path, line, len(line.partition(":")[0]))
         for number in _GREP_CONTEXT.finditer(line[:1000]):
@@ -118,7 +118,7 @@ def _margin(line: str) -> int:
 
 
 def _parts(word: str) -> list[str]:
-    """The next smaller pieces to try: words, then those without brackets and stops around them, then plain names."""
+    """The next smaller pieces to try: words, then those without the punctuation around them, then plain names."""
     for parts in (word.split(), [word.lstrip("(['{<").rstrip(")]'}>.!?")], _NAME.findall(word)):
         if parts != [word]:
             return parts

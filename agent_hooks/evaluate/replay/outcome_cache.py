@@ -95,5 +95,7 @@ def _code_stamp(gate: Gate) -> str:
     """Changes with the code of the frame or of any plugin, so that an edited hook is scored again."""
     modules = {entry.plugin.partition(":")[0].partition(".")[0] for entry in gate.catalog.values()}
     specs = filter(None, map(find_spec, sorted({"agent_hooks", "replay_corpus", *modules})))
-    sources = (path for spec in specs for path in spec.submodule_search_locations or [spec.origin] if path)
+    sources = (
+        path for spec in specs for path in spec.submodule_search_locations or [spec.origin or ""] if path
+    )
     return code_version(*map(Path, sources))

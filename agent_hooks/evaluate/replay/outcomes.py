@@ -12,10 +12,10 @@ from agent_hooks.evaluate.replay.account import Account
 from agent_hooks.trial import Case, Scored, Skip, Tally, Use
 from replay_corpus.base.secrets import mask_secrets
 
-# A report shows only a prompt's start, and holds thousands.
+# A report holds thousands of prompts, so it keeps only the start of each.
 _PROMPT_CHARS = 2000
 _LABEL_CHARS = 300
-# The share of sessions that may raise. A hook that crashes on the hard ones must not pass on the rest.
+# The share of sessions on which a trial may raise. A hook that crashes on hard ones must not pass on the rest.
 _FAULT_SHARE = 0.05
 
 
@@ -27,7 +27,7 @@ class Outcome(Struct):
     hosts: dict[str, int] = {}
     skipped: dict[str, int] = {}
     logs: dict[str, str] = {}
-    """Each session's log."""
+    """The path of each session's log, by the session's id."""
     warnings: list[str] = []
     faults: list[str] = []
     """What the trial raised. An outcome with a fault is never cached."""
@@ -86,7 +86,7 @@ def describe_fault(where: str, error: BaseException | str) -> str:
 
 
 def _gather(yielded: Scored, session: str, prompt: str) -> Outcome:
-    """The outcome of what a trial yielded. A case with no group joins its session, or else stands alone."""
+    """The outcome of what a trial yielded. A case's group defaults to its session, or else to itself."""
     outcome = Outcome()
     for item in yielded:
         if isinstance(item, Skip):

@@ -16,7 +16,7 @@ _SCAN_FACTOR = 20
 
 
 def commit_sessions(repo: Repo, count: int, since: datetime | None) -> list[Session]:
-    """The last `count` task-sized commits by people, oldest first. None has a prompt: subjects come after the work."""
+    """The last `count` small commits by people, oldest first. They get no prompt: a subject gives the answer."""
     if not git.is_repository(repo.root) or not git.find_commit(repo.root, "HEAD"):
         return []
     log = git.run(

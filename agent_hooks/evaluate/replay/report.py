@@ -98,7 +98,7 @@ class HookReport(ScoreWithControls, kw_only=True):
     effect: str = ""
     """What the hook changes in the user's own agent, if its trial says."""
     advice: str = ""
-    """What might change a verdict other than a pass."""
+    """What the user could do to help a hook that did not pass."""
     outside: bool = False
     """It is a text or a command that the user named, and not a plugin."""
     file: str = ""
@@ -123,7 +123,7 @@ class HookReport(ScoreWithControls, kw_only=True):
 
     @property
     def opens_gate(self) -> bool:
-        """Whether it is a pass of the kind that leaves a receipt."""
+        """Whether this result allows the hook to be enabled."""
         return self.passed and self.source == "sessions" and not (self.experiment or self.outside)
 
 

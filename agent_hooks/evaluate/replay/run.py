@@ -57,12 +57,12 @@ def _judges_of(gates: Sequence[Gate], name: str) -> set[str]:
 def _estimate_cost(
     harness: Harness, gates: Sequence[Gate], replay: Callable[[Harness], Report], max_cost: float | None
 ) -> None:
-    """Say what a hosted judge is likely to cost, by rehearsing with one that sends nothing."""
+    """Print what a hosted judge is likely to cost, from a dry run that sends nothing."""
     hosted = [name for name in harness.request.names if "jev" in _judges_of(gates, name)]
     if not hosted:
         return
     judges = Judges(gates[0].config.table("jev"), dry_run=True)
-    replay(harness.rehearsal(judges, hosted))
+    replay(harness.dry_run(judges, hosted))
     usage = judges.usage
     print(
         f"Hosted judge: about {usage.calls:,} calls and {usage.input_tokens:,} input tokens, "

@@ -15,7 +15,7 @@ from agent_hooks.evaluate.replay.bill import Spending, spending_of
 from agent_hooks.evaluate.replay.external_hooks import NAME, Outside, OutsideCalls
 from agent_hooks.evaluate.replay.instructions import instruction_sizes
 from agent_hooks.evaluate.replay.outcomes import Outcome, collect, describe_fault
-from agent_hooks.evaluate.replay.session_start import Past
+from agent_hooks.evaluate.replay.session_start import SessionStart
 from agent_hooks.gate.gate import Gate
 from agent_hooks.hosts import NAMES, find_host
 from agent_hooks.judges import Judges
@@ -74,10 +74,10 @@ class Scorer:
         self.subjects = subjects
         self._judges = judges
         self._prices = prices_for(Runtime(subjects.gate))
-        self._past = Past(subjects.gate.repo, subjects.scratch)
+        self._start = SessionStart(subjects.gate.repo, subjects.scratch)
         self._load = cache(subjects.load)
         self._runtime = cache(lambda name: _QuietRuntime(subjects.gate, judges=judges))
-        self._outside = subjects.outside and OutsideCalls(subjects.outside, self._runtime(NAME), self._past)
+        self._outside = subjects.outside and OutsideCalls(subjects.outside, self._runtime(NAME), self._start)
 
     def score(self, session: Session, names: Sequence[str]) -> SessionResult:
         calls = session_calls(session, self._prices)
@@ -91,7 +91,7 @@ class Scorer:
     def _outcome(self, name: str, session: Session, calls: SessionCalls) -> Outcome:
         item, runtime = self._load(name), self._runtime(name)
         failures = self._judges.usage.failures if self._judges else 0
-        self._past.move_to(session)
+        self._start.move_to(session)
         text_for = self._text_source(name, session)
         cases = partial(self._cases, name, session, text_for)
         outcome = collect(cases, session=session.id, prompt=session.prompt)
@@ -133,14 +133,14 @@ class Scorer:
     def _hook_text(self, hook: Hook, event: Event) -> str | None:
         runtime = self._runtime(hook.name)
         if hook.trial.text_at:
-            return hook.trial.text_at(runtime, event, self._past.commit)
+            return hook.trial.text_at(runtime, event, self._start.commit)
         gate = copy.copy(self.subjects.gate)
-        gate.repo = self._past.on_disk()
+        gate.repo = self._start.on_disk()
         with contextlib.chdir(gate.repo.root):
             return hook._text_for(_QuietRuntime(gate, judges=self._judges), event)
 
     def _named_in(self, text: str) -> list[str]:
-        return self._past.names.named_in(text)
+        return self._start.names.named_in(text)
 
     def _add_account(
         self, outcome: Outcome, hook: Hook, session: Session, calls: SessionCalls, text_for: TextFor | None
@@ -168,7 +168,7 @@ class Scorer:
                 outcome.skip(f"{LEFT_OUT}they start from an agent's plan")
 
     def _why_no_account(self, hook: Hook, session: Session) -> str:
-        if not self._past.is_known or (hook.trial.text_at and not self._past.commit):
+        if not self._start.is_known or (hook.trial.text_at and not self._start.commit):
             return "their starting commit is not known"
         if session.calls and not any(call.result_size or call.named for call in session.calls):
             return "their logs hold no tool results"
@@ -181,13 +181,13 @@ class Scorer:
         return len(outside.value.encode()) if outside and is_file else 0
 
     def _output(self, outcome: Outcome, hook: Hook, text_for: TextFor | None) -> HookOutput:
-        runtime, commit = self._runtime(hook.name), self._past.commit
+        runtime, commit = self._runtime(hook.name), self._start.commit
         within = hook.trial.text_within if self.subjects.by_size else None
         return HookOutput(
             text_for=text_for or (lambda event: ""),
             text_within=(lambda event, size: within(runtime, event, commit, size)) if within else None,
             files_named=cache(self._named_in),
-            exists=self._past.names.files.__contains__,
+            exists=self._start.names.files.__contains__,
             tools=hook.tools(runtime) if hook.tools else (),
             uses=outcome.uses,
             fixed_size=self._file_size(hook),

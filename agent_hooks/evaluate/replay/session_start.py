@@ -11,8 +11,8 @@ from replay_corpus import Session
 from replay_corpus.base import git
 
 
-class Past:
-    """One process's view of the session being scored. Neighbours often share a commit, and so its list of files."""
+class SessionStart:
+    """The base commit of the session being scored. Its list of files is kept while the next sessions share it."""
 
     def __init__(self, repo: Repo, scratch: Path) -> None:
         self._repo = repo
@@ -24,14 +24,14 @@ class Past:
         self._is_checked_out = False
 
     def move_to(self, session: Session) -> None:
-        """Start on a session, or on the next hook for it: no hook sees the files that another left."""
+        """Called before each hook is scored on a session, so that no hook sees files that another one wrote."""
         commit = session.base_commit or ""
         self._listed &= commit == self.commit and bool(commit)
         self.commit, self._session, self._is_checked_out = commit, session, False
 
     @property
     def is_known(self) -> bool:
-        """Whether the clone has the commit. A plain folder has no past, and stands in for it."""
+        """Whether the clone has the commit. A folder that is not a git repository is used as it is today."""
         return self._file_names() is not None
 
     @property

@@ -66,7 +66,7 @@ class Runner:
         self, runtime: Runtime, subjects: Subjects, names: Sequence[str], sessions: Sequence[Pending]
     ) -> tuple[list[Spending], dict[str, Outcome]]:
         """Each session's spending and each trial's total. A session is loaded once, for all trials."""
-        # A hosted judge caches its own answers, and what a command does can change unseen.
+        # Not cached here: a hosted judge has its own cache, and we cannot tell when a user's command has changed.
         kept = [name for name in names if subjects.judge(name) == "local" and not subjects.is_outside(name)]
         labels = {name: judge_label(runtime, name, subjects.load(name).trial) for name in kept}
         cache = OutcomeCache(subjects.gate, labels, set(filter(subjects.has_sizes, kept)))

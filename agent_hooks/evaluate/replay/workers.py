@@ -56,7 +56,7 @@ def score_in_pool(pool: Executor, subjects: Subjects, tasks: Iterable[Task]) -> 
     waiting: deque[Future[list[SessionResult]]] = deque()
     for number, batch in enumerate(_batches(tasks)):
         waiting.append(pool.submit(_score_in_worker, subjects, batch))
-        # The first session indexes the whole repository. Beside it, every worker would do the same.
+        # Wait for the first batch: it indexes the repository, which every worker would otherwise repeat.
         if not number or len(waiting) >= _BATCHES_IN_FLIGHT:
             yield from waiting.popleft().result()
     while waiting:
@@ -64,7 +64,7 @@ def score_in_pool(pool: Executor, subjects: Subjects, tasks: Iterable[Task]) -> 
 
 
 def _batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
-    """Neighbours that start from one commit go to one worker, which then loads that commit once."""
+    """Consecutive sessions with the same base commit go to one worker, which then loads that commit once."""
     for _, run in groupby(tasks, lambda task: task[0].base_commit):
         while batch := list(islice(run, _BATCH_SESSIONS)):
             yield batch
@@ -85,7 +85,7 @@ def _score_in_worker(subjects: Subjects, batch: list[Task]) -> list[SessionResul
 
 def _start_worker() -> None:
     collect_garbage_rarely()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     logging.getLogger("agent_hooks").addHandler(logging.NullHandler())  # warnings go back in the outcome
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -21,7 +21,7 @@ _BALANCE_COLUMNS = ("ceiling, steps", "cost, steps", "break-even, %")
 def repository_table(report: Report) -> Table:
     """The most expensive repository first, with the verdict of each hook that is not user-wide."""
     hooks = list(dict.fromkeys(name for each in report.repositories for name in each.hooks))
-    rows = [
+    rows: list[tuple[str | int, ...]] = [
         (
             _short(each.repository, report),
             each.corpus.sessions_found,

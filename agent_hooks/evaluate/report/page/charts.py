@@ -1,4 +1,4 @@
-"""Where the marks of the page's charts go."""
+"""The coordinates for the page's charts."""
 
 import math
 from typing import NamedTuple
@@ -73,7 +73,7 @@ def size_curves(worth: Worth) -> Curves:
 
 
 def _round_up(value: float) -> float:
-    """The next number that looks well on an axis."""
+    """The next round number, for an axis."""
     power = 10.0 ** math.floor(math.log10(max(value, 0.1)))
     return next(power * each for each in (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10) if power * each >= value)
 
