@@ -1,4 +1,4 @@
-"""A repository's sessions: find the logs, parse what is new, drop duplicates, place the rest."""
+"""A repository's sessions: find the logs, parse what is new, drop duplicates, and find each one's base commit."""
 
 import hashlib
 import os
@@ -11,14 +11,14 @@ from pathlib import Path
 
 import msgspec
 
-from replay_corpus.cache import Cache
+from replay_corpus.cache import INDEX, Cache, Entry
 from replay_corpus.formats import BY_HOST, KNOWN
 from replay_corpus.model import Session, Summary
 from replay_corpus.problems import UNKNOWN_FORMAT, UPGRADE, CorpusError, Problems
 from replay_corpus.repository import Repository
 from replay_corpus.sessions.assemble import SessionRef, assemble, place
 from replay_corpus.sessions.duplicates import LoggedSession, distinct
-from replay_corpus.sessions.parse import UNREADABLE, Parsed, cached, parse, parse_all
+from replay_corpus.sessions.parse import UNREADABLE, Parsed, cache_entry, cached, parse, parse_all
 from replay_corpus.sources.entire import Checkpoints
 from replay_corpus.sources.places import own_sources, usual_sources
 from replay_corpus.sources.sources import LogSource, named_sources
@@ -27,7 +27,7 @@ BATCH_BYTES = 8 << 20
 """The logs in one task of an executor: about 50 ms of work, well above the cost of sending it."""
 BATCH_LOGS = 50
 MIN_SPREAD_BATCHES = 8
-"""Fewer are done before a pool's processes would have started."""
+"""With fewer batches, parsing here is faster than starting a pool's processes."""
 
 Progress = Callable[[int, int], None]
 
@@ -45,7 +45,7 @@ class Corpus:
     def __init__(self, entries: list[SessionRef], problems: Problems, cache: Cache) -> None:
         self.summaries: list[Summary] = [entry.summary for entry in entries]
         self.skipped: Counter[str] = Counter(problems.skipped)
-        """How often each short reason made us pass over a line, a log or a session."""
+        """How many lines, logs or sessions were skipped, by reason."""
         self.problems: list[str] = problems.notes
         """One line each for the first few of those, with the file and the line."""
         self.tool_calls: int = sum(summary.tool_calls for summary in self.summaries)
@@ -61,6 +61,10 @@ class Corpus:
     def load(self, summary: Summary) -> Session:
         return assemble(self._entries[summary.fingerprint], self._cache)
 
+    def key_prefix(self, summary: Summary) -> str:
+        """A start for another cache's keys, by which `forget_deleted_logs` deletes them with the session's log."""
+        return cache_entry(self._entries[summary.fingerprint].logs[0][0]).key_prefix
+
 
 def read_corpus(
     repo: Path,
@@ -74,22 +78,23 @@ def read_corpus(
 ) -> Corpus:
     """The sessions in the named logs, or else those of `repo` in the usual places and in Entire's checkpoints.
 
-    Named logs belong to `repo` wherever they were recorded, except those that are plainly another repository's
-    among others that are plainly its own. With `only_own`, only those recorded in `repo` itself count.
-    `cache` is a folder for parsed logs. `progress` is called with the number of logs done and their total.
+    Named logs count as `repo`'s wherever they were recorded. If they are a mix of several repositories' logs, the
+    others' are skipped. With `only_own`, only those recorded in `repo` itself count.
+    Secrets in the sessions' text are masked. `cache` is a folder for parsed logs.
+    `progress` is called with the number of logs done and their total.
     A bad line or file is skipped and counted. Raises `CorpusError` if a named path does not exist, if no named
     log can be read, or if git is missing or refuses the repository.
     """
     repository, store, problems = Repository(repo), Cache(cache), Problems()
+    store.forget_deleted_logs()
     sources = named_sources(logs, problems) if logs else usual_sources(problems, repository.checkouts)
     if only_own or not logs:
         sources = own_sources(sources, repository, problems)
     checkpoints = Checkpoints(repository)
     if not logs:
         checkpoints.note_unfetched(problems)
-    name = (b"own " if only_own else b"index ") + b"\0".join(
-        os.fsencode(os.path.abspath(path)) for path in [repository.path, *logs]
-    )
+    request = ascii((only_own, [os.path.abspath(path) for path in logs])).encode()
+    name = Entry(INDEX, os.path.abspath(repository.path), "", hashlib.sha256(request).hexdigest())
     revision = _revision(repository, sources, with_entire=bool(checkpoints) and not logs)
     index = store.read(name, revision, 0, _SessionList)
     if index is None:

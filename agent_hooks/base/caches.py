@@ -39,8 +39,21 @@ def clear_caches(*, models: bool) -> int:
     return sum(stat.st_size for _, stat in files)
 
 
+def forget_deleted_logs() -> None:
+    """Delete the parsed text and the replay results of each log that is gone."""
+    logs, outcomes = cache_dir() / "corpus", list(cache_dir().glob("outcomes/*.sqlite"))
+    if outcomes or os.path.isdir(logs):
+        from replay_corpus import cache
+        from replay_corpus.base.store import Store
+
+        cache.Cache(logs).forget_deleted_logs()
+        for path in outcomes:
+            cache.forget_deleted_logs(Store(path))
+
+
 def prune_caches(limit_mb: int) -> None:
-    """Delete the files that were used longest ago, until the rest fit."""
+    """Delete what is cached of deleted logs, and then the files that were used longest ago until the rest fit."""
+    forget_deleted_logs()
     units: dict[str, _Files] = defaultdict(list)
     for path, stat in _files(models=False):
         side = next((ending for ending in _SIDE_FILES if path.name.endswith(ending)), "")

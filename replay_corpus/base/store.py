@@ -20,7 +20,7 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS store (key BLOB PRIMARY KEY, crc INTEGER, 
 _LOCK_WAIT_SECONDS = 2.0
 _LOCK_WAIT_SHARE = 0.15
 _KEYS_PER_QUERY = 500
-# The file is sound, and cannot be used just now. Every other error means that it is damaged.
+# With these errors the file is intact but cannot be used just now. Every other error means that it is damaged.
 _UNAVAILABLE = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -80,6 +80,23 @@ class Store:
         if rows:
             self._run("write", replace, deadline)
 
+    def list_keys(self) -> list[str]:
+        def select(connection: sqlite3.Connection) -> list[str]:
+            rows = connection.execute("SELECT key FROM store WHERE typeof(key) = 'blob'")
+            return [key.decode(errors="surrogatepass") for (key,) in rows]
+
+        return self._run("read", select, NEVER)
+
+    def delete(self, keys: Iterable[str]) -> None:
+        """Remove the values, and overwrite their bytes in the file."""
+        rows = [(key.encode(errors="surrogatepass"),) for key in keys]
+
+        def remove(connection: sqlite3.Connection) -> None:
+            connection.executemany("DELETE FROM store WHERE key = ?", rows).close()
+
+        if rows:
+            self._run("write", remove, NEVER)
+
     def load(self, key: str, deadline: Deadline = NEVER) -> Any:
         """The value that `save` was given, or None. It is read from the file once and then shared: do not change it."""
         if key not in self._loaded and (data := self.get(key, deadline)):
@@ -128,7 +145,7 @@ class Store:
             self.path, timeout=0 if self.trouble else wait, isolation_level="IMMEDIATE"
         )
         try:
-            connection.executescript(f"PRAGMA synchronous = OFF; {_SCHEMA}")
+            connection.executescript(f"PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; {_SCHEMA}")
         except BaseException:
             connection.close()
             raise
@@ -138,21 +155,6 @@ class Store:
         for suffix in ("-journal", ""):
             with contextlib.suppress(OSError):
                 os.unlink(f"{self.path}{suffix}")
-
-
-class BoundedValues:
-    """Values in memory. When they pass `max_bytes`, `values` is replaced by an empty dict."""
-
-    def __init__(self, max_bytes: int) -> None:
-        self.values: dict[str, bytes] = {}
-        self._max_bytes = max_bytes
-        self._size = 0
-
-    def update(self, values: Mapping[str, bytes]) -> None:
-        self.values.update(values)
-        self._size += sum(map(len, values.values()))
-        if self._size > self._max_bytes:
-            self.values, self._size = {}, 0
 
 
 def code_version(*sources: Path, extra: str = "") -> str:

@@ -1,20 +1,17 @@
 """What a tool call did to files. The hosts' tools differ in little but their names."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from replay_corpus.effects.excerpts import REPORT_CHARS, RESULT_CHARS, clip, clip_input, with_replaced
 from replay_corpus.effects.listings import Listing, listed_paths
 from replay_corpus.effects.searches import Query, read_searches
 from replay_corpus.effects.shell import shell_effects
 from replay_corpus.model import CallKind, LineRange, Search, ToolCall
 from replay_corpus.paths import resolve
-
-REPORT_CHARS = 8000
-"""Kept of a reply or a subagent's result: enough for a review and its last line."""
-RESULT_CHARS = 600
-MAX_INPUT_DEPTH = 6
 
 _KINDS = {
     name: kind
@@ -81,6 +78,8 @@ class PendingCall(Struct, gc=False):
     """The characters that the call returned at once. A background subagent's report comes later."""
     appended_size: int = 0
     """The characters that the agent's program or a hook put after them."""
+    texts: list[str] = []
+    """The texts that it keeps apart from its result, which may hold secrets too."""
 
     @property
     def kind(self) -> CallKind:
@@ -127,7 +126,17 @@ class PendingCall(Struct, gc=False):
         self.result_size = self.output_size = len(output or "")
         self.appended_size = whole_size - self.output_size
         self.result = clip(output or "", REPORT_CHARS if kind == "delegate" else RESULT_CHARS)
-        self.input = _clip_input(self.input, MAX_INPUT_DEPTH)
+        self.input = clip_input(self.input, self.texts)
+        self.texts += [search.query for search in self.searches]
+        if self.kinds != ("list",):  # another program's output can pass for a listing
+            self.texts += self.listed
+
+    def replace_texts(self, replacements: Mapping[str, str]) -> None:
+        self.input = with_replaced(self.input, replacements)
+        self.listed = tuple([path for path in self.listed if path not in replacements])
+        self.searches = tuple(
+            [structs.replace(s, query=replacements.get(s.query, s.query)) for s in self.searches]
+        )
 
     def run(self, command: str, folder: str, output: str | None, failed: bool) -> None:
         """Add the effects of one shell command."""
@@ -234,7 +243,11 @@ def _shown_lines(output: str) -> tuple[int, int] | None:
     first = _NUMBERED.search(output, 0, 500)
     if first is None:
         return None
-    last = _NUMBERED.findall(output, max(len(output) - 3000, 0)) or _NUMBERED.findall(output)
+    last = (
+        _NUMBERED.findall(output, output.rfind("\n", 0, -1) + 1)
+        or _NUMBERED.findall(output, max(len(output) - 3000, 0))
+        or _NUMBERED.findall(output)
+    )
     start, end = int(first[1]), int(last[-1])
     lines = output.count("\n") + 1
     # A file that is shown bare may have numbered lines of its own.
@@ -264,26 +277,8 @@ def command_text(command: object) -> str:
     return " ".join(words[:1] + ["'" + word.replace("'", "'\\''") + "'" for word in words[1:]])
 
 
-def clip(text: str, limit: int) -> str:
-    """The text, or else its start and its end."""
-    return text if len(text) <= limit else f"{text[: limit // 2]}\n[...]\n{text[-(limit // 2) :]}"
-
-
 def _first(arguments: dict[str, Any], keys: tuple[str, ...]) -> str:
     for key in keys:
         if isinstance(value := arguments.get(key), str):
             return value
     return ""
-
-
-def _clip_input(value: Any, depth: int) -> Any:
-    kind = type(value)
-    if kind is str:
-        return value if len(value) <= RESULT_CHARS else clip(value, RESULT_CHARS)
-    if kind is dict:
-        return {key: _clip_input(item, depth - 1) for key, item in value.items()} if depth else {}
-    if kind is list:
-        return [_clip_input(item, depth - 1) for item in value[:50]] if depth else []
-    if kind is int and not -(2**63) <= value < 2**63:  # the cache's encoding holds no more
-        return str(value)
-    return value

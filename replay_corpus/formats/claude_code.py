@@ -8,7 +8,8 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from replay_corpus.effects.tools import REPORT_CHARS, PendingCall, clip, without_added_text
+from replay_corpus.effects.excerpts import REPORT_CHARS, clip
+from replay_corpus.effects.tools import PendingCall, without_added_text
 from replay_corpus.formats.claude_usage import LoggedUsage, update_usage
 from replay_corpus.formats.format import Format, Origin, first_text, place
 from replay_corpus.formats.threads import OpenStep, OpenSubagent

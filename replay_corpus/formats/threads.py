@@ -5,7 +5,8 @@ from datetime import datetime
 
 from msgspec import Struct, field, structs
 
-from replay_corpus.effects.tools import REPORT_CHARS, PendingCall, clip
+from replay_corpus.effects.excerpts import REPORT_CHARS, clip
+from replay_corpus.effects.tools import PendingCall
 from replay_corpus.model import Added, Compaction, Step, Subagent, SubagentKind, Usage
 
 

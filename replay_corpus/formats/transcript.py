@@ -10,7 +10,9 @@ from zlib import crc32
 import msgspec
 from msgspec import Struct, structs
 
-from replay_corpus.effects.tools import REPORT_CHARS, PendingCall, clip, without_added_text
+from replay_corpus.base.secrets.bulk import masked_texts
+from replay_corpus.effects.excerpts import REPORT_CHARS, clip
+from replay_corpus.effects.tools import PendingCall, without_added_text
 from replay_corpus.formats.fingerprints import is_unique, step_fingerprints
 from replay_corpus.formats.threads import Incoming, OpenStep, OpenSubagent, frozen_steps
 from replay_corpus.model import Compaction, ModelError, PromptKind, SubagentKind, Trigger, Turn
@@ -279,7 +281,7 @@ class Transcript:
         return b"".join([step_fingerprints(turn.prompt, turn.steps) for turn in self._turns])
 
     def turns(self) -> tuple[Turn, ...]:
-        """The turns, with each call only in its step, so that the cache holds it once."""
+        """The turns with secrets masked, and with each call only in its step, so that the cache holds it once."""
         for call in self._calls:
             if not call.finished:
                 call.finish(None)
@@ -287,12 +289,32 @@ class Transcript:
             turn.reply = clip(turn.reply.strip(), REPORT_CHARS)
             for subagent in turn.subagents:
                 subagent.brief = clip(without_added_text(subagent.brief), MAX_PROMPT_CHARS)
+        self._mask_secrets()
         turns, previous = [], None
         for turn in self._turns:
             if turn.happened:
                 turns.append(self._frozen(turn, previous))
                 previous = turn.steps[-1] if turn.steps else previous
         return tuple(turns)
+
+    def _mask_secrets(self) -> None:
+        fields: list[tuple[object, str]] = [(call, "result") for call in self._calls]
+        for turn in self._turns:
+            fields += [(turn, "prompt"), (turn, "reply"), *[(each, "brief") for each in turn.subagents]]
+            fields += [(step, "text") for step in turn.all_steps]
+        texts = [getattr(holder, name) for holder, name in fields]
+        errors = [error.message for turn in self._turns for error in turn.errors]
+        masked = masked_texts(texts + errors + [text for call in self._calls for text in call.texts])
+        if not masked:
+            return
+        for (holder, name), text in zip(fields, texts, strict=True):
+            if text in masked:
+                setattr(holder, name, masked[text])
+        for turn in self._turns:
+            turn.errors = [structs.replace(e, message=masked.get(e.message, e.message)) for e in turn.errors]
+        for call in self._calls:
+            if not masked.keys().isdisjoint(call.texts):
+                call.replace_texts(masked)
 
     def _frozen(self, turn: _OpenTurn, previous: OpenStep | None) -> Turn:
         by_agent = self.delegated or bool(self.parent)  # an agent wrote the prompt, so it counts as a plan

@@ -1,6 +1,7 @@
 """Parsing one log into drafts: sessions that do not depend on a repository, and so can be cached."""
 
 import io
+import os
 from collections.abc import Iterable
 from datetime import datetime
 from hashlib import blake2b
@@ -11,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from replay_corpus.base.git import GitError
-from replay_corpus.cache import Cache
+from replay_corpus.cache import Cache, Entry
 from replay_corpus.formats import BY_HOST, detect
 from replay_corpus.formats.transcript import Transcript
 from replay_corpus.model import Turn
@@ -71,17 +72,17 @@ def parse(source: LogSource, cache: Cache) -> tuple[Parsed, list[tuple[Turn, ...
         encoded.append(msgspec.msgpack.encode(turns))
         parsed.drafts.append(_draft(source, transcript, turns, encoded))
     if parsed.problems.skipped.keys().isdisjoint(UNREADABLE):
-        cache.write(_name(source), _revision(source), [msgspec.msgpack.encode(parsed), *encoded])
+        cache.write(cache_entry(source), _stamp(source), [msgspec.msgpack.encode(parsed), *encoded])
     return parsed, bodies
 
 
 def cached(source: LogSource, cache: Cache) -> Parsed | None:
-    return cache.read(_name(source), _revision(source), 0, Parsed)
+    return cache.read(cache_entry(source), _stamp(source), 0, Parsed)
 
 
 def turns_of(source: LogSource, part: int, cache: Cache) -> tuple[Turn, ...]:
     """A draft's turns: from the cache, or from the log again if they are no longer there."""
-    turns = cache.read(_name(source), _revision(source), part + 1, tuple[Turn, ...])
+    turns = cache.read(cache_entry(source), _stamp(source), part + 1, tuple[Turn, ...])
     if turns is not None:
         return turns
     bodies = parse(source, cache)[1]
@@ -101,12 +102,12 @@ def count(turns: Iterable[Turn]) -> dict[str, int]:
     }
 
 
-def _name(source: LogSource) -> bytes:
-    return source.revision.encode() if source.kind == "blobs" else source.path + source.name.encode()
+def cache_entry(source: LogSource) -> Entry:
+    return Entry(source.kind, os.fsdecode(source.path), source.revision, source.name)
 
 
-def _revision(source: LogSource) -> str:
-    return ascii((source.revision, source.folder, source.session, source.modified))
+def _stamp(source: LogSource) -> str:
+    return ascii((source.folder, source.session, source.modified))
 
 
 def _transcripts(source: LogSource, problems: Problems) -> list[Transcript]:

@@ -93,11 +93,32 @@ def file_sources(file: str, problems: Problems, host: str = "") -> list[LogSourc
     except OSError as error:
         problems.add("unreadable file", f"{_shown(file)}: {error.strerror}")
         return []
-    revision = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    revision = _file_revision(status)
     folder = next(filter(None, (format.folder_of(file) for format in FORMATS)), "")
     return [
         LogSource("file", path, revision, status.st_size, folder=folder, modified=status.st_mtime, host=host)
     ]
+
+
+def current_revisions(kind: str, path: str, revisions: set[str]) -> set[str]:
+    """The revisions of the logs that are at this path now. In a repository, only `revisions` are looked for."""
+    try:
+        if kind == "file":
+            return {_file_revision(os.stat(path))}
+        if kind == "database":
+            return {source.revision for source in file_sources(path, Problems())}
+        if kind == "blobs" and os.path.exists(path):
+            wanted = "\n".join(revisions).replace(" ", "\n").encode()
+            listed = git.run(Path(path), "cat-file", "--batch-check=%(objectname)", stdin=wanted)
+            present = set(listed.decode().splitlines())  # the line of an absent one ends in "missing"
+            return {revision for revision in revisions if present.issuperset(revision.split())}
+    except (OSError, git.GitError):
+        pass
+    return set()
+
+
+def _file_revision(status: os.stat_result) -> str:
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _database_sources(file: str, problems: Problems) -> list[LogSource]:
@@ -113,7 +134,7 @@ def _database_sources(file: str, problems: Problems) -> list[LogSource]:
             LogSource(
                 "database",
                 os.fsencode(file),
-                session.revision,
+                f"{session.id} {session.revision}",
                 name=session.id,
                 folder=session.origin.folder,
                 commit=session.origin.commit,

@@ -73,14 +73,15 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_cache_heals(damage, many, project, tmp_path):
+def test_a_damaged_cache_heals(damage, many, project, tmp_path, monkeypatch):
     cache = tmp_path / "cache"
     expected = list(read_corpus(project.path, many, cache=cache))
     sound = {path: path.read_bytes() for path in cache.iterdir()}
     for path, data in sound.items():
         path.write_bytes(DAMAGE[damage](data))
     assert list(read_corpus(project.path, many, cache=cache)) == expected
-    assert {path: path.read_bytes() for path in cache.iterdir()} == sound
+    monkeypatch.setattr(parse_module, "parse", None)
+    assert list(read_corpus(project.path, many, cache=cache)) == expected
 
 
 def test_a_cache_may_vanish_or_be_unwritable(many, project, tmp_path):

@@ -55,11 +55,13 @@ def sessions(
         export_counts(export, logs or [], repo)
         return
 
+    from agent_hooks.base.caches import forget_deleted_logs
     from agent_hooks.base.dirs import cache_dir
     from agent_hooks.base.repo import find_repo
     from replay_corpus import CorpusError, read_corpus
 
     root = find_repo(repo).root
+    forget_deleted_logs()
     try:
         corpus = read_corpus(root, logs or (), cache=cache_dir() / "corpus")
     except CorpusError as error:
