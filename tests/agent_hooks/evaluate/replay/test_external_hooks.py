@@ -137,7 +137,7 @@ def test_the_page_draws_the_steps_and_the_maps_account_by_size(logs, replay, tmp
     sizes = replay("--hook", "genome", "--html", tmp_path / "page.html")["hooks"]["genome"]["worth"]["sizes"]
     assert sizes["9500"]["ceiling"] == 30 and sizes["9500"]["cost"] > 0
     page = (tmp_path / "page.html").read_text()
-    assert 'aria-label="Ceiling and cost by size' in page and "searching 31%" in page
+    assert 'aria-label="Ceiling and cost by size' in page and "What the model calls were for" in page
 
 
 def test_the_account_reads_from_the_brief_map_the_files_that_it_lists(repo):
