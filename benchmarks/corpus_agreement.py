@@ -10,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 from clones import export_logs, find_clone, read_key
-from corpus_count import COUNTERS
+from corpus_count import main_thread
 from msgspec.structs import astuple
 
 from replay_corpus import Corpus, Session, Usage, finds, read_corpus, search_runs, total_usage
@@ -36,15 +36,15 @@ def tally(corpus: Corpus, key: list[dict], logs: Path) -> Counter[str]:
             calls=int(summary.tool_calls == row["tool_calls"]),
             base=int(session.base_commit == row["base_commit"]),
         )
-        if count := COUNTERS.get(session.host):
-            counts += tally_steps(session, count(logs / f"{row['session_id']}.jsonl"))
+        if session.host in ("claude-code", "codex"):
+            counts += tally_steps(session, main_thread(session.host, logs / f"{row['session_id']}.jsonl"))
     return counts
 
 
 def tally_steps(session: Session, expected: list[int]) -> Counter[str]:
     """Tokens agree only if each of their four kinds does."""
     steps = session.steps
-    ours = [len(steps), *astuple(total_usage(steps) or Usage())]
+    ours = [len(steps), *astuple(total_usage(steps) or Usage())[:4]]
     close = [abs(got - wanted) <= TOLERANCE * wanted for got, wanted in zip(ours, expected, strict=True)]
     return Counter(
         counted=1,

@@ -1,4 +1,4 @@
-"""What the readers ask of the repository that logs belong to. It may be bare, or a plain folder."""
+"""Facts about the repository that the logs belong to. It may be bare, or a plain folder."""
 
 import os
 import re
@@ -54,7 +54,7 @@ class Repository:
 
     @cached_property
     def names(self) -> set[str]:
-        """What a clone's folder may be called: the same as this one, or as a remote repository."""
+        """Likely names of a clone's folder: this folder's name and those of its remotes."""
         urls = self.git("config", "--get-regexp", r"^remote\..*\.url$").splitlines()
         remote = {re.split(r"[/:\\]", url.rstrip("/"))[-1].removesuffix(".git") for url in urls}
         return {name.lower() for name in (self.name, *remote)}

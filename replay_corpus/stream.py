@@ -89,7 +89,7 @@ def _zstd_pieces(file: IO[bytes]) -> Iterator[bytes]:
 def values_in(data: bytes) -> tuple[list[Any], str]:
     """The slow path: the JSON values that can be saved from some bytes, and what stopped the rest.
 
-    It reads glued values, invalid UTF-8 and the half emoji that hosts leave when they cut a string.
+    It reads glued values, invalid UTF-8 and the lone surrogates that agents leave when they cut a string.
     """
     text = data.decode(errors="replace")
     values: list[Any] = []

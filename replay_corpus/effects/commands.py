@@ -1,4 +1,4 @@
-"""What the arguments of the usual readers, searchers and editors mean."""
+"""The arguments of common programs that read, search and edit files."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -79,7 +79,7 @@ class Effects(Struct):
         self.piped_ranges = len(files) * len(lines)
 
     def keep_lines(self, lines: Sequence[Lines]) -> None:
-        """A later stage of the pipeline lets only these lines through. None are given if it is not known which."""
+        """Keep only the lines that a later stage of the pipeline lets through, or none if those are not known."""
         if not self.piped_ranges:
             return
         printed = self.ranges[-self.piped_ranges :]
@@ -182,7 +182,7 @@ def _note_search(effects: Effects, program: str, arguments: Sequence[str], folde
     if (piped and not operands) or not patterns or not _NO_SEARCH.isdisjoint(options):
         effects.keep_lines([])
         return
-    if program == "git grep" and "--" in arguments:  # what stands before it are revisions
+    if program == "git grep" and "--" in arguments:  # the operands before it are revisions
         operands = list(arguments[arguments.index("--") + 1 :])
     query = Query(
         "|".join(patterns),

@@ -14,7 +14,7 @@ _REFLOG_ENTRY = re.compile(r"^(\w+) (\d+) .*@\{(\d+)\}$", re.MULTILINE)
 
 
 class Bases:
-    """Answers for a set of sessions, from one walk over the history since the first of them."""
+    """Finds the base commits of many sessions with one walk over the history."""
 
     def __init__(self, repository: Repository, checkpoints: Checkpoints, drafts: Sequence[Draft]) -> None:
         self._repository = repository
@@ -86,7 +86,7 @@ class Bases:
         return commits, linked
 
     def _from_reflog(self, draft: Draft, start: float) -> str | None:
-        """Where the branch or the checkout really stood, for a session that ran in this very clone."""
+        """The commit that the reflog gives for the session's start, if the session ran in this clone."""
         repository = self._repository
         here = [
             checkout

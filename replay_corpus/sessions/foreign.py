@@ -1,4 +1,4 @@
-"""Telling which of the sessions in a pooled folder are plainly another repository's."""
+"""Finding other repositories' sessions in a folder of mixed logs."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ MAX_FOREIGN_SHARE = 0.2
 
 
 class Evidence(NamedTuple):
-    """What a session shows of the repository that it worked in."""
+    """The signs of which repository a session worked in."""
 
     roots: list[str]
     opened: list[str]

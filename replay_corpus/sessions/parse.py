@@ -22,7 +22,7 @@ from replay_corpus.sources.sources import LogSource, opened, rewound
 from replay_corpus.stream import DAMAGE, Log
 
 UNREADABLE = ("unreadable file", "unreadable database")
-"""Reasons that may be gone by the next run, and so are never cached."""
+"""These failures may be temporary, so they are never cached."""
 
 
 class Draft(Struct, kw_only=True):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from replay_corpus.paths import ancestors, below
 
-# Another checkout with an unrelated name needs this many of our files, as this share of those opened in it.
+# A folder with an unrelated name counts as a checkout if this many, and this share, of its opened files are ours.
 # A sibling project shares a few names, such as README.md. Set with benchmarks/corpus_agreement.py.
 MIN_FILES_ELSEWHERE = 3
 MIN_SHARE_ELSEWHERE = 0.7
@@ -54,7 +54,7 @@ class Layout:
         return relative(path, roots) in self._files
 
     def _first_root(self, folders: Sequence[str], paths: Sequence[str]) -> list[str]:
-        """The first working directory, or the folder above it that explains more of the paths."""
+        """The first working directory, or a folder above it if more of the paths match from there."""
         candidates = [folders[0], *ancestors(folders[0])] if folders else _parents(paths)
         return [max(candidates, key=lambda root: self._fit(root, paths, folders))] if candidates else []
 
@@ -125,7 +125,7 @@ def _parents(paths: Iterable[str]) -> list[str]:
 
 
 def is_distinctive(name: str) -> bool:
-    """Whether a path from the root says which project it is of, as `README.md` or `src/index.ts` does not."""
+    """Whether a path helps to identify a project. `README.md` and `src/index.ts` do not."""
     return _COMMON_NAME.fullmatch(name) is None
 
 

@@ -23,7 +23,7 @@ ExportOption = Annotated[
     typer.Option(
         "--export",
         metavar="[FILE]",
-        help="Write the counts that `impact` needs, with no prompt, source or name. With no file, print them.",
+        help="Write the counts that `impact` needs. They hold no prompts, code or names. With no file, print them.",
     ),
 ]
 

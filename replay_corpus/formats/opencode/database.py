@@ -60,7 +60,7 @@ def _listed(connection: sqlite3.Connection, table: str, tables: set[str]) -> Ite
 
 
 def read_session(log: Log, database: Path, session: str) -> list[Transcript]:
-    """One session of the database, by way of the shape that an export has."""
+    """One session of the database. It is converted to the shape of an export, and read as one."""
     fields: dict[str, Any] = {}
     with _connect(database) as (connection, tables):
         for table in sorted(tables & _CONTENT_TABLES.keys()):
@@ -80,7 +80,7 @@ def read_session(log: Log, database: Path, session: str) -> list[Transcript]:
 
 
 def _merged(old: list[_Row], new: list[_Row]) -> list[_Row]:
-    """Version 2 copies a session that it takes over, and either version may have gone on with it since."""
+    """Version 2 copies the sessions of version 1, and either version may have added messages afterwards."""
     times = [row.created for row in new if row.message and row.message.get("type") in ("user", "assistant")]
     if not times:
         return old + new
