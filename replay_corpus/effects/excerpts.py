@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from replay_corpus.base.secrets import MASK, is_secret_name, mask_secrets
+from replay_corpus.base.secrets import MASK, mask_secrets
+from replay_corpus.base.secrets.named import is_secret_name
 
 REPORT_CHARS = 8000
 """Kept of a reply or a subagent's result: enough for a review and its last line."""

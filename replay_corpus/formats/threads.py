@@ -21,7 +21,8 @@ def usage_of(
     counts = [
         count if count and 0 < count < 2**40 else 0 for count in (input, cache_write, cache_read, output)
     ]
-    return Usage(*counts, min(max(cache_write_1h or 0, 0), counts[1])) if any(counts) else None
+    counts.append(min(max(cache_write_1h or 0, 0), counts[1]))
+    return Usage(*counts) if any(counts) else None
 
 
 class Incoming(Struct, gc=False):
