@@ -1,12 +1,13 @@
 """Each repository's model calls, tokens and dollars, counted with none of the product's code.
 
-python benchmarks/corpus_count.py CLONES KEY [--logs FOLDER] [--json]
+python benchmarks/corpus_count.py CLONES KEY [--logs FOLDER] [--json] [--bill]
 
 It is the check on the readers and on the bill. Prices are read from genai-prices' data, and multiplied here.
 """
 
 import argparse
 import json
+import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -177,20 +178,38 @@ def count(sessions: list[dict], logs: Path) -> dict[str, float]:
     }
 
 
+def compare_bill(counts: dict[str, float], clone: Path, logs: Path) -> dict[str, float]:
+    """The bill that `replay-eval` gives for the same logs, and by how much it and its parts are off."""
+    command = ["replay-eval", logs, "--repo", clone, "--hook", "triage-classifier", "--json", "--jobs", "1"]
+    bill = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)["bill"]
+    sums = (sum(bill[split].values()) for split in ("parts", "by_model", "by_month"))
+    return {
+        "bill": round(bill["dollars"], 2),
+        "off_percent": round(100 * (bill["dollars"] / counts["dollars"] - 1), 2),
+        "sums_off_dollars": round(max(abs(each - bill["dollars"]) for each in sums), 2),
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clones", type=Path)
     parser.add_argument("key", type=Path)
     parser.add_argument("--logs", type=Path, help="where exported logs are kept between runs")
     parser.add_argument("--json", action="store_true", help="print one object for each repository")
+    parser.add_argument(
+        "--bill", action="store_true", help="compare with replay-eval, which leaves a receipt"
+    )
     arguments = parser.parse_args()
     if not arguments.json:
-        print("| Repository | Calls | Tokens | Unpriced tokens | Dollars |\n|---" + "|--:" * 4 + "|")
+        columns = ["Calls", "Tokens", "Unpriced tokens", "Dollars"]
+        columns += ["The bill", "Off, %", "Its sums off, $"] if arguments.bill else []
+        print(f"| Repository | {' | '.join(columns)} |\n|---{'|--:' * len(columns)}|")
     for repo, sessions in read_key(arguments.key).items():
         if clone := find_clone(arguments.clones, repo):
             with tempfile.TemporaryDirectory() as scratch:
                 folder = (arguments.logs or Path(scratch)) / repo.replace("/", "+")
                 counts = count(sessions, export_logs(clone, sessions, folder))
+                counts |= compare_bill(counts, clone, folder) if arguments.bill else {}
             row = f"| {repo} | {' | '.join(f'{value:,}' for value in counts.values())} |"
             print(json.dumps({"repo": repo, **counts}) if arguments.json else row, flush=True)
 

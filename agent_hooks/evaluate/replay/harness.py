@@ -152,7 +152,9 @@ class Harness:
         if not commits:
             return
         corpus.source, corpus.sessions = "commits", len(commits)
-        _, outcomes = self.runner.run(runtime, self._subjects(runtime), names, pending_commits(commits))
+        _, outcomes = self.runner.run(
+            runtime, self._subjects(runtime), names, pending_commits(runtime.repo, commits)
+        )
         for name, outcome in outcomes.items():
             outcome.accounts = runs[name].outcome.accounts
             runs[name] = runs[name]._replace(outcome=outcome, source="commits")

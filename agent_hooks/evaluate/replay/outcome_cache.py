@@ -26,8 +26,9 @@ _SAVE_EVERY = 200
 
 
 class OutcomeCache:
-    """Results by name and session. Each starts with a digest of the settings, judge and code that gave it.
+    """Results by session and name. Each starts with a digest of the settings, judge and code that gave it.
 
+    A session's key starts with its log's prefix, so that its results, which quote the log, are deleted with the log.
     `judges` has the judge's label for each hook or experiment whose outcomes may be kept. The outcomes of those
     in `by_size` hold more, and are kept beside the usual ones.
     """
@@ -49,22 +50,20 @@ class OutcomeCache:
         self._by_size = by_size
         self._unsaved: dict[str, bytes] = {}
 
-    def spending(self, fingerprints: Sequence[str]) -> dict[str, Spending]:
-        return self._read(_SPENDING, fingerprints, Spending)
+    def spending(self, sessions: Sequence[str]) -> dict[str, Spending]:
+        return self._read(_SPENDING, sessions, Spending)
 
-    def outcomes(self, name: str, fingerprints: Sequence[str]) -> dict[str, Outcome]:
-        return self._read(name, fingerprints, Outcome) if name in self._digests else {}
+    def outcomes(self, name: str, sessions: Sequence[str]) -> dict[str, Outcome]:
+        return self._read(name, sessions, Outcome) if name in self._digests else {}
 
-    def put(self, fingerprint: str, result: SessionResult) -> None:
+    def put(self, session: str, result: SessionResult) -> None:
         sound = {
             name: each for name, each in result.outcomes.items() if name in self._digests and not each.faults
         }
         for name, value in [(_SPENDING, result.spending), *sound.items()]:
-            # Such as a path that is not UTF-8.
+            # A value that cannot be encoded, such as a path that is not UTF-8, is scored again next time.
             with contextlib.suppress(TypeError, ValueError, OverflowError):
-                self._unsaved[self._key(name, fingerprint)] = self._digests[name] + msgspec.msgpack.encode(
-                    value
-                )
+                self._unsaved[self._key(name, session)] = self._digests[name] + msgspec.msgpack.encode(value)
         if len(self._unsaved) >= _SAVE_EVERY:
             self.save()
 
@@ -72,15 +71,15 @@ class OutcomeCache:
         self._store.put_many(self._unsaved)
         self._unsaved = {}
 
-    def _key(self, name: str, fingerprint: str) -> str:
-        return f"{name}{'/sizes' if name in self._by_size else ''} {fingerprint}"
+    def _key(self, name: str, session: str) -> str:
+        return f"{session} {name}{'/sizes' if name in self._by_size else ''}"
 
-    def _read(self, name: str, fingerprints: Sequence[str], kind: type[T]) -> dict[str, T]:
+    def _read(self, name: str, sessions: Sequence[str], kind: type[T]) -> dict[str, T]:
         digest, found = self._digests[name], {}
-        for key, value in self._store.get_many(self._key(name, each) for each in fingerprints).items():
+        for key, value in self._store.get_many(self._key(name, each) for each in sessions).items():
             if value.startswith(digest):
                 with contextlib.suppress(msgspec.DecodeError):
-                    found[key.partition(" ")[2]] = msgspec.msgpack.decode(value[len(digest) :], type=kind)
+                    found[key.rpartition(" ")[0]] = msgspec.msgpack.decode(value[len(digest) :], type=kind)
         return found
 
 

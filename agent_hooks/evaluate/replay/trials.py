@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_hooks.base.progress import OnProgress
+from agent_hooks.base.repo import Repo
 from agent_hooks.evaluate.replay.bill import Spending
 from agent_hooks.evaluate.replay.outcome_cache import OutcomeCache
 from agent_hooks.evaluate.replay.outcomes import Outcome
@@ -17,6 +18,7 @@ from agent_hooks.gate.settings import JUDGE
 from agent_hooks.runtime import Runtime
 from agent_hooks.trial import Trial
 from replay_corpus import Session
+from replay_corpus.cache import INDEX, Entry
 
 if TYPE_CHECKING:
     from replay_corpus import Corpus
@@ -31,21 +33,28 @@ class Pending(NamedTuple):
     id: str
     log: str
     host: str
-    fingerprint: str
+    key: str
+    """For the cache of outcomes."""
     load: Callable[[], Session]
 
 
 def pending_in(corpus: "Corpus") -> list[Pending]:
     return [
-        Pending(each.id, each.log, each.host, each.fingerprint, partial(corpus.load, each))
+        Pending(
+            each.id,
+            each.log,
+            each.host,
+            corpus.key_prefix(each) + each.fingerprint,
+            partial(corpus.load, each),
+        )
         for each in corpus.summaries
     ]
 
 
-def pending_commits(sessions: Sequence[Session]) -> list[Pending]:
+def pending_commits(repo: Repo, sessions: Sequence[Session]) -> list[Pending]:
+    prefix = Entry(INDEX, str(repo.root), "", "").key_prefix
     return [
-        Pending(each.id, "", each.host, f"commit {each.id}", partial(lambda it: it, each))
-        for each in sessions
+        Pending(each.id, "", each.host, prefix + each.id, partial(lambda it: it, each)) for each in sessions
     ]
 
 
@@ -70,26 +79,26 @@ class Runner:
         kept = [name for name in names if subjects.judge(name) == "local" and not subjects.is_outside(name)]
         labels = {name: judge_label(runtime, name, subjects.load(name).trial) for name in kept}
         cache = OutcomeCache(subjects.gate, labels, set(filter(subjects.has_sizes, kept)))
-        fingerprints = [each.fingerprint for each in sessions]
-        spending = cache.spending(fingerprints)
-        known = {name: cache.outcomes(name, fingerprints) for name in names}
-        missing = {key: [name for name in names if key not in known[name]] for key in fingerprints}
-        tasks = [each for each in sessions if missing[each.fingerprint] or each.fingerprint not in spending]
+        keys = [each.key for each in sessions]
+        spending = cache.spending(keys)
+        known = {name: cache.outcomes(name, keys) for name in names}
+        missing = {key: [name for name in names if key not in known[name]] for key in keys}
+        tasks = [each for each in sessions if missing[each.key] or each.key not in spending]
         try:
             for each, result in zip(tasks, self._score(runtime, subjects, tasks, missing), strict=True):
-                cache.put(each.fingerprint, result)
-                spending[each.fingerprint] = result.spending
+                cache.put(each.key, result)
+                spending[each.key] = result.spending
                 for name, outcome in result.outcomes.items():
-                    known[name][each.fingerprint] = outcome
+                    known[name][each.key] = outcome
         finally:
             cache.save()  # Ctrl-C keeps what was scored
         totals = {name: _total(runtime, sessions, known[name]) for name in names}
-        return [spending[key] for key in fingerprints], totals
+        return [spending[key] for key in keys], totals
 
     def _score(
         self, runtime: Runtime, subjects: Subjects, sessions: Sequence[Pending], names: dict[str, list[str]]
     ) -> Iterator[SessionResult]:
-        tasks = ((each.load(), names[each.fingerprint]) for each in sessions)
+        tasks = ((each.load(), names[each.key]) for each in sessions)
         # With a hosted judge one process must see every call, to count them and to stop at the budget.
         is_local = all(subjects.judge(name) == "local" for name in set().union(*names.values()))
         if self.pool and is_local and len(sessions) >= _POOL_FROM:
@@ -109,7 +118,7 @@ def _total(runtime: Runtime, sessions: Sequence[Pending], outcomes: dict[str, Ou
         logs={each.id: each.log for each in sessions}, hosts=dict(Counter(each.host for each in sessions))
     )
     for each in sessions:
-        total.add(outcomes[each.fingerprint])
+        total.add(outcomes[each.key])
     for warning in total.warnings:
         runtime.warn(warning)
     return total

@@ -130,6 +130,19 @@ def test_a_second_run_scores_only_what_changed(record, replay, home, toy_plugin)
     assert replay("--hook", "toy")["hooks"]["toy"]["baseline"] == 0
 
 
+def test_cached_results_hold_no_secret_and_go_with_their_log(record, replay, home, tmp_path):
+    def cached():
+        return b"".join(path.read_bytes() for path in (home / ".cache").rglob("outcomes/*"))
+
+    secret = "a1B2c3D4" * 6
+    (log,) = record(1, prompt=f"Rename the walrus, with sk-ant-api03-{secret}")
+    replay(log, "--hook", "toy")
+    assert b"walrus" in cached() and secret.encode() not in cached()
+    log.unlink()
+    replay("--repo", GitRepo(tmp_path / "other").path, "--hook", "toy")
+    assert b"walrus" not in cached()
+
+
 def test_damaged_or_unwritable_caches_change_nothing(record, replay, home):
     record(6)
     first = replay("--hook", "toy")
