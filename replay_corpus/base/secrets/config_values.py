@@ -24,6 +24,9 @@ class _Name(Enum):
 
 
 _MAX_VALUE_CHARS = 20_000
+_MAX_INLINE_CHARS = 2000
+_MAX_DEPTH = 8
+"""Of brackets. Without a limit, a file of unclosed ones would take quadratic time."""
 _MIN_GENERATED_CHARS = 10
 _ENVIRONMENT = (
     r"(?:[_.-]?(?:\d{1,2}|confirm(?:ation)?|base|hash|value|prod(?:uction)?|dev|staging|test|old|new))?"
@@ -58,10 +61,10 @@ _LINE_START = re.compile(
 _YAML_PREFIX = re.compile(r"(?:(?:&[\w-]++|!!\w++|!(?:vault|unsafe))(?:[ \t]++|(?=\r?\n)))*+")
 _YAML_REFERENCE = re.compile(r"\*[\w-]++\s*+$|!\w++ ")
 _BLOCK_START = re.compile(r"(?P<text>[|>][+\d-]{0,2})?[ \t]*+(?:(?<=\s)#[^\n]*+)?\r?(?:\n|\Z)")
-_HEREDOC = re.compile(r"""<<[-~]?["']?(\w++)["']?\r?\n(.*?)\n[ \t]*+\1\b""", re.DOTALL)
+_HEREDOC = re.compile(r"""<<[-~]?["']?(\w++)["']?\r?\n(.*?)(?:\n[ \t]*+\1\b|\Z)""", re.DOTALL)
 _LINE = re.compile(r"(?P<indent>[ \t]*+)(?P<text>[^\r\n]*+)\r?\n?")
-_INLINE_VALUE = re.compile(r"""(?:(?![,&]\w{1,40}+=|\\[nr"]|&amp;)[^\s;"'<])*+""")
-_FLOW_VALUE = re.compile(r"[^\r\n,}\]]*+")
+_INLINE_VALUE = re.compile(rf"""(?:(?![,&]\w{{1,40}}+=|\\[nr"]|&amp;)[^\s;"'<]){{0,{_MAX_INLINE_CHARS}}}+""")
+_FLOW_VALUE = re.compile(rf"[^\r\n,}}\]]{{0,{_MAX_INLINE_CHARS}}}+")
 _BRACKET_OR_STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|[\[\]{}]""")
 _ITEM = re.compile(
     r"""(?:["']?(?P<name>[\w.@-]++)["']?[ \t]*+(?::(?=[\s"'\[{])|[ ]=>?)[ \t]*+)?"""
@@ -80,7 +83,7 @@ _PAIRS = (
     ("value", rf"""\b(?:name|key)["']?\s?[:=]\s?["']?{_NAME}["']?,?\s*+(?:\w++="[^"]*+"\s++){{0,3}}"""
               rf"""["']?(?:parameter)?value["']?\s?[:=]\s?(?![|>]){_VALUE}"""),
     ("value", rf"""(?:[{{<-]\s*+(?:\w++\s++)?)["']?value["']?\s?[:=]\s?"""
-              rf"""(?=(?:"[^"\n]*+"|[^\n]*+),?\s*+["']?(?:name|key)["']?\s?[:=]\s?["']?{_NAME}){_VALUE}"""),
+              rf"""(?=(?:"[^"\n]*+"|[^\n]{{0,300}}+),?\s*+["']?(?:name|key)["']?\s?[:=]\s?["']?{_NAME}){_VALUE}"""),
     ("--", rf"""(?<![\w-])--(?!no-){_NAME}["']?(?:,\s*+(?=["'])|\s*?\n\s*+- )(?!["']?-){_VALUE}"""),
     ("variable", rf"""\bvariable "{_NAME}" \{{[^{{}}]{{0,500}}?\bdefault\s*+= {_VALUE}"""),
 )  # fmt: skip
@@ -92,8 +95,8 @@ def looks_generated(value: str) -> bool:
     """Whether it reads as a key or a strong password, and not as a word, a path or `password123`."""
     return (
         len(value) >= _MIN_GENERATED_CHARS
-        and MIXED.search(value) is not None
         and not re.search(r"[\s{]", value)
+        and MIXED.search(value) is not None
         and not _PATH_OR_HASH.match(value)
     )
 
@@ -110,9 +113,12 @@ def config_values(text: str, *, is_yaml: bool = False, quoted_only: bool = False
         while key := _KEY.search(text, position, end):
             position = key.end()
             if (kind := _kind(key["name"])) is not _Name.OTHER:
-                for span in _secrets(text, kind, _value(text, key, is_yaml, quoted_only)):
-                    position = max(position, span[1])
-                    yield span
+                values = list(_value(text, key, is_yaml, quoted_only))
+                secrets = list(_secrets(text, kind, values))
+                yield from secrets
+                # Another value may be inside one that is no secret. Skipping the longest keeps the time linear.
+                cut_short = (span for span in values if span[1] - span[0] == _MAX_INLINE_CHARS)
+                position = max([position, *(last for _, last in (*secrets, *cut_short))])
     lowered = text.lower()
     for word, expression in _PAIRS:
         if word in lowered:
@@ -246,6 +252,8 @@ def _closing_bracket(text: str, start: int, limit: int) -> int | None:
     depth = 0
     for part in _BRACKET_OR_STRING.finditer(text, start, limit):
         depth += (part[0] in "[{") - (part[0] in "]}")
+        if depth > _MAX_DEPTH:
+            break
         if not depth:
             return None if text[part.end() : part.end() + 1].isalnum() else part.end()
     return None
