@@ -1,4 +1,4 @@
-"""When each host last called the hook command, so that `doctor` can tell an install that never runs."""
+"""When each host last called the hook command, so that `doctor` can spot an install that never runs."""
 
 import os
 from contextlib import suppress

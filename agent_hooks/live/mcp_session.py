@@ -52,7 +52,7 @@ class Follower:
             time.sleep(_POLL_SECONDS if self._confirmed else seconds)
 
     def confirm(self, session: str) -> None:
-        """Say that the agent has this session's tools. Until the first call, the hook command does not wait."""
+        """Record that the agent has this session's tools. The hook command waits only once this has been called."""
         if session != self._confirmed:
             self._confirmed = session
             with suppress(OSError):

@@ -1,4 +1,4 @@
-"""The hooks as they stand now, for servers that outlive an `enable` or a `disable`."""
+"""The currently active hooks, for servers that keep running after an `enable` or a `disable`."""
 
 import threading
 from collections.abc import Callable
@@ -24,7 +24,7 @@ class LiveHooks:
         self._warming: threading.Thread | None = None
 
     def current(self) -> Hooks:
-        """Reads the gate again. The object stays the same while the gate does, and so keeps what it has loaded."""
+        """Reads the config again. Returns the same object, with all that it has loaded, unless something changed."""
         with self._lock:
             try:
                 gate = Gate(self._repo)
@@ -42,7 +42,7 @@ class LiveHooks:
             return self._hooks
 
     def warm(self) -> bool:
-        """Start filling the active hooks' caches in the background. False means that it is still at that."""
+        """Start filling the active hooks' caches in the background. Returns False if the last call is still running."""
         if self._warming and self._warming.is_alive():
             return False
         self._warming = threading.Thread(target=self._warm, daemon=True)

@@ -1,6 +1,6 @@
 """What is remembered of a live session: which hooks have sent their text, and the prompt that it was made for.
 
-These files are kept with the state, but losing one only costs a session one more copy of its text.
+The files are in the state folder. If one is lost or pruned, its session only gets the text once more.
 """
 
 import json
@@ -17,14 +17,14 @@ PROMPT_CHARS = 20_000
 KEPT_DAYS = 7
 KEPT_FILES = 2000
 _TRIES = 3
-"""How many prompts may wait for a hook that keeps failing."""
+"""A hook that keeps failing is asked on this many prompts."""
 _SAME_EVENT_SECONDS = 5
 _BRIEF_SECONDS = 60
 """A brief that has waited longer than this belongs to a subagent that never started."""
 
 
 def file_name(identity: str) -> str:
-    """An id as it is if it is safe in a file's name, and else its hash."""
+    """The id itself if it is safe to use as a file name, and otherwise its hash."""
     if identity.isascii() and f"s{identity}".replace("-", "_").isidentifier() and len(identity) < 99:
         return identity
     from hashlib import sha256
@@ -50,7 +50,8 @@ class Sent:
 class SessionState:
     """One thread of a session: the main one, a subagent's, or the part that follows a summary.
 
-    Claims are files made exclusively, since a user's install and a repository's fire side by side.
+    The user's install and the repository's may both be called for one event. The process that first creates the
+    event's claim file answers it.
     """
 
     def __init__(self, host: str, session: str, thread: str = "") -> None:
@@ -59,7 +60,7 @@ class SessionState:
         self._claim = ""
 
     def is_served(self) -> bool:
-        """Whether no hook has text left to send. Asking keeps the state from expiring, and ends a compaction."""
+        """Whether no hook has text left to send. Also touches the state file and deletes the compaction marker."""
         self._drop(_claim_suffix("compaction", ""))
         try:
             os.utime(self._stem)
@@ -68,7 +69,7 @@ class SessionState:
         return True
 
     def is_blank(self) -> bool:
-        """Whether it counts as served, with nothing remembered."""
+        """Whether it was marked as served with no prompt saved, as a fork is."""
         return os.path.getsize(self._stem) == 0
 
     def claim(self, kind: str, content: str) -> bool:
@@ -78,7 +79,7 @@ class SessionState:
         return not self.is_claimed(kind, content) and self._create(self._claim)
 
     def is_claimed(self, kind: str, content: str) -> bool:
-        """A claim soon lapses, so that one whose process was killed costs nothing later."""
+        """A claim expires after a few seconds, so that a killed process does not block later events."""
         suffix = _claim_suffix(kind, content)
         with suppress(OSError):
             if time.time() - os.path.getmtime(self._stem + suffix) <= _SAME_EVENT_SECONDS:
@@ -97,10 +98,10 @@ class SessionState:
     def save(
         self, prompt: str, context: str = "", hooks: list[str] | None = None, *, served: bool = True
     ) -> None:
-        """Remember what was sent. Unless it is `served`, the next prompt goes to the other hooks."""
+        """Save what was sent. Unless `served`, the hooks that have sent nothing are asked again at the next prompt."""
         try:
             self._write("" if served else ".waiting", prompt, context=context, hooks=hooks or [])
-        except OSError:  # a full disk still takes an empty file
+        except OSError:  # an empty file can be created even on a full disk
             self.mark_served()
         if served:
             self._drop(".waiting")
@@ -109,7 +110,7 @@ class SessionState:
         return self._read(self._stem) or self._read(f"{self._stem}.waiting") or Sent({})
 
     def forget_text(self) -> None:
-        """The history no longer has the hooks' text."""
+        """Forget that the text was sent, since the history no longer has it."""
         self._drop("", ".waiting")
 
     def forget(self) -> None:

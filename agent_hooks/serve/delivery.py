@@ -1,4 +1,4 @@
-"""Putting one host event to the active hooks, so that each hook's text reaches each thread of a session once."""
+"""Passing a host's event to the active hooks. Each hook's text reaches each thread of a session once."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from agent_hooks.live.hooks import Hooks
 
 _RECOVERY_SECONDS = 15
-"""The turn is lost without a decision, so one is worth a longer wait than text is."""
+"""Longer than the deadline for text, since without a decision the turn fails."""
 
 
 class Delivery:
@@ -42,7 +42,7 @@ class Delivery:
         active = [hook.name for hook in self._gate.active("context")]
         if not active:
             if event.kind == "compaction":
-                state.forget()  # the text went with the history, and is due if a hook is enabled again
+                state.forget()  # the history lost the text, so send it if a hook is enabled again
             return ""
         if event.kind == "fork":  # the history that it copied has the text already
             state.mark_served()
@@ -55,7 +55,7 @@ class Delivery:
         return state.load().context if event.repeats_text else ""
 
     def recover(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        """The reply to a shim's report of a model call. While the shim has a `memo`, it reports successes too."""
+        """The reply to a shim's report of a model call. A `memo` in it makes the shim report successes too."""
         if not self._gate.active("decide"):
             return {}
 
@@ -102,7 +102,7 @@ class Delivery:
         return Event("prompt", event.session, event.prompt)
 
     def _texts(self, event: Event, names: list[str]) -> dict[str, str | None]:
-        """What each hook answered, cut so that the host takes all of it. A hook that failed is left out."""
+        """Each hook's answer, cut to the host's size limit. A hook that failed is left out."""
         host, limits = find_host(self._host), self._gate.config.table("limits")
         deadline = self._started + limits["deadline"]
 

@@ -1,6 +1,6 @@
 """`agent-hooks hook HOST`: an event in, a reply out, and exit 0 whatever happens.
 
-Most events need nothing. This module finds that out with the standard library, and imports late all that it can.
+Most events need no reply, and the user waits for each. So this module imports only what it takes to find that out.
 """
 
 import gc
@@ -24,7 +24,7 @@ _STARTED = time.monotonic() - time.process_time()
 
 
 def serve_hook(host: str) -> int:
-    gc.disable()  # with the freeze below, this spares a process that is about to end a tenth of its time
+    gc.disable()  # with the freeze below, this saves a tenth of the run time
     try:
         if host not in NAMES:
             find_host(host)  # raises an error that lists the hosts
@@ -67,7 +67,7 @@ def _answer(host: str, data: "Json") -> "Json":
 
 
 def _needs_hooks(event: "HostEvent", state: SessionState) -> bool:
-    """Handle what needs no config, and say whether the event goes on to the hooks."""
+    """Update the session's state, and return whether the hooks must see the event. Reads no config."""
     if event.kind == "clear":
         state.forget()
     if event.history_lost and not state.is_claimed(event.kind, event.prompt + event.time):

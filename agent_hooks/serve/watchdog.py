@@ -1,4 +1,4 @@
-"""Running plugins where nothing that they raise, crash or fail to finish can reach the agent."""
+"""Running plugins so that an exception, a crash or a hang in one cannot reach the agent."""
 
 import gc
 import json
@@ -22,9 +22,9 @@ _SCAN_SECONDS = 10
 
 
 def extra_grace(waited: float, worked: float) -> float:
-    """The further seconds that are due to a process that got only `worked` seconds of CPU time in `waited`.
+    """Extra seconds to wait on a busy machine, where we got `worked` seconds of CPU time in `waited` seconds.
 
-    On a machine that busy, a plugin's steps that cannot be cut short take as many times longer.
+    A plugin checks its deadline only between steps, and each step is slowed down by the same factor.
     """
     slowdown = min(waited / max(worked, 0.001), _MAX_SLOWDOWN)
     return GRACE_SECONDS * max(slowdown - 1, 0)
@@ -40,8 +40,8 @@ def watched(
 ) -> Any:
     """What `work` returns by the deadline, as JSON data. Otherwise a fault is logged, and the result is None.
 
-    It runs in a child process, which may crash or hang in native code, and which does `afterwards` with nobody
-    waiting. Without a fork it runs in a thread.
+    It runs in a child process, so a crash or a hang in native code is survived. The child then runs `afterwards`
+    in the background. Where it cannot fork, `work` runs in a thread.
     """
     results: queue.SimpleQueue[str] = queue.SimpleQueue()
     child = 0
@@ -75,7 +75,7 @@ def watched(
 
 
 def scan_plugins() -> Catalog | None:
-    """The catalog when it is not cached, which takes importing every plugin. None if that failed."""
+    """Build the catalog by importing every plugin. None if that failed."""
     rows = watched(
         "plugins",
         lambda: [hook._asdict() for hook in load_catalog().values()],

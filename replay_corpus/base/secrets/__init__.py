@@ -39,7 +39,7 @@ def mask_secrets(text: str) -> str:
 
 
 def mask_data(data: Any) -> Any:
-    """JSON data with its secrets masked, those that only their field's name gives away included."""
+    """JSON data with its secrets masked. A field with a secret's name has its whole value masked."""
     if isinstance(data, str):
         return mask_secrets(data)
     if isinstance(data, Mapping):

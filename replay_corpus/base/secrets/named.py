@@ -1,4 +1,4 @@
-"""Finding values that their name gives away, as in `password: word`, and telling them from source code.
+"""Finding secrets by their name, as in `password: word`, in text that may also hold source code.
 
 Any value counts, unless it reads as a reference, a type, an expression or a sentence.
 """
