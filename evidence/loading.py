@@ -22,10 +22,10 @@ from replay_corpus.base.deadline import NEVER, Deadline
 from replay_corpus.base.store import Store
 
 _PARTLY_LISTED = Note(
-    "There were too many files for the time, so the answer may miss some.", "unfinished index"
+    "Time ran out before every file was listed, so the answer may miss some.", "unfinished index"
 )
 _NO_TEXT = Note("There is no text here to search: it may be ignored, generated or not checked out.")
-_ADVICE = "Asking again carries on."
+_ADVICE = "Asking again continues the work."
 _SCOPE_SHARE, _HISTORY_SHARE = 0.3, 0.3
 
 
@@ -55,10 +55,10 @@ class SearchIndex(NamedTuple):
     stores: Sequence[Store]
 
     def notes(self, unembedded: int) -> list[Note]:
-        """What the user should know of a search that had no time to embed `unembedded` chunks."""
+        """Warnings for a search. `unembedded` is the number of chunks that there was no time to embed."""
         notes = list(self.loading_notes)
         if unembedded:
-            text = f"{unembedded:,} functions are not embedded yet, and were matched by words. {_ADVICE}"
+            text = f"{unembedded:,} functions are not embedded yet, so only words matched them. {_ADVICE}"
             notes.append(Note(text, "unfinished index"))
         if trouble := next((store.trouble for store in self.stores if store.trouble), ""):
             notes.append(Note(f"The cache could not be used ({trouble}), so questions are slow."))

@@ -22,8 +22,8 @@ _JOB = "evidence.loading:fill_caches"
 
 
 def warm(runtime: Runtime) -> None:
-    """Servers take turns. The later ones find the work done, or carry on from where a dead one stopped."""
-    # A server may be started in a home folder, which is no project to index unasked.
+    """One server at a time does the work. The next finds it done, or continues it if the first one ended."""
+    # A server may be started in a home folder, which must not be indexed unasked.
     if not runtime.repo.git_dir:
         return
     with contextlib.ExitStack() as stack:

@@ -25,5 +25,5 @@ def detached() -> dict[str, Any]:
 
 
 def collect_garbage_rarely() -> None:
-    """For a process that holds an index. At Python's own rate, looking through it takes a tenth of the time."""
+    """For a process that holds an index: at the default rate, garbage collection takes a tenth of its time."""
     gc.set_threshold(_OBJECTS_PER_COLLECTION)

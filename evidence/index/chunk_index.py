@@ -31,7 +31,7 @@ class RankedChunk(NamedTuple):
 
 
 class ChunkIndex:
-    """Threads may share one. Given an `earlier` one, it reuses the work on the entries that both have."""
+    """Threads may share one. It reuses the work of an `earlier` index for the files that have not changed."""
 
     def __init__(self, entries: Mapping[str, FileIndex], earlier: "ChunkIndex | None" = None) -> None:
         self.entries = entries

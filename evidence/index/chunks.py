@@ -72,7 +72,7 @@ class Chunk(Struct, array_like=True, gc=False, kw_only=True):
 class SourceFile:
     """A file's lines and definitions.
 
-    It takes and gives the file's own lines and bytes. Inside, they are those of the file's text, as in an outline.
+    Public methods use the lines and bytes of the file itself. Private ones use those of its decoded text.
     """
 
     def __init__(self, file: FileText, definitions: Sequence[Definition] = ()) -> None:
@@ -109,7 +109,7 @@ class SourceFile:
         return next((each for each in self.chunks if each.start_line <= line <= each.end_line), None)
 
     def lines(self, first: int, last: int, symbol: str = "") -> Chunk:
-        """In a notebook, the source among these lines as far as the end of its cell, so that no output is taken."""
+        """Those lines. In a notebook they stop at the end of the first cell's source, so that no output is cited."""
         if cells := self._file.cells:
             file_lines = [self._file.place(line).line for line in range(1, len(cells) + 1)]
             first = min(bisect_left(file_lines, first) + 1, len(cells))
@@ -233,7 +233,7 @@ class SourceFile:
             first = end + 1
 
     def _block_end(self, first: int, last: int, symbols: Sequence[str]) -> int:
-        """A block keeps to one symbol, and if it is full it ends with a paragraph."""
+        """A block stays within one symbol. If it reaches the size limit, it ends at a blank line if one is near."""
         end = paragraph_end = first
         if cells := self._file.cells:
             last = min(last, bisect_right(cells, cells[first - 1]))

@@ -1,4 +1,4 @@
-"""Which files Lecter searches: those that count under the index's policy, less secrets and large data."""
+"""Which files Lecter searches: those that the map lists, except secrets, copied code and large data."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -110,7 +110,7 @@ def load_scope(
 
 
 def is_code(path: str) -> bool:
-    """Whether it is in a programming language, and can hold more than declarations."""
+    """Whether it is in a programming language, and is not a file of type declarations."""
     return is_program(path) and not path.endswith((".d.ts", ".d.cts", ".d.mts", ".pyi"))
 
 

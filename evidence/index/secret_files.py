@@ -1,4 +1,4 @@
-"""Telling the files that hold keys and passwords. They are never indexed, judged or cited."""
+"""Recognising the files that hold keys and passwords. They are never indexed, judged or cited."""
 
 import re
 from functools import lru_cache
@@ -51,11 +51,11 @@ def has_secret_path(path: str) -> bool:
 
 
 def may_be_script(path: str) -> bool:
-    """Whether only its first line can tell it from a secrets file: `#!` makes it source."""
+    """Whether it has a secret-looking path and no extension, so that a `#!` line would make it source."""
     return "." not in path.rpartition("/")[2] and has_secret_path(path)
 
 
 def holds_key(file: FileText) -> bool:
-    """Whether it has a private key in it, and is not parsed source, in which a key is most often a test's."""
+    """Whether it holds a private key. Parsed source does not count, since a key there is usually test data."""
     is_parsed = language_of(file.path) and not is_notebook(file.path)
     return not is_parsed and bool(_PRIVATE_KEY.search(file.text))

@@ -1,4 +1,4 @@
-"""Lecter's cache files. A server that has not been asked anything looks at them, so this imports no numpy."""
+"""Lecter's cache files. An idle server opens them, so this module must not import numpy."""
 
 from functools import cache
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The terms of a question or a chunk, which are the map's words, and the names that a question holds."""
+"""Splitting a question or a chunk into search terms, as the map does, and finding the names in a question."""
 
 import re
 from collections import Counter

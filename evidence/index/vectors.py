@@ -24,7 +24,7 @@ _CHUNKS_PER_WRITE = 64
 _SOURCE, _CODE, _FUNCTION, _LOG_LENGTH = 1.5, 1.0, 1.0, 0.5
 
 Progress = Callable[[int, int], None]
-"""Is told how many chunks are embedded, and of how many."""
+"""Called with the number of chunks embedded so far, and the total."""
 
 
 class Vectors:
@@ -41,7 +41,7 @@ class Vectors:
     def of_chunks(
         self, numbers: Sequence[int], deadline: Deadline, progress: Progress | None = None
     ) -> dict[int, Vector]:
-        """Those that are cached, and of the others as many as there is time for, in the order given."""
+        """The cached vectors, and as many new ones as there is time for, in the order given."""
         contents = self._corpus.rows["key"][list(numbers)].tolist()
         keys = {
             n: f"chunk:{search_version()}:{content:x}" for n, content in zip(numbers, contents, strict=True)

@@ -1,4 +1,4 @@
-"""Candidates that the caller names, in place of discovery's."""
+"""Candidates that the caller supplies, which replace the search."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Naming the files that were not searched and look as if they bear on a question, each with the reason."""
+"""Naming the files that were not searched but look relevant to a question, each with the reason."""
 
 import os
 import re
@@ -85,7 +85,7 @@ class _WeightedTerms:
         self._all = frozenset([*self._weights, *self._symbols])
 
     def coverage(self, path: str, packed: bytes) -> float:
-        """How much of the question the file has, and more if it has a named symbol that no searched file defines."""
+        """The share of the question's terms in the file, plus a bonus for a symbol that no searched file defines."""
         length, counts = look_up(packed, self._all)
         shares = {word: min(1, count * _TERMS_PER_HIT / length) for word, count in counts.items()}
         shares |= dict.fromkeys(self._all.intersection(path_words(path)), 1)

@@ -13,7 +13,7 @@ from evidence.values import Budgets, Citation, Packet, Suggestion
 
 
 class Opening:
-    """A reference that stands for nothing gets a note. If all do, `InputError` is raised."""
+    """A reference that cannot be opened gets a note. If none can be, `InputError` is raised."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class Opening:
         ):
             yield f"{count} of {len(self.chunks)} did not fit in `max_bytes`: raise it, or open less at a time."
         if (count := len(self.outline) - len(packet.more)) > 0:
-            yield f"The outline lacks its last {count} entries: raise `max_bytes`."
+            yield f"The last {count} entries of the outline did not fit: raise `max_bytes`."
         if not self.chunks and not self.outline:
             yield "The file is empty."
 

@@ -51,7 +51,7 @@ def resolve(
     definitions: Definitions,
     why_withheld: Callable[[ParsedFile], str | None],
 ) -> Opened:
-    """Raises `InputError` with the reason if the reference stands for nothing now."""
+    """Raises `InputError` with the reason if the reference cannot be opened."""
     place = parse_place(reference, partial(_find_path, snapshot))
     if not place.path:
         found = definitions.find(place.symbol.replace("::", ".")) if place.symbol else []

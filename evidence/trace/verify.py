@@ -14,7 +14,7 @@ from genome.index.snapshots import load_snapshot
 class Check(NamedTuple):
     citation: Citation
     state: Literal["same", "intact", "moved", "changed", "gone"]
-    """`intact`: the file has changed, and these bytes stand where they did. `moved`: they stand elsewhere."""
+    """`intact`: the file has changed, and these bytes are where they were. `moved`: they are elsewhere in it."""
     line: int | None = None
     """Where the text starts now."""
 

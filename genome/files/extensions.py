@@ -1,4 +1,4 @@
-"""What a file's extension says that it holds, in far more languages than are parsed."""
+"""Classifying files by extension. This knows far more languages than are parsed."""
 
 _PROGRAMS = """abap ada adb ads agda ahk al apex applescript as ashx asm asmx astro au3 awk bal bas bash bat bats bb
     bicep bzl c c++ cairo cbl cc cfc cfm cjs cl clj cljc cljs cls cmake cmd cob coffee cpp cppm cpy cr cs csh csx
@@ -31,7 +31,7 @@ def is_program(path: str) -> bool:
 
 
 def is_source(path: str) -> bool:
-    """Whether it is a program, a template, a style sheet, a schema or a document, as against data."""
+    """Whether it is a program, a template, a style sheet, a schema or a document, and not data."""
     return _kind(path) in ("program", "markup")
 
 

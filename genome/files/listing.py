@@ -1,4 +1,4 @@
-"""Looking at the disk: its files, the stamps that show a change, and which paths a plain folder holds."""
+"""Reading files from disk, noticing when they change, and listing a folder that is not a git repository."""
 
 import os
 import stat
@@ -14,14 +14,14 @@ from genome.files.patterns import MatchingBudget, Patterns
 from replay_corpus.base.deadline import Deadline
 
 MAX_FOLDER_ENTRIES = 100_000
-"""Where the walk of a plain folder stops. It may be a home folder, and no project."""
+"""Where the walk of a plain folder stops. It may be a whole home folder."""
 _MAX_IGNORE_BYTES = 1_000_000
 # A file written this recently could change again and keep its times, so its stamp is not trusted.
 _FINE_CLOCK_NS = 20_000_000
 _COARSE_CLOCK_NS = 2_000_000_000
-# Should a file be replaced after it was looked at, no link is followed and no pipe waited for.
+# A file may be replaced between `stat` and `open`, so never follow a link or block on a pipe.
 _READING = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK"))
-# With no repository to say what is tracked, these are never a project's own files.
+# Skipped in a plain folder, where git cannot say what is tracked.
 _NEVER_ENTERED = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".cache", ".ssh", ".gnupg", ".aws"}
 _NAMES_ARE_UTF_8 = sys.getfilesystemencoding() == "utf-8"
 
@@ -36,7 +36,7 @@ def _from_os(name: str) -> str:
 
 
 class Disk:
-    """Files under a root, reached through no link."""
+    """The files under a root. Symbolic links are never followed."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -74,7 +74,7 @@ class Disk:
         return self.read_as_seen(path, status) if status and status.st_size <= limit else None
 
     def read_as_seen(self, path: str, status: os.stat_result) -> bytes | None:
-        """The same, given what `stat` has just said of the file."""
+        """Like `read`, for a caller that has just called `stat`."""
         try:
             descriptor = os.open(self._prefix + os_path(path), _READING)
         except OSError:

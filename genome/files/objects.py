@@ -1,4 +1,4 @@
-"""Reading git's listings and blobs, within a deadline and without ever asking for an object that is absent."""
+"""Reading git's listings and blobs, within a deadline. An object that a partial clone lacks is never fetched."""
 
 import hashlib
 import subprocess
@@ -25,7 +25,7 @@ def max_bytes(path: str) -> int:
 
 class File(NamedTuple):
     blob: str
-    """Empty if its bytes are not to be had: too large, unreadable, absent from a partial clone, or out of time."""
+    """Empty if it was not read: it is too large, unreadable or missing from a partial clone, or time ran out."""
     size: int
 
 

@@ -1,4 +1,4 @@
-"""What a file's path and bytes say of it: a project's own source, a test, a fixture, or a program's output."""
+"""Classifying a file by its path and content: source, test, fixture, vendored or generated."""
 
 import re
 from functools import lru_cache
@@ -66,7 +66,7 @@ _BUNDLE_BYTES = 30_000
 
 
 def role(path: str) -> Role:
-    """What a path alone says. Give it `snapshot.inner(path)`, so that a named folder is not held against it."""
+    """The role by path alone. Pass `snapshot.inner(path)`, so that `--repo vendor/x` does not count as vendored."""
     folder = path.rpartition("/")[0]
     if _is_installed(folder):
         return "vendored"
@@ -90,7 +90,7 @@ def written_role(path: str) -> Role:
 
 @lru_cache(maxsize=20_000)
 def vendor_folder(folder: str) -> str:
-    """The outermost part of a folder's path whose name is one that copied code is kept under, or "" if none is."""
+    """The path up to its outermost folder with a name such as `vendor`, or "" if it has none."""
     names = _PACKAGE_ROOT.split(folder)[0].split("/")
     for depth, name in enumerate(names, 1):
         if _USUALLY_COPIED.fullmatch(name) or _SOMETIMES_COPIED.fullmatch(name):
@@ -99,7 +99,7 @@ def vendor_folder(folder: str) -> str:
 
 
 def is_usually_copied(folder: str) -> bool:
-    """Whether it is called `vendor` or `third_party`, say, as against `vendors` or `external`."""
+    """Whether it is called `vendor` or `third_party`, which say more than `vendors` or `external` do."""
     return bool(_USUALLY_COPIED.fullmatch(folder.rpartition("/")[2]))
 
 
@@ -108,7 +108,7 @@ def is_prose(path: str) -> bool:
 
 
 def content_kind(path: str, data: bytes) -> ContentKind:
-    """What a file's bytes say of who wrote it."""
+    """Whether its content is written by hand, generated, minified or binary."""
     nuls = data.count(0, 0, _BINARY_PROBE_BYTES)
     if nuls > _NULS_IN_A_PROGRAM or (nuls and not (is_program(path) and data.endswith(b"\n"))):
         return "binary"
@@ -123,7 +123,7 @@ def content_kind(path: str, data: bytes) -> ContentKind:
 
 
 def _is_minified(path: str, data: bytes) -> bool:
-    """Long lines are no sign of it in prose, in a language that nobody minifies, or if they hold an inlined image."""
+    """By line length, except in prose, in languages that nobody minifies, and for inlined images."""
     limit = max(_HEAD_BYTES, _MINIFIED_LINE_BYTES * (data.count(b"\n") + 1))
     if len(data) <= limit or len(data) <= _MINIFIED_LINE_BYTES * (data.count(b"\r") + 1) or is_prose(path):
         return False

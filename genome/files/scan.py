@@ -89,7 +89,7 @@ def _list(repo: Repo, head: str | None, store: Store, deadline: Deadline) -> Dis
 
 
 def _refresh(seen: dict[str, Seen], disk: Disk, head: str | None, deadline: Deadline) -> bool:
-    """Sizes first and ids after, since a map can be made of sizes alone. False if time ran out."""
+    """Update `seen`, and return False if time ran out. Sizes come before ids, since a map needs only sizes."""
     changed = []
     for path in deadline.essential().during(list(seen)):
         if (status := disk.stat(path)) is None:

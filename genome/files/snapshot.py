@@ -33,7 +33,7 @@ class Snapshot:
     commit: str | None
     """For a work tree, its head. None in a plain folder and before the first commit."""
     live: bool
-    """The bytes come from the disk."""
+    """True for the files on disk, and False for those of a commit."""
     files: dict[str, File] = field(default_factory=dict)
     """By POSIX path from `repo.root`, sorted. A name's undecodable bytes are surrogates, as in `os.fsdecode`."""
     complete: bool = True

@@ -14,7 +14,7 @@ from replay_corpus.base.deadline import Deadline
 from replay_corpus.base.git import GitError
 from replay_corpus.base.store import Store
 
-_QUICK_WALK_FILES = 10_000  # in a larger work tree, the search for new files is not worth overtime
+_QUICK_WALK_FILES = 10_000  # in a larger work tree, the search for new files must end by the deadline
 _RISKY_WALK_SECONDS = 2.0
 _RISKY_IGNORE_BYTES = 100_000
 _STARS = re.compile(rb"\*+")
@@ -46,7 +46,7 @@ class _Tracked(NamedTuple):
 def list_work_tree(disk: Disk, folder: str, head: str | None, store: Store, deadline: Deadline) -> Listing:
     tracked, complete = _load_tracked(disk.root, folder, head, store, deadline)
     new: list[str] = []
-    # Beside a repository of dotfiles lies everything that the user has.
+    # If the home folder is a repository, its untracked files are everything that the user has.
     if folder or not holds_home(disk.root):
         walking = deadline.share(0.5)
         is_small = len(tracked.files) + len(tracked.sparse) <= _QUICK_WALK_FILES
@@ -66,7 +66,7 @@ def list_work_tree(disk: Disk, folder: str, head: str | None, store: Store, dead
 def _load_tracked(
     root: Path, folder: str, head: str | None, store: Store, deadline: Deadline
 ) -> tuple[_Tracked, bool]:
-    """Also whether there was time for every path. It is stored until git's index or the head changes."""
+    """The tracked files, and whether there was time to list all. Cached until git's index or the head changes."""
     key, stamp = f"tracked:{root}:{folder}", _index_stamp(root)
     saved = store.load(key, deadline)
     if stamp and saved and saved[0] == (stamp, head):
@@ -94,7 +94,7 @@ def _load_tracked(
 
 
 def _index_stamp(root: Path) -> int:
-    """0 if the stamp of git's index cannot be had or trusted."""
+    """0 if git's index cannot be read, or changed too recently for its stamp to be trusted."""
     git_dir = root / ".git"
     try:
         if git_dir.is_file():  # in a worktree or a submodule

@@ -1,1 +1,1 @@
-"""Stage 3: what is cached about a repository: outlines, words, history and the import graph."""
+"""What is cached about a repository: outlines, words, history and the import graph."""

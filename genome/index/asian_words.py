@@ -1,4 +1,4 @@
-"""Words of Chinese, Japanese, Korean and Thai, in which no space sets a word apart from its particles.
+"""Words of Chinese, Japanese, Korean and Thai, where spaces do not separate words from their particles.
 
 Particles, endings and question words are dropped, and pairs of the remaining characters stand in for words.
 """

@@ -1,4 +1,4 @@
-"""The words in files, for matching a prompt. Reading a file also tells whether anybody wrote it by hand."""
+"""The words in files, for matching a prompt. Generated, minified and binary files are found on the way."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
@@ -29,7 +29,7 @@ def read_words(
     included: Collection[str] = (),
     deadline: Deadline = NEVER,
 ) -> FileWords:
-    """Goes through the paths in order, until the deadline. Any text that is `included` counts as written."""
+    """Reads the paths in order, until the deadline. A text file in `included` always counts as written by hand."""
     values: dict[str, bytes] = {}
     for start in deadline.during(range(0, len(paths), _FILES_PER_STEP)):
         some = paths[start : start + _FILES_PER_STEP]

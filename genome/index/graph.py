@@ -32,7 +32,7 @@ class Graph(NamedTuple):
 def build_graph(
     facts: Mapping[str, "Facts"], own: Collection[str], resolver: "Resolver", deadline: Deadline = NEVER
 ) -> Graph:
-    """Every file in `facts` may use the project's `own` source. Nothing else can be used, and so be central."""
+    """Edges go from any file in `facts` to the project's `own` source, so only that can be central."""
     paths = sorted(facts)
     linker = _Linker(facts, [path for path in paths if path in own], resolver)
     edges = {path: linker.edges(path) for path in deadline.share(0.6).during(paths)}
@@ -70,7 +70,7 @@ class _Linker:
         folders = {target[:-1] for target in imported if target.endswith("/")}
         if language.sees != "imports":
             folders.add(path.rpartition("/")[0])
-        # A package's index passes on what is defined below it.
+        # A package's index file re-exports what is defined below it.
         indexes = language.indexes.split()
         trees = tuple(
             each[: each.rfind("/") + 1]

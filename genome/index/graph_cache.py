@@ -16,11 +16,11 @@ from replay_corpus.base.deadline import Deadline
 if TYPE_CHECKING:
     pass
 
-_RESOLVER = Memo["Resolver"]()
+_RESOLVER: "Memo[Resolver]" = Memo()
 _REMEMBERED_CORE = 100
 _LOADING_SECONDS = 0.25  # for the whole graph of 100,000 files
 _FILES_PER_SECOND = 5000
-"""How many a graph can safely be built of under a deadline (benchmarks/map_scale.py)."""
+"""A cautious rate for building a graph under a deadline (benchmarks/map_scale.py)."""
 
 
 def load_graph(
@@ -32,9 +32,9 @@ def load_graph(
     partial: bool,
     policy: bytes,
 ) -> tuple[Graph, bool]:
-    """The graph of the paths, the most wanted first, and whether it is whole and up to date.
+    """The graph of the paths, and whether it is complete and up to date. Give the most important paths first.
 
-    `partial` says that the paths are not known to be all of the snapshot's written files. `policy` is the digest of
+    `partial` says that some of the snapshot's files may be missing from `paths`. `policy` is the digest of
     the policy that gave the roles.
     """
     left = deadline.left()

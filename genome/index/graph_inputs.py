@@ -1,4 +1,4 @@
-"""The little that the graph needs of a file, stored apart from its outline so that it loads quickly."""
+"""What the graph needs to know about each file. It is cached apart from the outline, so that it loads quickly."""
 
 import marshal
 import re
@@ -36,7 +36,7 @@ class Facts(NamedTuple):
 def read_facts(
     index: Index, snapshot: Snapshot, paths: Sequence[str], deadline: Deadline = NEVER
 ) -> dict[str, Facts]:
-    """Goes through the paths in order, until the deadline."""
+    """Reads the paths in order, until the deadline."""
 
     def make(missing: list[str]) -> list[tuple[str, bytes]]:
         outlines = index.outlines(snapshot, missing, deadline.share(0.8))
@@ -55,7 +55,7 @@ def read_facts(
 def read_packages(
     index: Index, snapshot: Snapshot, paths: Sequence[str], deadline: Deadline = NEVER
 ) -> dict[str, str]:
-    """What the manifests among the paths say of imports, by path: a package's name, or a tsconfig's summary."""
+    """By path, the package name in each manifest and the summary of each tsconfig."""
 
     def names(missing: list[str]) -> Iterator[tuple[str, bytes]]:
         for file in snapshot.texts(missing):
@@ -122,8 +122,8 @@ def _prominence(definition: "Definition") -> tuple[bool, int]:
 
 
 def _uses(outline: "Outline", language: Language) -> set[str]:
-    """One lower-case word, such as `map` or `error`, is most often a local variable or a built-in method."""
+    """The names that it may take from other files. A plain word such as `map` is usually local or built in."""
     calls = {name for each in outline.definitions for name in each.calls}
     names = calls.union(*(each.references for each in outline.definitions))
-    telling = {name for name in names if not (name.isalpha() and name.islower())}
-    return telling.union(outline.names, () if language.sees == "imports" else calls)
+    distinctive = {name for name in names if not (name.isalpha() and name.islower())}
+    return distinctive.union(outline.names, () if language.sees == "imports" else calls)

@@ -36,7 +36,7 @@ _COMMIT_SNAPSHOT, _DISK_SNAPSHOT = Memo[Snapshot](), Memo[Snapshot]()
 
 
 class Index:
-    """Snapshots, and what is known of their files. Threads may share one, and it may live as long as the process.
+    """Snapshots, and cached facts about their files. Threads may share one, and it may live as long as the process.
 
     Under a deadline each call returns in time, with what it has.
     """
@@ -117,7 +117,7 @@ class Index:
     def building(self, deadline: Deadline) -> Iterator[None]:
         """Wait for any other process or thread that is filling the cache, so that only one does the work.
 
-        The block is entered at the deadline anyway. It should first look at the store again.
+        The block runs at the deadline even without the lock. It should first check the store again.
         """
         from filelock import FileLock
 
@@ -174,7 +174,7 @@ _shared_index = lru_cache(_OPEN_INDEXES)(Index)
 
 @cache
 def index_version() -> str:
-    """Changes with the code and the grammars that make cached values. A cache built on those has it in its name."""
+    """For the names of cache files. It changes with the code and the grammars that make the cached values."""
     package = Path(__file__).parents[1]
     parser = find_spec("tree_sitter")
     installed = os.listdir(Path(parser.origin).parents[1]) if parser and parser.origin else []

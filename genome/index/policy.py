@@ -1,4 +1,4 @@
-"""Which files count, and as what: the one rule that the map and Lecter share. docs/files.md describes it."""
+"""Which files are mapped and searched, and the role of each. The map and Lecter share this. See docs/files.md."""
 
 import hashlib
 from collections.abc import Mapping

@@ -17,7 +17,7 @@ PACKAGE_NAMES = {
     "go.mod": re.compile(rb'^module[ \t]+"?([^\s"]+)', re.MULTILINE),
     "package.json": re.compile(rb'"name"\s*:\s*"([^"]+)"'),
     "Cargo.toml": re.compile(rb'^\[package\][^\[]*?^name\s*=\s*"([^"]+)"', re.MULTILINE),
-    "pubspec.yaml": re.compile(rb"""^(?:\xef\xbb\xbf)?name:[ \t]*["']?(\w+)""", re.MULTILINE),
+    "pubspec.yaml": re.compile(rb"""^name:[ \t]*["']?(\w+)""", re.MULTILINE),
 }
 """Where each kind of manifest names its package."""
 _ALIAS = re.compile(r"^(?:[@~#]/?|\$\{?\w+\}?/|\$\(.*\)/|/)")

@@ -12,7 +12,7 @@ from replay_corpus.base.deadline import Deadline
 
 FILES_PER_SECOND = 8000
 """A warm map costs about 60 microseconds a file (benchmarks/map_scale.py), so this leaves time to spare."""
-_OVERTIME_SHARE = 0.25  # of a second's files, for a hook whose time is already up
+_OVERTIME_SHARE = 0.25  # of FILES_PER_SECOND, for a hook whose deadline has already passed
 _MAX_WORDS = 16
 
 

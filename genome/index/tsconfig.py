@@ -12,6 +12,7 @@ MAX_EXTENDS_DEPTH = 8
 # A repository's file must not be able to make resolving slow.
 _MAX_BASES, _MAX_ALIASES, _MAX_TARGETS, _MAX_CONFIGS_PER_FOLDER, _MAX_SPECIFIER_CHARS = 8, 2000, 8, 8, 200
 _MAX_JSON5_CHARS = 30_000  # json5 reads about 50,000 characters a second
+_ABOUT_IMPORTS = re.compile("extends|references|baseUrl|paths")
 _CONFIG_DIR = "${configDir}"
 
 
@@ -25,7 +26,7 @@ class _Options(NamedTuple):
 def summarise(text: str) -> str:
     """What a config says of imports, as plain JSON. Empty if that is nothing, or if the file is not valid."""
     try:
-        config = _parse(text)
+        config = _parse(text) if _ABOUT_IMPORTS.search(text) else None
     except (ValueError, RecursionError):
         return ""
     options = _table(_table(config).get("compilerOptions"))
@@ -59,7 +60,7 @@ def extended(path: str, summary: str, packages: Mapping[str, str]) -> Iterator[s
 
 
 def referenced(path: str, summary: str) -> list[str]:
-    """The configs to which this one leaves parts of its folder."""
+    """The paths of the configs in its `references`."""
     names = json.loads(summary).get("references", ())
     return [posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) for name in names]
 
@@ -99,7 +100,7 @@ class Aliases:
 
     def _inherited(self, path: str, depth: int) -> _Options:
         if path not in self._options and path in self._summaries and depth <= MAX_EXTENDS_DEPTH:
-            options = self._options[path] = _Options()  # which ends a cycle
+            options = self._options[path] = _Options()  # set first, so that a cycle ends
             for base in extended(path, self._summaries[path], self._packages):
                 base_url, paths = self._inherited(base, depth + 1)
                 options = _Options(base_url or options.base_url, paths or options.paths)
@@ -122,7 +123,7 @@ def _parse(text: str) -> object:
 
 
 def _by_prefix(paths: Mapping[str, list[str]]) -> dict[str, list[str]]:
-    """An alias with a wildcard is keyed by its start and `*`, and what follows the `*` comes before its targets."""
+    """Turns `prefix*suffix: targets` into `prefix*: [suffix, *targets]`, for look-up by prefix."""
     table = {}
     for alias, targets in paths.items():
         prefix, star, suffix = alias.partition("*")
@@ -131,7 +132,7 @@ def _by_prefix(paths: Mapping[str, list[str]]) -> dict[str, list[str]]:
 
 
 def _aliased(table: Mapping[str, list[str]], specifier: str) -> list[str]:
-    """An exact alias wins, and else the one with the longest start."""
+    """An exact alias wins, and else the one with the longest prefix."""
     if specifier in table:
         return table[specifier][1:]
     for length in range(len(specifier), -1, -1):

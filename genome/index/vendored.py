@@ -1,6 +1,6 @@
 """Telling copied code from a project's own, in folders called `vendor`, `vendors`, `external` and the like.
 
-The name only raises the question. Each entry of such a folder, a package or a single file, is decided by evidence.
+The name alone is not enough. Each package or file in such a folder is decided by evidence, such as a licence.
 """
 
 import re
@@ -105,13 +105,13 @@ def _without_markers(project: "_Project", folder: str, paths: Sequence[str]) -> 
 
 
 def _manifest(folder: str, paths: Sequence[str]) -> str:
-    """The outermost one. A manifest in the folder itself makes it one of the project's packages, and does not count."""
+    """The outermost manifest. One directly in `folder` does not count: it makes that a package of the project."""
     found = (path for path in paths if _MANIFEST.fullmatch(path.rpartition("/")[2]))
     return min((path for path in found if path.rpartition("/")[0] != folder), key=len, default="")
 
 
 class _Project:
-    """The files outside such folders, to which those inside are compared."""
+    """The project's own files, to which a possibly vendored one is compared."""
 
     def __init__(
         self, index: Index, snapshot: Snapshot, roles: Mapping[str, Role], deadline: Deadline
@@ -122,13 +122,13 @@ class _Project:
         self._deadline = deadline
 
     def licence(self, paths: Sequence[str]) -> str:
-        """A copy of the project's own licence, as in a monorepo's packages, is no evidence."""
+        """A licence file among the paths, as a reason, or "". A copy of the project's own does not count."""
         files = self.snapshot.files
         foreign = (path for path in paths if _is_licence(path) and files[path].blob not in self._own_licences)
         return next((f"it has a licence of its own, {path}" for path in foreign if self._has_terms(path)), "")
 
     def is_private(self, manifest: str) -> bool:
-        """A package that is never published was not copied from a registry."""
+        """Whether the manifest forbids publishing, so that the package cannot have come from a registry."""
 
         def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
             return (
@@ -138,7 +138,7 @@ class _Project:
         return any(self._index.by_blob("private", self.snapshot, [manifest], read, self._deadline).values())
 
     def foreign_notice(self, paths: Sequence[str]) -> str:
-        """Most of the files open with a licence notice that names someone whom the project's own do not."""
+        """A reason, if most of the files start with a licence notice that names another copyright holder."""
         sample = _sample([path for path in paths if is_program(path)], _FILES_READ_PER_ENTRY)
         holders = self._holders(sample)
         foreign = [path for path, holder in holders.items() if holder and holder not in self._own_holders]
@@ -176,7 +176,7 @@ class _Project:
         return edits >= _EDITS_OF_OWN_CODE * max(1, len(inside))
 
     def untouched(self, paths: Sequence[str]) -> str:
-        """Many files that arrived at once, and were left alone through a long history."""
+        """A reason, if many files were added at once and never edited in a long history."""
         inside, commits = set(filter(is_program, paths)), self._commits
         touching = sum(not inside.isdisjoint(commit.paths) for commit in commits)
         if len(inside) < _UNTOUCHED_FILES or len(commits) < _UNTOUCHED_COMMITS or touching > 1:

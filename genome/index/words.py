@@ -83,7 +83,7 @@ def words(text: str) -> list[Word]:
 
 
 def shared_words(text: str) -> tuple[Word, ...]:
-    """The same, for keeping. Equal words are one object, so they take less room and load sooner."""
+    """Like `words`, but equal words are one object, so that they take less room in a cache."""
     return tuple(map(_shared, words(text)))
 
 
@@ -142,7 +142,7 @@ def _identifier_terms(identifier: str) -> tuple[str, ...]:
 
 
 def _stem(word: str) -> str:
-    """Empty for a word that says nothing."""
+    """Empty for a stop word, a keyword or a single letter."""
     if len(word) == 1 or word in _IGNORED:
         return ""
     with _stemmer_lock:

@@ -1,6 +1,6 @@
 """Marking the declarations of a Dart file, as a query would. No Dart grammar is published as a wheel by its makers.
 
-Dart's declarations can be told by their brackets alone: one ends at a semicolon, or with the block that is its body.
+Dart's declarations can be found by their brackets alone: one ends at a semicolon, or with the block that is its body.
 """
 
 import re

@@ -107,7 +107,7 @@ class _Source:
         return None if end is None else (start, end)
 
     def _just_before(self, spans: Sequence[Span], position: int) -> Span | None:
-        """The span that is parted from `position` by nothing but space, with no blank line."""
+        """The span that ends just before `position`, with only white space and no blank line between."""
         index = bisect_left(spans, (position, 0)) - 1
         if index < 0 or not 0 <= position - spans[index][1] <= _MAX_GAP_BYTES:
             return None
@@ -124,21 +124,19 @@ def _by_holder(marks: Marks, edges: Sequence[int], holders: Sequence[int | None]
     taken: set[Span] = set()
     for capture in ("name", "owner", "base", "doc", "call"):
         taken.update(marks[capture])
-        _share_out(sorted(marks[capture]), capture, edges, holders, inside)
-    _share_out(
-        sorted(filterfalse(taken.__contains__, marks["reference"])), "reference", edges, holders, inside
-    )
+        _assign(sorted(marks[capture]), capture, edges, holders, inside)
+    _assign(sorted(filterfalse(taken.__contains__, marks["reference"])), "reference", edges, holders, inside)
     return inside
 
 
-def _share_out(
+def _assign(
     spans: list[Span],
     capture: str,
     edges: Sequence[int],
     holders: Sequence[int | None],
     inside: dict[int | None, Marks],
 ) -> None:
-    """Spans are handed over a run at a time, as there are many more of them than definitions."""
+    """Give each span to the definition around it. There are many, so they are moved in slices."""
     first = 0
     while first < len(spans):
         edge = bisect_right(edges, spans[first][0])
@@ -148,7 +146,7 @@ def _share_out(
 
 
 def _nest(extents: Sequence[Span]) -> tuple[list[int | None], list[int], list[int | None]]:
-    """Each extent's parent; then the positions at which the innermost extent changes, and what it changes to."""
+    """Three lists: each extent's parent, the positions where the innermost extent changes, and the new one at each."""
     parents: list[int | None] = []
     edges = [0]
     holders: list[int | None] = [None]

@@ -1,6 +1,6 @@
 """Hiding the export macros of C and C++ from the grammar, which cannot know that `LIB_API` is not a name.
 
-A macro is told by where it stands and by how it is spelled. Spaces take its place, so every position holds.
+A macro is recognised by its position and spelling. It is replaced with spaces, so offsets do not change.
 """
 
 import re

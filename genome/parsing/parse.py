@@ -1,6 +1,7 @@
 """Outlining one file with tree-sitter. A grammar can hang or crash, so the index calls this in a worker."""
 
 import pkgutil
+import re
 from collections import defaultdict
 from functools import cache
 from operator import attrgetter
@@ -9,7 +10,7 @@ import tree_sitter
 from tree_sitter import Node
 
 from genome.files.text import read_text
-from genome.parsing.definitions import Marks, build_outline
+from genome.parsing.definitions import Marks, Span, build_outline
 from genome.parsing.languages import QUERIES, Language, language_of, source_language
 from genome.parsing.outline import Outline
 from genome.parsing.repair import better_marks, without_errors
@@ -26,6 +27,8 @@ _WRAPPERS = {
     "var_declaration",
     "variable_declaration",
 }
+_ENDS = {"}", "end", "fi", "done", '"', "'", "`", "*/"}
+_SPREADS = re.compile(rb"[{}\"'`\n]|/\*")
 _byte_range = attrgetter("byte_range")
 
 
@@ -67,9 +70,8 @@ def _query(language: Language, code: bytes) -> Marks:
     parser, query = _compiled(language.grammar, language.queries)
     root = parser.parse(code).root_node
     marks = _captures(query, root)
-    if not root.has_error:
+    if not (errors := _spreading_errors(root, code)):
         return marks
-    errors = [node.byte_range for node in ([root] if root.is_error else root.children) if node.has_error]
 
     def is_sound(piece: bytes) -> bool:
         needs_tag = language.name == "php" and b"<?" not in piece  # without one, PHP reads everything as HTML
@@ -78,6 +80,19 @@ def _query(language: Language, code: bytes) -> Marks:
     if (repaired := without_errors(code, errors, is_sound)) == code:
         return marks
     return better_marks(code, marks, _captures(query, parser.parse(repaired).root_node))
+
+
+def _spreading_errors(root: Node, code: bytes) -> list[Span]:
+    """The errors that may reach beyond their own statement. Most C headers have others, which lose nothing."""
+    found, waiting = [], [root] if root.has_error else []
+    for node in waiting:
+        children = [child for child in node.children if child.has_error]
+        lacks_end = any(child.is_missing and child.type in _ENDS for child in children)
+        if lacks_end or (node.is_error and _SPREADS.search(code, *node.byte_range)):
+            found.append(node.byte_range)
+        else:
+            waiting += children
+    return found
 
 
 def _captures(query: tree_sitter.Query, root: Node) -> Marks:

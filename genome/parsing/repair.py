@@ -1,7 +1,7 @@
 """Hiding from a grammar the lines that it cannot parse, so that they do not cost the definitions around them.
 
 The file is divided into blocks by indentation. Each block that holds an error is parsed alone, and if it still fails,
-so is each block inside it. Spaces take the place of the smallest that fail, so every position holds.
+so is each block inside it. The smallest that fail are replaced with spaces, so offsets do not change.
 """
 
 import re
@@ -13,7 +13,7 @@ from genome.files.encodings import split_lines
 from genome.parsing.definitions import Marks, Span
 
 _MAX_DEPTH = 6
-_MAX_PASSES = 10
+_MAX_PASSES = 5
 """The repair parses at most this many times the file's size."""
 # At a block's own indentation, these lines continue or close it.
 _CONTINUES = re.compile(
@@ -82,7 +82,7 @@ class _Repair:
         self.blocks(*body, before, after, depth + 1)
 
     def _split(self, first: int, end: int) -> list[tuple[int, int]]:
-        starts, indent = [], _DEEPEST - 1
+        starts, indent = list[int](), _DEEPEST - 1
         for line in range(first, end):
             if self._indents[line] <= indent and not (starts and _CONTINUES.match(self.lines[line])):
                 starts.append(line)

@@ -1,4 +1,4 @@
-"""A time limit that long jobs look at between steps, and that ends the programs they wait for."""
+"""A time limit that long jobs check between steps. It can also kill a program that they wait for."""
 
 import subprocess
 import threading
@@ -35,7 +35,7 @@ class Deadline:
         return self if left is None else Deadline(left, Deadline(max(left, seconds)))
 
     def essential(self) -> "Deadline":
-        """The deadline of a cheap step, without which there would be no answer worth giving."""
+        """The deadline for a cheap step that any useful answer needs: the overtime, if there is one."""
         return self._overtime or self
 
     def during(self, items: Iterable[T]) -> Iterable[T]:

@@ -40,7 +40,7 @@ _KEPT_VARIABLES = (
     "GIT_TEST_ASSUME_DIFFERENT_OWNER",
 )
 BOT_AUTHOR = re.compile(r"\[bot\]|\bbot\b|dependabot|renovate|github-actions", re.IGNORECASE)
-"""Is found in the name of a commit's author if that is a bot."""
+"""Matches the name of a commit's author if it is a bot."""
 
 
 class GitError(Exception):
@@ -76,7 +76,7 @@ def start(folder: Path, *args: str, stderr: int = subprocess.DEVNULL) -> "subpro
 
 @lru_cache(maxsize=100)
 def _program(folder: str, search_path: str) -> str:
-    """The full path of the first git on PATH that the repository cannot have brought with it.
+    """The full path of the first git on PATH that is not inside the repository.
 
     A bare name would not do: Windows tries the current folder first, and so does a relative entry in PATH.
     """
@@ -110,7 +110,7 @@ def run(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
 
 
 def is_repository(folder: Path) -> bool:
-    """Raises `GitError` if git is missing or refuses it, which must not pass for a repository with no history."""
+    """Raises `GitError` if git is missing or refuses the repository, so that it does not look merely empty."""
     if not any(
         os.path.exists(each / name) for each in (folder, *folder.parents) for name in (".git", "HEAD")
     ):
