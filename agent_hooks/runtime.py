@@ -85,7 +85,7 @@ class Runtime:
 def open_gate(
     repo: "str | os.PathLike[str] | None" = None, flags: Mapping[str, Mapping[str, Any]] | None = None
 ) -> Gate:
-    """The gate for a command, which also tells the user what is wrong with the config."""
+    """Open the gate for a command, and warn the user of any problem in the config."""
     given = {
         table: {key: value for key, value in values.items() if value is not None}
         for table, values in (flags or {}).items()

@@ -27,7 +27,7 @@ def state_path(*names: str) -> str:
 def cache_dir() -> "Path":
     """Things that may be deleted at any time."""
     folder = _path(_folder("cache", ".cache"))
-    # Where one folder serves for all three, clearing the caches must not take config and receipts along.
+    # Where one folder serves for all three, clearing the caches must not delete config and receipts.
     return folder / "cache" if folder in (state_dir(), config_file().parent) else folder
 
 

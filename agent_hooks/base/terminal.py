@@ -1,4 +1,4 @@
-"""Keeping users' text inert in a terminal."""
+"""Printing users' text so that a terminal shows it, and does not act on it."""
 
 import re
 

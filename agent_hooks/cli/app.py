@@ -1,5 +1,7 @@
 """The `agent-hooks` command: the frame's subcommands, then the plugins'."""
 
+import inspect
+
 import typer
 
 from agent_hooks.base.options import VersionOption
@@ -19,6 +21,9 @@ def agent_hooks_app(wanted: str = "") -> typer.Typer:
     else:
         _add_own_commands(app)
         app.registered_commands += of_plugins
+        for command in app.registered_commands:  # or the list in --help would cut a long summary short
+            summary = (command.help or inspect.getdoc(command.callback) or "").partition("\n\n")[0]
+            command.short_help = command.short_help or " ".join(summary.split())
     return app
 
 

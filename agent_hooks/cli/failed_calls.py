@@ -14,7 +14,7 @@ class Reach(NamedTuple):
 
     acts: bool
     text: str
-    """The same in words, to follow the hook's name."""
+    """The same in words, starting with "in HOST" or "not in HOST"."""
     command: str = ""
     """The command that makes it act there."""
 
@@ -28,20 +28,18 @@ def reach_by_agent(connected: Collection[str]) -> dict[str, Reach]:
 def _reach(host: Host, is_connected: bool) -> Reach:
     name = host.name
     if host.recover and is_connected:
-        return Reach(True, f"acts in {name}, however you start it.")
+        return Reach(True, f"in {name}, however you start it.")
     if host.recover:
         command = f"{NAME} install {name}"
-        return Reach(False, f"does not act in {name} until you run `{command}`.", command)
+        return Reach(False, f"not in {name} until you run `{command}`.", command)
     if not host.route:
-        return Reach(False, f"cannot act in {name}, which gives no access to its model calls.")
-    command = f"{NAME} run {name}"
-    text = f"does not act in {name} as you usually start it, only under `{command}`"
+        return Reach(False, f"not in {name}, which gives no access to its model calls.")
+    command, text = f"{NAME} run {name}", f"not in {name} as usually started."
     try:
         objection = host.route([]).objection
     except (NoRoute, OSError) as error:
-        return Reach(False, f"{text}, and for now not there either: {error}.", command)
+        return Reach(False, f"{text} `{command}` would change that, but {error}.", command)
     if objection:
-        return Reach(
-            False, f"{text}, which needs --force-gateway here: {objection}.", f"{command} --force-gateway"
-        )
-    return Reach(False, f"{text}.", command)
+        command += " --force-gateway"
+        return Reach(False, f"{text} It takes `{command}`, since {objection}.", command)
+    return Reach(False, f"{text} Start it with `{command}`.", command)

@@ -54,7 +54,8 @@ class SetupPlan:
             yield f"  Enable {name} for {scope}: {one_line(str(config_file()))}"
         for install in self.installs:
             if install.changes:
-                yield f"  Connect {install.host.name}: {one_line(', '.join(map(str, install.paths)))}"
+                verb = "Update" if install.host.hook_files(None) else "Connect"
+                yield f"  {verb} {install.host.name}: {one_line(', '.join(map(str, install.paths)))}"
         yield from (f"  {one_line(note)}" for note in self.notes)
 
     def check(self) -> None:
@@ -80,7 +81,7 @@ class SetupPlan:
         for name in self._offering("decide"):
             if agents := reach_by_agent(connected):
                 yield f"\nWhere {name} acts:"
-                yield from (f"  It {one_line(reach.text)}" for reach in agents.values())
+                yield from (f"  {one_line(reach.text)}" for reach in agents.values())
 
     def afterword(self) -> Iterator[str]:
         """What is on now, what the user must still do, and how to undo it."""
@@ -106,7 +107,9 @@ class SetupPlan:
             f"disable {self.on[0]}{where}",
             *(f"uninstall {each.host.name}" for each in self.installs[:1]),
         ]
-        yield printable(f"Or a part, as in {' or '.join(f'`agent-hooks {part}`' for part in parts)}.")
+        yield printable(
+            f"To undo only a part, use {' or '.join(f'`agent-hooks {part}`' for part in parts)}, for example."
+        )
 
     def _steps_left(self) -> Iterator[str]:
         for install in self.installs:
@@ -155,7 +158,7 @@ def _plan_hook(plan: SetupPlan, name: str, result: HookReport) -> None:
     elif status.enabled and (passed or status.forced):
         plan.on.append(name)
         if status.active:
-            plan.notes.append(f"{name} stays on.")
+            plan.notes.append(f"{name} stays on{'' if passed else ', because you forced it'}.")
         else:
             plan.gate_changes.append(f"Let {name} run: it is enabled already, and now passes.")
     elif status.active and not shared:

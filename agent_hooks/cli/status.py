@@ -111,7 +111,7 @@ def _details(hook: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
     if any((hook["basis"] or {}).values()) and hook["state"] != State.OUTDATED:
         yield "trial", describe_receipt(Receipt(**hook["receipt"]))
-    places = [f"It {reach['text']}" for reach in hook["agents"].values()] or [hook["acts"]]
+    places = [reach["text"] for reach in hook["agents"].values()] or [hook["acts"]]
     yield from (("" if number else "acts", text) for number, text in enumerate(places))
     if hook["holdout"]:
         yield "holdout", f"off in {hook['holdout']}% of sessions, so that `agent-hooks impact` can compare"

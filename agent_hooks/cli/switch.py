@@ -131,8 +131,7 @@ def _explain_where_it_acts(gate: Gate, name: str) -> None:
 
     entry, connected = gate.catalog[name], installed_hosts(gate.repo)
     if "decide" in entry.offers and (agents := reach_by_agent(connected)):
-        for reach in agents.values():
-            print(one_line(f"It {reach.text}"))
+        print("Where it acts:", *(f"  {one_line(reach.text)}" for reach in agents.values()), sep="\n")
     elif acts := load_hook(entry).acts:
         print(f"Where it acts: {acts}")
     for other in entry.uses:

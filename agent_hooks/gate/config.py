@@ -80,7 +80,7 @@ class Config:
     def _apply_team_holdouts(self, repo: Repo) -> None:
         try:
             self._apply({HOLDOUT_TABLE: read_team_file(repo)["holdout"]}, str(team_file(repo)), trusted=False)
-        except InputError as error:  # no hook depends on this file
+        except InputError as error:  # hooks can run without this file
             self.warnings.append(str(error))
 
     def _set(self, table: str, key: str, value: Any, origin: str, *, trusted: bool) -> None:
@@ -138,7 +138,7 @@ def read_document(path: Path) -> dict[str, Any]:
 
 
 def sections_for(repo: Repo, sections: Any) -> list[str]:
-    """The names of the user's `[repo."PATH"]` sections that mean this repository."""
+    """The user's `[repo."PATH"]` sections whose path resolves to this repository."""
     if not isinstance(sections, Mapping):
         raise InputError(f'{config_file()}: repo must hold tables, as in [repo."/path/to/project".NAME]')
     paths = {name: os.path.expanduser(name) for name in sections if "\0" not in name}

@@ -61,7 +61,7 @@ def scan() -> tuple[list[HookInfo], list[str], bool]:
             ]
             if taken := sorted({entry.name for entry in found} & {*entries, *_RESERVED}):
                 raise ValueError(f"the name {taken[0]} is taken")
-        except Exception as error:  # one broken plugin must not take the others with it
+        except Exception as error:  # one broken plugin must not stop the others
             _report_once(f"plugin {point.name}", f"{type(error).__name__}: {error}")
             complete = False
             continue

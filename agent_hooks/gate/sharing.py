@@ -33,7 +33,7 @@ def share(gate: Gate, name: str, holdout: int | None) -> bool:
 
 
 def shared_result(gate: Gate, name: str) -> Receipt | None:
-    """The team's passing result as the receipt that accepting it would give, whatever settings it is for."""
+    """The team's passing result as a receipt, or None. The caller checks that it covers the user's settings."""
     import msgspec
 
     scope = gate.scope(name)

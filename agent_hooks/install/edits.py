@@ -39,7 +39,7 @@ class Edit(ABC):
         """Whether the file has the entries as this release would write them."""
 
     def works_in(self, text: str) -> bool:
-        """Whether the file has enough of the entries to work, perhaps as an earlier release wrote them."""
+        """Whether the file has enough of the entries to work, even if they are out of date."""
         return bool(self.programs(text))
 
     @abstractmethod

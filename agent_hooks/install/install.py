@@ -94,7 +94,7 @@ def apply(
 
 
 def diff(change: Change) -> str:
-    """A unified diff with no lines of context, since a neighbouring line may hold a key."""
+    """A unified diff with no lines of context, since a neighbouring line may hold a secret."""
     before, after = (change.before or "").splitlines(), (change.after or "").splitlines()
     return "\n".join(
         difflib.unified_diff(before, after, str(change.path), str(change.path), n=0, lineterm="")

@@ -13,17 +13,17 @@ from typing import Any, NamedTuple
 NAME = "agent-hooks"
 """The name of the program, and of its MCP server."""
 HOOK_SECONDS = 30
-"""How long a host waits: more than the longest `limits.deadline` and the watchdog's grace."""
+"""The timeout that a host gives our hook. It exceeds the longest `limits.deadline` plus the watchdog's extra time."""
 
 _IF_ON_PATH = f"command -v {NAME} >/dev/null && "
 _SH_HOOK = re.compile(r"(?P<path>.*) hook (?P<host>[a-z-]+)( 2>/dev/null)?( \|\| true)?", re.DOTALL)
 _POWERSHELL_HOOK = re.compile(r"& \$\(if .*\) \{'(?P<path>.*)'\} else \S+ hook (?P<host>[a-z-]+)", re.DOTALL)
 _POWERSHELL_QUOTE = "(['\u2018-\u201b])"
-"""PowerShell takes typographic quotes for plain ones."""
+"""PowerShell treats typographic quotes as plain ones."""
 
 
 class Program(NamedTuple):
-    """This program by its full path or, in files that a team shares, by its name on each member's PATH.
+    """How an agent's files name this program: by its full path or, in a team's shared files, by its name alone.
 
     Its hook commands do nothing, and exit with 0, where the program is missing.
     """
@@ -35,7 +35,7 @@ class Program(NamedTuple):
         return self.path.lower().endswith(".exe")
 
     def hook_command(self, host: str) -> str:
-        """For the shell that hosts use where the program is installed."""
+        """The command for the shell that hosts use on this system."""
         return self.powershell_command(host) if self.is_on_windows else self.sh_command(host)
 
     def sh_command(self, host: str) -> str:
@@ -71,7 +71,7 @@ class Program(NamedTuple):
 
 
 def this_program() -> Program:
-    """The program by the path that the user ran. A link is not resolved, since it outlives an upgrade."""
+    """The program at the path that the user ran. A link is kept as it is, since an upgrade may move its target."""
     import shutil
     import sysconfig
 

@@ -103,7 +103,7 @@ def _record_file(path: Path) -> Path:
 
 
 def _changed_spans(text: str, original: str) -> list[tuple[int, int, str]]:
-    """The texts are compared by tokens and not by lines, since the line that gains a comma may hold a key."""
+    """Compares tokens and not lines, so that the record never stores a whole line, which may hold a secret."""
     head = _common_prefix_length(text, original)
     tail = _common_prefix_length(text[head:][::-1], original[head:][::-1])
     new, old = (_TOKEN.findall(each[head : len(each) - tail]) for each in (text, original))

@@ -67,7 +67,7 @@ def _hooks(gate: Gate) -> Iterator[Finding]:
 def _where_hooks_act(gate: Gate) -> Iterator[Finding]:
     for entry in gate.active("decide"):
         for reach in reach_by_agent(installed_hosts(gate.repo)).values():
-            yield Finding("ok" if reach.acts else "note", entry.name, f"it {reach.text}")
+            yield Finding("ok" if reach.acts else "note", f"where {entry.name} acts", reach.text)
 
 
 def _faults() -> Iterator[Finding]:

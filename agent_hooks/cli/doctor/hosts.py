@@ -21,7 +21,7 @@ from replay_corpus import CorpusError, newest_session
 from replay_corpus.base.git import GitError
 
 _CALL_SECONDS = 60
-"""How long before its log begins a session may have made its only call."""
+"""A session's only call to the suite can come this long before the first line of its log."""
 
 
 def check_hosts(repo: Repo, has_tools: bool) -> Iterator[Finding]:

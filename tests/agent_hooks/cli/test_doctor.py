@@ -39,8 +39,8 @@ def test_a_host_that_needs_the_gateway_is_pointed_out(problems, switch):
     for host in ("claude-code", "pi"):
         command("agent-hooks", "install", host)
     found = command("agent-hooks", "doctor").stdout
-    assert "in claude-code as you usually start it, only under `agent-hooks run claude-code`" in found
-    assert "toy-decide: it acts in pi" in found
+    assert "not in claude-code as usually started. Start it with `agent-hooks run claude-code`" in found
+    assert "where toy-decide acts: in pi" in found
     assert "run pi" not in found
 
 

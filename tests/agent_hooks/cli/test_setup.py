@@ -142,8 +142,8 @@ def test_the_commands_that_it_suggests_work_from_the_folder_where_it_ran(record,
 def test_it_says_in_which_agents_triage_acts(project, home):
     (home / ".pi/agent").mkdir(parents=True)
     for printed in (setup("--dry-run"), setup("--yes"), command("agent-hooks", "status").stdout):
-        assert "claude-code as you usually start it, only under `agent-hooks run claude-code`" in printed
-        assert "It acts in pi" in printed
+        assert "not in claude-code as usually started. Start it with `agent-hooks run claude-code`" in printed
+        assert " in pi, however you start it" in printed
     assert "but not in claude-code as usually started" in printed
     command("agent-hooks", "uninstall", "pi")
     assert "until you run `agent-hooks install pi`" in command("agent-hooks", "status").stdout
