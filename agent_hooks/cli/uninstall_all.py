@@ -85,7 +85,7 @@ def _turn_off(repos: list[Repo], dry_run: bool) -> list[str]:
             gate = Gate(repo)
         except (InputError, OSError):  # no hook runs where the config is broken
             continue
-        for name in [hook.name for hook in gate.hooks if gate.is_active(hook.name)]:
+        for name in [hook.name for hook in gate.hooks if gate.status(hook.name).enabled]:
             origin = gate.config.origins[name, ENABLED.name]
             if origin in os.environ:
                 lines.append(f"The variable {origin} still enables {name}: unset it.")
