@@ -14,7 +14,7 @@ from genome.parsing.languages import language_of
 from replay_corpus.base.deadline import Deadline
 
 if TYPE_CHECKING:
-    pass
+    from genome.index.resolve import Resolver
 
 _RESOLVER: "Memo[Resolver]" = Memo()
 _REMEMBERED_CORE = 100
