@@ -9,7 +9,6 @@ from genome.files.snapshot import Snapshot
 from genome.index.content import match_content, read_words
 from genome.index.index import Index
 from genome.index.words import words
-from genome.map.blend import Signals, blend
 from genome.map.signals import named, path_match
 from replay_corpus import Session
 from replay_corpus.base.git import GitError
@@ -17,6 +16,7 @@ from replay_corpus.base.secrets import mask_secrets
 
 NO_BASE = "sessions whose starting commit is unknown or not in this clone"
 _SYMBOLS_SHOWN = 12
+_NAMED_WEIGHT = 3
 # JSON may spend this many bytes on one character.
 _WORST_BYTES = 12
 
@@ -36,8 +36,11 @@ def most_relevant_first(
     if judge is None:
         query = frozenset(words(task))
         content = match_content(read_words(index, snapshot, known).packed, query)
-        signals = Signals({}, path_match(paths, query), content, named(paths, task))
-        scores = blend(dict.fromkeys(paths, 0.0), signals, ())
+        by_path, by_name = path_match(paths, query), named(paths, task)
+        scores = {
+            path: by_path.get(path, 0) + content.get(path, 0) + _NAMED_WEIGHT * by_name.get(path, 0)
+            for path in paths
+        }
     else:
         symbols = {
             path: ", ".join(each.name for each in outline.definitions[:_SYMBOLS_SHOWN])
