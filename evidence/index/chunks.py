@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from evidence.index.style_sheets import is_style_sheet, selectors_by_line
 from genome.files.encodings import Encoding, split_lines
+from genome.files.masking import mask_file
 from genome.files.notebook import cell_source
 from genome.files.text import FileText
 from genome.parsing.outline import Definition
@@ -23,7 +24,8 @@ _BLOCK_LINES = 40
 _BLOCK_BYTES = 2000
 _LONG_DOC_BYTES = 120
 _FUNCTIONS = ("function", "method", "macro")
-_HEADING = re.compile(rb"#{1,6} +(\S.{0,80})")
+_HEADING = re.compile(rb"#{1,6} +\S")
+_HEADING_BYTES = 81
 _WORD = re.compile(rb"[A-Za-z\x80-\xff]{2}")
 _SCRIPT_TAG = re.compile(rb"\s*</?script\b[^>]*>\s*")
 
@@ -215,8 +217,10 @@ class SourceFile:
         symbols, heading, fenced = [], "", False
         for line in self._lines:
             fenced ^= line.lstrip().startswith(b"```")
-            if not fenced and (match := _HEADING.match(line)):
-                heading = match[1].decode(errors="ignore").strip()
+            if not fenced and _HEADING.match(line):
+                # A symbol is shown to the model. It is masked before it is cut, since half a key looks like none.
+                masked = mask_file("heading.md", line.decode(errors="ignore")).encode()
+                heading = masked.lstrip(b"# ")[:_HEADING_BYTES].decode(errors="ignore").strip()
             symbols.append(heading)
         return symbols
 
