@@ -22,6 +22,8 @@ _LISTING_SHARE = 0.7
 class DiskListing(NamedTuple):
     """The paths on disk, before any file has been looked at."""
 
+    disk: Disk
+    """It remembers the folders that were looked at."""
     head: str | None
     paths: Sequence[str]
     complete: bool
@@ -48,8 +50,8 @@ def list_disk(repo: Repo, head: str | None, store: Store, deadline: Deadline) ->
 
 def scan_disk(repo: Repo, listing: DiskListing, store: Store, deadline: Deadline) -> Scan:
     """When time runs out, the files that were not reached are given as they were last seen."""
-    head, paths, listed, staged, changes = listing
-    disk, key = Disk(repo.root), _key(repo, head)
+    disk, head, paths, listed, staged, changes = listing
+    key = _key(repo, head)
     cheap = deadline.essential() if listed else deadline
     saved = None if staged and cheap.passed() else store.load(key, deadline)  # slow for 100,000 files
     known: dict[str, Seen] = saved or {}
@@ -80,12 +82,13 @@ def _key(repo: Repo, head: str | None) -> str:
 
 
 def _list(repo: Repo, head: str | None, store: Store, deadline: Deadline) -> DiskListing:
+    disk = Disk(repo.root)
     if repo.git_dir:
-        staged, changes, listed = list_work_tree(Disk(repo.root), repo.folder, head, store, deadline)
+        staged, changes, listed = list_work_tree(disk, repo.folder, head, store, deadline)
         if staged or not listed or not repo.folder:
-            return DiskListing(head, list(staged), listed, staged, changes)
+            return DiskListing(disk, head, list(staged), listed, staged, changes)
     # No repository, or a folder that it ignores.
-    return DiskListing(head, *list_folder(repo.root, repo.folder, deadline))
+    return DiskListing(disk, head, *list_folder(repo.root, repo.folder, deadline))
 
 
 def _refresh(seen: dict[str, Seen], disk: Disk, head: str | None, deadline: Deadline) -> bool:

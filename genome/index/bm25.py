@@ -24,16 +24,30 @@ def rarity(holders: int, documents: int) -> float:
     return math.log(1 + (documents - holders + 0.5) / (holders + 0.5))
 
 
-def rarities(documents: Mapping[K, Matches]) -> dict[Word, float]:
-    """Of each word that matches at all."""
+def rarities(documents: Mapping[K, Matches], count: int | None = None) -> dict[Word, float]:
+    """Of each word that matches at all. `count` is the number of documents, if only those that match are given."""
     holders = Counter(chain.from_iterable([found for _, found in documents.values()]))
-    return {word: rarity(count, len(documents)) for word, count in holders.items()}
+    return {word: rarity(held, count or len(documents)) for word, held in holders.items()}
 
 
 def bm25(documents: Mapping[K, Matches]) -> dict[K, float]:
     """The score of each document that matches at all. The best is 1."""
-    weights = rarities(documents)
-    mean_length = sum([length for length, _ in documents.values()]) / (len(documents) or 1)
+    return _scores(documents, len(documents), sum([length for length, _ in documents.values()]))
+
+
+def bm25_of_words(documents: Mapping[K, tuple[Word, ...]], query: frozenset[Word]) -> dict[K, float]:
+    """The same for short documents, each given as its words."""
+    is_wanted, lacks_all = query.__contains__, query.isdisjoint
+    matching = {
+        key: (len(words), {word: words.count(word) for word in filter(is_wanted, words)})
+        for key, words in documents.items()
+        if not lacks_all(words)
+    }
+    return _scores(matching, len(documents), sum(map(len, documents.values())))
+
+
+def _scores(documents: Mapping[K, Matches], count: int, total_length: int) -> dict[K, float]:
+    weights, mean_length = rarities(documents, count), total_length / (count or 1)
     scores = {}
     for key, (length, found) in documents.items():
         if found:
@@ -42,20 +56,6 @@ def bm25(documents: Mapping[K, Matches]) -> dict[K, float]:
                 [weights[word] * times / (times + damping) for word, times in found.items()]
             )
     return scaled(scores)
-
-
-def bm25_of_words(documents: Mapping[K, tuple[Word, ...]], query: frozenset[Word]) -> dict[K, float]:
-    """The same for short documents, each given as its words."""
-    lacks_all, nothing = query.isdisjoint, dict[Word, int]()
-    return bm25(
-        {
-            key: (
-                len(words),
-                nothing if lacks_all(words) else {word: words.count(word) for word in words if word in query},
-            )
-            for key, words in documents.items()
-        }
-    )
 
 
 def scaled(scores: Mapping[K, float]) -> dict[K, float]:
