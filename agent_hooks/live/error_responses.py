@@ -6,7 +6,7 @@ Agents react differently to the same response, so each has a `Client` that holds
 import json
 import math
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from agent_hooks.plugin import Decision, Failure
@@ -26,6 +26,7 @@ _OVERFLOW_WORDS = re.compile(
 )
 """An agent may compact by itself on an error that has these."""
 _TOO_LONG = "prompt is too long"
+_OVERFLOW_CODE = "context_length_exceeded"
 _DEFAULT_WAIT_SECONDS = 1
 """Codex retries a 429 only if it names a wait."""
 _BODY_HEADERS = ("content-length", "content-encoding", "transfer-encoding", "connection", "etag")
@@ -107,7 +108,7 @@ class Client:
         return _error("server_error", text)
 
     def _overflow(self, text: str) -> Any:
-        return _error("invalid_request_error", text, "context_length_exceeded")
+        return _error("invalid_request_error", text, _OVERFLOW_CODE)
 
 
 class Anthropic(Client):
@@ -155,6 +156,27 @@ class Codex(Client):
         return _bad_request(_encodable(_message(failure)), "text/plain; charset=utf-8")
 
 
+class CodexTurn(Codex):
+    """A streamed request of a turn, as opposed to one of a compaction."""
+
+    def shrink(self, failure: Failure) -> Rewrite | None:
+        """Codex replaces the text of an overflow with its own, so the provider's is sent first, as a message."""
+        if _error_object(failure).get("code") == _OVERFLOW_CODE:
+            return None
+        text = _message(failure)
+        content = [{"type": "output_text", "text": f"[agent-hooks] The provider refused the request: {text}"}]
+        events: list[dict[str, Any]] = [
+            {"type": "response.created", "response": {}},
+            {
+                "type": "response.output_item.done",
+                "item": {"type": "message", "role": "assistant", "content": content},
+            },
+            {"type": "response.failed", "response": {"error": self._overflow(text)["error"]}},
+        ]
+        body = "".join(f"event: {event['type']}\ndata: {_dump(event)}\n\n" for event in events)
+        return Rewrite(200, {"content-type": "text/event-stream"}, _BODY_HEADERS + _RETRY_HEADERS, body)
+
+
 class Copilot(Client):
     overflow_status = 413  # it compacts on no 400
 
@@ -195,13 +217,18 @@ class Opencode(Client):
         return _bad_request(_dump(_error("invalid_request_error", text)))
 
 
-def client_at(path: str, headers: Container[str] = ()) -> Client | None:
-    """Who sent a request, judging by its path and its headers' names. None means that it is not a model call."""
+def client_at(path: str, headers: Mapping[str, str] = {}) -> Client | None:
+    """Who sent a request, judging by its path and its headers. None means that it is not a model call."""
     client: Client
     if re.search(r"/messages/?$|:(streamR|r)awPredict$", path):
         client = ClaudeCode() if "x-claude-code-session-id" in headers else Anthropic()
     elif re.search(r"/responses(/compact)?/?$", path):
-        client = Client() if "x-stainless-lang" in headers else Codex()  # the official SDKs send that header
+        if re.search(r'"request_kind":\s*"turn"', headers.get("x-codex-turn-metadata", "")):
+            client = CodexTurn()
+        else:
+            client = (
+                Client() if "x-stainless-lang" in headers else Codex()
+            )  # the official SDKs send that header
     elif re.search(r"/completions/?$", path):
         client = Client()
     elif re.search(r":(streamG|g)enerateContent$", path):

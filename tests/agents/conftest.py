@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import SCRIPTS, command
 
-from .drivers import DRIVERS
+from .drivers import DRIVERS, on_default_model
 from .mock_model import MockModel
 
 SOURCES = {
@@ -34,9 +34,17 @@ class Agent:
         os.environ["PATH"] = os.pathsep.join(
             map(str, [links, modules / "node/bin", *ripgrep, os.environ["PATH"]])
         )
+        self.home = home
+        self._write_files()
+
+    def use_default_model(self):
+        self.driver = on_default_model(self.driver)
+        self._write_files()
+
+    def _write_files(self):
         for file, text in self.driver.files.items():
-            (home / file).parent.mkdir(parents=True, exist_ok=True)
-            (home / file).write_text(text.replace("PROJECT", str(project)))
+            (self.home / file).parent.mkdir(parents=True, exist_ok=True)
+            (self.home / file).write_text(text.replace("PROJECT", str(self.project)))
 
     def suite(self, *args, **options):
         return command("agent-hooks", *args, cwd=self.project, **options)

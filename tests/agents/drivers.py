@@ -25,7 +25,7 @@ def claude_code(url):
     return Driver(
         "claude",
         [
-            "--model=claude-sonnet-4-5",
+            "--model=claude-opus-5-6",
             "--allowedTools=mcp__agent-hooks",
             "--output-format",
             "stream-json",
@@ -123,6 +123,13 @@ def copilot_cli(url):
     args = ["--no-auto-update", "-p"]
     files = {".copilot/config.json": json.dumps({"trustedFolders": ["PROJECT"]})}
     return Driver("copilot", args, ["--continue"], files, env)
+
+
+def on_default_model(driver):
+    """The same driver with no model named. pi, opencode and Copilot CLI have no default for a provider of your own."""
+    pinned = ("--model=claude-opus-5-6", "-m", "gemini-2.5-pro")
+    files = {name: text.replace('model = "gpt-5.5"\n', "") for name, text in driver.files.items()}
+    return replace(driver, args=[word for word in driver.args if word not in pinned], files=files)
 
 
 def subagent_call(name, brief):

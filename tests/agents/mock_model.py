@@ -38,10 +38,11 @@ class Delegate(Use):
 
 @dataclass
 class Fail:
-    """A 400, given `times` times, or with None until the agent has asked for a summary."""
+    """An error, given `times` times, or with None until the agent has asked for a summary."""
 
     text: str
     times: int | None = None
+    status: int = 400
 
 
 @dataclass
@@ -58,7 +59,9 @@ class Request:
     def tools(self):
         """Each offered tool's name, with its namespace or None."""
         found = {}
-        for tool in self.body.get("tools") or []:
+        # Codex's default model gets its tools as an item of the input.
+        items = [item for item in self.body.get("input", []) if item.get("type") == "additional_tools"]
+        for tool in (tool for holder in (self.body, *items) for tool in holder.get("tools") or []):
             for inner in (
                 tool.get("tools") or tool.get("functionDeclarations") or [tool.get("function", tool)]
             ):
@@ -115,7 +118,7 @@ class MockModel(ThreadingHTTPServer):
         if not isinstance(step, Fail) or step.times == 1:
             self.script[:1] = []
         elif step.times:
-            self.script[0] = Fail(step.text, step.times - 1)
+            self.script[0] = Fail(step.text, step.times - 1, step.status)
         return step
 
 
@@ -133,8 +136,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(404, "{}")
         step = self.server.step_for(request)
         if isinstance(step, Fail):
-            error = {"type": "invalid_request_error", "message": step.text}
-            return self._send(400, json.dumps({"type": "error", "error": error}))
+            error = {"type": "invalid_request_error" if step.status == 400 else "error", "message": step.text}
+            return self._send(step.status, json.dumps({"type": "error", "error": error}))
         name = isinstance(step, Use) and next(
             (each for each in request.tools if each.endswith(step.tool)), step.tool
         )

@@ -116,5 +116,5 @@ def warn_if_idle(repo: Repo) -> bool:
         status = gate.status(entry.name)
         wanted = status.enabled and deciders & {entry.name, *entry.uses}
         if (wanted or (idle and entry.name in deciders)) and not status.active:
-            _log.warning("%s is off (%s): run `agent-hooks enable %s`", entry.name, status.reason, entry.name)
+            _log.warning("%s is off: %s. %s", entry.name, status.cause, status.next_step)
     return idle
