@@ -2,7 +2,8 @@
 
 Nothing is fitted to the check rows. Whoever edits patterns should read these totals only, never the rows.
 `triage_fresh.jsonl` holds more errors from public reports, model-labelled. They were in view while patterns were
-written, so they can show a regression, and not how triage does on unseen errors.
+written, so they can show a regression, and not how triage does on unseen errors. `triage_unseen.jsonl` holds errors
+that should be retried, found and model-labelled after the patterns were written. Fit nothing to those either.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from pathlib import Path
 from agent_hooks.plugin import Failure, Runtime
 from triage.corpus import check_rows
 from triage.rule.kinds import ACTIONS, Action
+from triage.rule.rule import decide
 from triage.trial.trials import by_patterns, by_status, with_classifier
 
 SIDES = {"status alone": by_status, "patterns": by_patterns, "with classifier": with_classifier}
@@ -36,6 +38,9 @@ def show(title: str, rows: list[tuple[Failure, Action]], runtime: Runtime) -> No
             f"{100 - recall['end']:10.1f} {changes.count((False, True)):6} {changes.count((True, False)):7}"
         )
         before = right
+    for action in ("retry", "end"):
+        stops = [decide(runtime, failure).stop_retries for failure, label in rows if label == action]
+        print(f"retries stopped on {sum(stops)} of the {len(stops)} errors labelled {action}")
 
 
 def percent(flags: list[bool]) -> float:
