@@ -1,9 +1,10 @@
 """How well bytes a token predict a prompt's logged growth, in repositories that the ratio was not measured on.
 
-    python benchmarks/token_sizes.py MEASURE_ON TEST_ON
+    python benchmarks/token_sizes.py CLONES [MORE_CLONES]
 
-Both are folders of clones that carry Entire's logs branch. No hook's text is in these logs, so tool results stand
-in for it: listings and searches for a map, and file reads for Lecter's answers.
+Both are folders of clones that carry Entire's logs branch. Each of CLONES is predicted from all the others of both.
+No hook's text is in these logs, so tool results stand in for it:
+lists of paths for a map, and other results for Lecter's answers.
 """
 
 import argparse
@@ -16,7 +17,7 @@ from agent_hooks.evaluate.replay.token_sizes import TokenSizes, growth_sample
 from replay_corpus import read_corpus
 from replay_corpus.costs import DEFAULT_BYTES_PER_TOKEN, Prices, session_calls
 
-KINDS = ("all", "searches", "reads")
+KINDS = ("all", "lists of paths", "other text")
 
 
 def threads_in(clone):
@@ -28,52 +29,58 @@ def threads_in(clone):
 
 
 def samples_in(threads):
-    """For each kind of result: the model, bytes and tokens of each step that added almost nothing else."""
     samples = defaultdict(list)
     for before, call in (pair for thread in threads for pair in pairwise(thread)):
         if sample := growth_sample(before, call):
-            kinds = [kind for kind in KINDS[1:] if getattr(call.step.added, kind) > 0.8 * sample[0]]
-            for kind in ("all", *kinds):
-                samples[kind].append((call.step.model, *sample))
+            samples["all"].append(sample)
+            samples["lists of paths" if sample[0].is_paths else "other text"].append(sample)
     return samples
 
 
-def error(samples, estimate):
-    if not samples:
-        return "-"
-    estimated = sum(estimate({model: size}) for model, size, _ in samples)
-    return f"{estimated / sum(tokens for _, _, tokens in samples) - 1:+.1%}"
-
-
-def print_row(name, samples, sizes):
-    cells = [f"{error(samples[kind], sizes.cost)} ({len(samples[kind]):,})" for kind in KINDS]
-    fixed = [
-        error(samples["all"], lambda size, n=n: sum(size.values()) / n) for n in (DEFAULT_BYTES_PER_TOKEN, 4)
+def print_row(name, rows):
+    """`rows` has, for each kind of text, the bytes, logged tokens and estimated tokens of each step."""
+    cells = []
+    for kind in KINDS:
+        logged, estimated = (sum(row[column] for row in rows[kind]) for column in (1, 2))
+        cells.append(f"{estimated / logged - 1:+.1%} ({len(rows[kind]):,})" if logged else "-")
+    size, logged = (sum(row[column] for row in rows["all"]) for column in (0, 1))
+    cells += [
+        f"{size / ratio / logged - 1:+.1%}" if logged else "-" for ratio in (DEFAULT_BYTES_PER_TOKEN, 4)
     ]
-    print(f"| {' | '.join([name, *cells, *fixed])} |")
+    print(f"| {' | '.join([name, *cells])} |")
+
+
+def sizes_from(repositories):
+    sizes = TokenSizes()
+    for kind, size, tokens in (sample for samples in repositories for sample in samples["all"]):
+        sizes.add(TokenSizes({kind: (1, size, tokens)}))
+    return sizes
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure_on", type=Path)
-    parser.add_argument("test_on", type=Path)
+    parser.add_argument("clones", type=Path)
+    parser.add_argument("more_clones", type=Path, nargs="?")
     options = parser.parse_args()
 
-    sizes = TokenSizes()
-    for clone in sorted(options.measure_on.iterdir()):
-        for thread in threads_in(clone):
-            sizes.measure(thread)
-    for model, (samples, size, tokens) in sorted(sizes.sums.items()):
-        print(f"{model}: {size / tokens:.2f} bytes a token, from {samples:,} steps")
+    tested = sorted(options.clones.iterdir())
+    more = sorted(options.more_clones.iterdir()) if options.more_clones else []
+    samples = {clone: samples_in(threads_in(clone)) for clone in tested + more}
+    for (model, is_paths), (number, size, tokens) in sorted(sizes_from(samples.values()).sums.items()):
+        print(f"{model}{', paths' * is_paths}: {size / tokens:.2f} bytes a token, from {number:,} steps")
 
     print(f"\n| Repository | {' | '.join(KINDS)} | all, at the default | all, at 4 |\n{'| --- ' * 6}|")
     pooled = defaultdict(list)
-    for clone in sorted(options.test_on.iterdir()):
-        samples = samples_in(threads_in(clone))
-        print_row(clone.name, samples, sizes)
-        for kind in KINDS:
-            pooled[kind] += samples[kind]
-    print_row("Pooled", pooled, sizes)
+    for clone in tested:
+        sizes = sizes_from(each for other, each in samples.items() if other != clone)
+        rows = {
+            name: [(size, tokens, sizes.cost({kind: size})) for kind, size, tokens in samples[clone][name]]
+            for name in KINDS
+        }
+        print_row(clone.name, rows)
+        for name in KINDS:
+            pooled[name] += rows[name]
+    print_row("Pooled", pooled)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from agent_hooks.evaluate.replay.thread import Thread, add_to
-from agent_hooks.evaluate.replay.token_sizes import ByteCosts
+from agent_hooks.evaluate.replay.token_sizes import ByteCosts, is_path_list
 from agent_hooks.plugin import Event, Tool
 from agent_hooks.trial import Use
 from replay_corpus import Find, Session, finds
@@ -91,7 +91,11 @@ def account_for(session: Session, calls: SessionCalls, output: HookOutput, relat
     found = _finds(main, output)
     _add_text(parts[MAIN], main, sent, found, output)
     if output.fixed_size:
-        parts[MAIN].times, parts[MAIN].cost = len(sent) or 1, main.opening_cost(output.fixed_size)
+        is_paths = bool(sent) and _is_path_list(sent[0].text, output)
+        parts[MAIN].times, parts[MAIN].cost = (
+            len(sent) or 1,
+            main.opening_cost(output.fixed_size, is_paths=is_paths),
+        )
     _add_tools(parts, main, output)
     for agent, its_calls in (each for each in calls.others if each[0].kind == "task"):
         thread = Thread(its_calls, rates, agent.id or "unnamed")
@@ -146,12 +150,19 @@ def _add_text(
     amount.chances += len(found)
     for each in sent:
         reached = [find for find in found if find.step in each.during]
-        named = set(output.files_named(each.text)) if reached else set()
+        named = set(output.files_named(each.text))
         hits = sum(not named.isdisjoint(find.files) for find in reached)
         amount.times += 1
         amount.hits += hits
-        add_to(amount.cost, thread.carrying_cost(len(each.text.encode()), each.during))
+        is_paths = _is_path_list(each.text, output)
+        add_to(amount.cost, thread.carrying_cost(len(each.text.encode()), each.during, is_paths=is_paths))
         _add_saved(amount, thread, hits)
+
+
+def _is_path_list(text: str, output: HookOutput) -> bool:
+    """A path also counts if the commit has no such file."""
+    paths = max(len(output.files_named(text)), sum("/" in word for word in text.split()))
+    return is_path_list(len(text.encode()), paths)
 
 
 def _by_size(

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from agent_hooks.evaluate.replay.prompt_parts import PARTS, cost_by_part, expiry_cost
 from agent_hooks.evaluate.replay.steps import Steps, count_steps
 from agent_hooks.evaluate.replay.thread import Thread, add_to
-from agent_hooks.evaluate.replay.token_sizes import ByteCosts, TokenSizes
+from agent_hooks.evaluate.replay.token_sizes import ByteCosts, TextKind, TokenSizes
 from replay_corpus import Session, Usage, total_usage
 from replay_corpus.costs import Prices, SessionCalls
 
@@ -48,7 +48,7 @@ class Bill(Struct, kw_only=True):
     """The repository's instruction files: an estimate of each one's share of the part `opening`."""
     most_expensive: list[SessionCost] = []
     bytes_per_token: dict[str, float | None] = {}
-    """For each model. None where the logs cannot tell, and the default is used."""
+    """Of code and prose, for each model. None where the logs cannot tell, and the default is used."""
 
 
 class Spending(Struct, kw_only=True):
@@ -136,7 +136,8 @@ def total_bill(sessions: Sequence[Spending], *, own_prices: bool = False) -> Bil
         ),
         most_expensive=listed[:_SESSIONS_LISTED],
         bytes_per_token={
-            model or UNKNOWN: (ratio := sizes.measured(model)) and round(ratio, 2) for model in models
+            model or UNKNOWN: (ratio := sizes.measured(TextKind(model))) and round(ratio, 2)
+            for model in models
         },
     )
 

@@ -3,7 +3,7 @@
 import pytest
 
 from agent_hooks.evaluate.replay.account import CALLS, DEFINITIONS, MAIN, SUBAGENTS, HookOutput, account_for
-from agent_hooks.evaluate.replay.token_sizes import TokenSizes
+from agent_hooks.evaluate.replay.token_sizes import TextKind, TokenSizes
 from agent_hooks.evaluate.replay.worth import worth as worth_with
 from agent_hooks.plugin import Tool, Use
 from replay_corpus import Session, Step, Subagent, ToolCall, Turn, Usage
@@ -11,7 +11,9 @@ from replay_corpus.costs import Prices, session_calls
 
 USAGE = Usage(input=0, cache_write=400, cache_read=4000, output=20)  # costs as much as 1,000 input tokens
 SONNET, HAIKU = "claude-sonnet-4-6", "claude-haiku-4-5"  # $3 and $1 for a million input tokens
-SIZES = TokenSizes(dict.fromkeys(["", SONNET, HAIKU], (10, 400, 100)))
+SIZES = TokenSizes(
+    {TextKind(model, paths): (10, 400, 100) for model in ("", SONNET, HAIKU) for paths in (False, True)}
+)
 TEXT = "a.py".ljust(400)  # 100 tokens
 
 
@@ -107,6 +109,13 @@ def test_a_tool_pays_for_its_definition_and_its_misses_less_the_output_that_it_r
     assert cost(parts[CALLS]) == pytest.approx(100 * (1.25 + 2 * 0.1) + 100 * 1.25)
     assert (parts[CALLS].saved, parts[CALLS].hits, parts[CALLS].chances) == (2, 1, 2)
     assert parts[MAIN].saved == 0  # the call has saved that find already
+
+
+@pytest.mark.parametrize(("text", "tokens"), [(TEXT, 100), ("a.py b.py c.py".ljust(400), 200)])
+def test_a_list_of_paths_has_its_own_bytes_a_token(text, tokens):
+    sizes = TokenSizes({TextKind("", False): (10, 400, 100), TextKind("", True): (10, 400, 200)})
+    made = account(turn([step()]), text_for=lambda event: text)
+    assert sizes.cost(made.parts[MAIN].cost) == pytest.approx(1.25 * tokens)
 
 
 def test_each_size_has_its_own_ceiling_and_cost():

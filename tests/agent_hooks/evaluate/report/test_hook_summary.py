@@ -8,7 +8,7 @@ from agent_hooks.evaluate.replay.bill import Bill
 from agent_hooks.evaluate.replay.outcomes import Outcome
 from agent_hooks.evaluate.replay.report import CorpusReport, Report, Searches, TrialRun, hook_report
 from agent_hooks.evaluate.replay.steps import Steps
-from agent_hooks.evaluate.replay.token_sizes import TokenSizes
+from agent_hooks.evaluate.replay.token_sizes import TextKind, TokenSizes
 from agent_hooks.evaluate.report.hook_summary import hook_summaries
 from agent_hooks.plugin import Case, Hook, Trial
 
@@ -17,7 +17,7 @@ TRIAL = Trial(case="A file.", baseline="nothing", control_settings={"churn": "ra
 
 def scored(saved=100, cost=10, *, in_dollars=True, behind=0, trial=TRIAL):
     """A hook in 1,000 steps that cost $200. It misses `behind` of 60 cases that the control gets right."""
-    amount = Amount(times=1, saved=saved, cost={"model": cost})
+    amount = Amount(times=1, saved=saved, cost={TextKind("model"): cost})
     account = Account(steps=1000, spent=200, in_dollars=in_dollars, estimated=False, parts={CALLS: amount})
     cases = [
         Case(label="", baseline=False, hook=number >= behind, controls={"churn": True}, group=str(number))
@@ -26,7 +26,7 @@ def scored(saved=100, cost=10, *, in_dollars=True, behind=0, trial=TRIAL):
     run = TrialRun(
         Hook(name="toy", summary="", trial=trial), trial, Outcome(cases, accounts=[account]), "sessions"
     )
-    return hook_report(None, run, "", 30, TokenSizes({"model": (10, 1, 1)}))
+    return hook_report(None, run, "", 30, TokenSizes({TextKind("model"): (10, 1, 1)}))
 
 
 def summaries(**hooks):
