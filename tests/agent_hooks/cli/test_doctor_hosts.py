@@ -7,7 +7,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from support import SCRIPTS, claude_folder, write_claude_log
+from support import SCRIPTS, claude_folder, command, write_claude_log
 
 from agent_hooks.base.repo import find_repo
 from agent_hooks.cli.doctor.hosts import check_hosts
@@ -29,9 +29,7 @@ def programs(tmp_path):
 @pytest.fixture
 def doctor(repo, programs):
     def doctor(has_tools=False):
-        return "\n".join(
-            f"{each.level} {each.text}" for each in check_hosts(find_repo(repo.path), [], has_tools)
-        )
+        return "\n".join(f"{each.level} {each.text}" for each in check_hosts(find_repo(repo.path), has_tools))
 
     return doctor
 
@@ -135,7 +133,7 @@ def test_the_earlier_plugin_is_a_problem_only_in_opencode_2(doctor, programs):
 def test_install_and_doctor_say_how_to_allow_the_tools_until_that_is_done(
     doctor, repo, host, file, allowing, flag
 ):
-    assert flag in "".join(install(host).next_steps())
+    assert flag in command("agent-hooks", "install", host).stdout
     assert flag not in doctor(has_tools=False)
     assert flag in doctor(has_tools=True)
     repo.write({file: json.dumps(allowing)})
