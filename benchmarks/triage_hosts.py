@@ -1,6 +1,9 @@
-"""Play real errors to real agents, alone and with triage, and record each agent's first reaction.
+"""Play real errors to real agents, alone and with triage. Record each agent's first reaction, and its whole wait.
 
     python benchmarks/triage_hosts.py RESULTS.jsonl --play alone --play triage [--host NAME]... [--write]
+
+A first reaction is to an error that comes once. A wait runs from the first failed request to the last one, when an
+error that should end the turn keeps coming. Agents use their default models.
 
 The agents come from the `node_modules` in TEST_AGENTS_DIR, and the model is the mock of `tests/agents`. Run this
 with no network. Each result is appended to RESULTS as it comes, so a run that was stopped resumes.
@@ -20,7 +23,9 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,14 +38,19 @@ from triage.trial.trials import by_status
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))
 
-from agents.drivers import DRIVERS  # noqa: E402
+from agents.drivers import DRIVERS, on_default_model  # noqa: E402
 from agents.mock_model import MockModel, Say, Use, _Handler  # noqa: E402
 
 SAMPLE_SIZE = 60
+WAITS_AT_ONCE = 4
+"""An agent that waits uses no CPU."""
 ARMS = ("alone", "triage")
 PROMPT = "Fix the invoice total"
 TIMEOUT = 400
 """Seconds. An agent may wait for two minutes before it retries."""
+
+LONGEST_WAIT = 600
+"""An agent that is still retrying after this many seconds is stopped."""
 
 
 class Host(NamedTuple):
@@ -58,7 +68,7 @@ HOSTS = {
     ),
     "opencode": Host("opencode", "opencode-ai", ["acp"]),
     "opencode-2": Host("opencode", "@opencode/cli", ["acp"]),
-    "gemini-cli": Host("Gemini CLI", "@google/gemini-cli", ["--acp", "-m", "gemini-2.5-pro"]),
+    "gemini-cli": Host("Gemini CLI", "@google/gemini-cli", ["--acp"]),
     "copilot-cli": Host("Copilot CLI", "@github/copilot", ["--acp", "--no-auto-update"]),
 }
 WITH_SHIMS = ("pi", "opencode", "opencode-2")
@@ -134,6 +144,20 @@ class Model(MockModel):
         """An agent that is stopped resets its connections."""
 
 
+class FailingModel(Model):
+    """Answers every request of a turn with the error, and notes when."""
+
+    def __init__(self, row: Row) -> None:
+        super().__init__()
+        self.row, self.times = row, []
+
+    def step_for(self, request: Any) -> Any:
+        if not request.tools:
+            return MockModel.step_for(self, request)
+        self.times.append(time.monotonic())
+        raise PlayError
+
+
 def _length(request: Any) -> int:
     return len(request.body.get("messages") or request.body.get("input") or request.body["contents"])
 
@@ -149,7 +173,7 @@ class Agent(contextlib.ExitStack):
         self.env = {"HOME": str(home), "LANG": "C.UTF-8", "PATH": os.pathsep.join(map(str, path))}
         subprocess.run(["git", "init", "-q", self.project], env=self.env, check=True)
         behind_gateway = arm == "triage" and host not in WITH_SHIMS
-        self.driver = DRIVERS[host](self._start_gateway() if behind_gateway else model.url)
+        self.driver = on_default_model(DRIVERS[host](self._start_gateway() if behind_gateway else model.url))
         self.env |= self.driver.env | {"NODE_COMPILE_CACHE": str(folder / "node-cache")}
         program = modules() / (self.driver.program or f".bin/{self.driver.executable}")
         (home / "bin").mkdir(parents=True)
@@ -212,6 +236,13 @@ class Agent(contextlib.ExitStack):
                 client.take_a_turn()
                 reactions.put("end")
                 yield self._first(reactions)
+
+    def run_to_the_end(self) -> None:
+        with (
+            self.started([*self.driver.args, PROMPT], subprocess.DEVNULL) as process,
+            contextlib.suppress(subprocess.TimeoutExpired),
+        ):
+            process.wait(LONGEST_WAIT)
 
     def triage_decided(self) -> bool:
         """Whether triage has made a decision, with no fault, since the last call."""
@@ -280,9 +311,14 @@ class PiClient:
         )
 
 
-def load(results: Path) -> dict[tuple[str, str, str], str]:
+def load(results: Path, measure: str = "reaction") -> dict[tuple[str, str, str], Any]:
     lines = map(json.loads, results.read_text().splitlines() if results.exists() else ())
-    return {(line["host"], line["arm"], line["id"]): line["reaction"] for line in lines}
+    return {(line["host"], line["arm"], line["id"]): line[measure] for line in lines if measure in line}
+
+
+def save(results: Path, host: str, arm: str, row: Row, **measures: object) -> None:
+    with results.open("a") as file:
+        file.write(json.dumps({"host": host, "arm": arm, "id": row["id"], **measures}) + "\n")
 
 
 def play(host: str, arm: str, rows: list[Row], results: Path, *, reuse: bool) -> None:
@@ -299,24 +335,56 @@ def play(host: str, arm: str, rows: list[Row], results: Path, *, reuse: bool) ->
             if arm == "triage" and not agent.triage_decided():
                 print(f"{host}: triage did not decide on {row['id']} in time, so play again", file=sys.stderr)
                 continue
-            with results.open("a") as file:
-                print(
-                    json.dumps({"host": host, "arm": arm, "id": row["id"], "reaction": reaction}), file=file
-                )
+            save(results, host, arm, row, reaction=reaction)
         model.shutdown()
     print(f"{host}, {arm}: played {len(rows)}", file=sys.stderr)
 
 
+def time_waits(host: str, arm: str, rows: list[Row], results: Path) -> None:
+    """An agent whose first reaction was to end the turn has no wait, and is not run again."""
+    first, timed = load(results), load(results, "seconds")
+
+    def time_one(row: Row) -> None:
+        with (
+            FailingModel(row) as model,
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+            Agent(host, arm, model, Path(folder)) as agent,
+        ):
+            agent.run_to_the_end()
+            model.shutdown()
+        seconds = round(model.times[-1] - model.times[0], 1)
+        save(results, host, arm, row, seconds=seconds, requests=len(model.times))
+
+    due = [
+        row
+        for row in rows
+        if row["action"] == "end"
+        and first.get(key := (host, arm, row["id"]), "end") != "end"
+        and key not in timed
+    ]
+    with ThreadPoolExecutor(WAITS_AT_ONCE) as pool:
+        list(pool.map(time_one, due))
+
+
 def reactions(results: Path) -> Iterator[Reaction]:
     """The results of each agent that has been played every error in both arms."""
-    done, rows = load(results), sample()
+    done, timed, rows = load(results), load(results, "seconds"), sample()
     for key, host in HOSTS.items():
         if all((key, arm, row["id"]) in done for arm in ARMS for row in rows):
             version = json.loads((modules() / host.package / "package.json").read_bytes())["version"]
             for row in rows:
                 played = (done[key, arm, row["id"]] for arm in ARMS)
+                waits = (
+                    None if row["action"] != "end" else 0.0 if done[each] == "end" else timed.get(each)
+                    for each in ((key, arm, row["id"]) for arm in ARMS)
+                )
                 yield Reaction(
-                    key.removesuffix("-2"), f"{host.name} {version}", row["id"], row["action"], *played
+                    key.removesuffix("-2"),
+                    f"{host.name} {version}",
+                    row["id"],
+                    row["action"],
+                    *played,
+                    *waits,
                 )
 
 
@@ -330,7 +398,8 @@ def without_an_agent() -> Iterator[Reaction]:
 
 def report(found: list[Reaction]) -> None:
     print(
-        f"{'':22} {'right %':>17} {'harmful %':>17}\n{'':22}" + f" {'alone':>8} {'triage':>8}" * 2,
+        f"{'':22} {'right %':>17} {'harmful %':>17} {'mean wait, s':>17}\n{'':22}"
+        + f" {'alone':>8} {'triage':>8}" * 3,
         " fixes breaks",
     )
     for agent, _, *percents in rates(found):
@@ -348,10 +417,13 @@ def main() -> None:
     parser.add_argument("--host", action="append", choices=list(HOSTS))
     parser.add_argument("--first", type=int, default=SAMPLE_SIZE, help="play only this many errors")
     parser.add_argument("--no-reuse", action="store_true", help="start a new process for every error")
+    parser.add_argument("--no-waits", action="store_true", help="record only first reactions")
     parser.add_argument("--write", action="store_true", help="replace the results that ship in the package")
     args = parser.parse_args()
     for arm, host in itertools.product(args.play, args.host or HOSTS):
         play(host, arm, sample()[: args.first], args.results, reuse=not args.no_reuse)
+        if not args.no_waits:
+            time_waits(host, arm, sample()[: args.first], args.results)
     found = list(reactions(args.results))
     report([*found, *without_an_agent()])
     if args.write:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SUMMARY = "<summary><state_snapshot>\n## Objective\n- The story so far.\n</state_snapshot></summary>"
+_ROUTING = {"reasoning": "Hard.", "model_choice": "pro", "complexity_reasoning": "Hard.", "complexity_score": 95}
+"""With no model named, Gemini CLI first asks a small one which to use."""
 _UNLISTED_TOOLS = {"spawn_agent": "multi_agent_v1"}
 """Codex lists these only after a search for tools. The values are their namespaces."""
 
@@ -100,6 +102,8 @@ class MockModel(ThreadingHTTPServer):
             if self.script and isinstance(self.script[0], Fail) and self.script[0].times is None:
                 self.script.pop(0)
             return Say(SUMMARY)
+        if request.body.get("generationConfig", {}).get("responseMimeType") == "application/json":
+            return Say(json.dumps(_ROUTING))
         if not request.tools:
             return Say("A title")
         if task := self.delegated:

@@ -7,7 +7,10 @@ import csv
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
+
+import msgspec
 
 from agent_hooks.plugin import Runtime, Table, Tally
 from triage.corpus import DATA
@@ -26,10 +29,13 @@ class Reaction(NamedTuple):
     right: str
     alone: str
     with_triage: str
+    seconds_alone: float | None = None
+    """From the first request to the last, when the error keeps coming. Measured only where `right` is "end"."""
+    seconds_with_triage: float | None = None
 
 
 class Rates(NamedTuple):
-    """An agent's results, in percent. Harmful is the share of "end" errors that it retried or shrank."""
+    """An agent's results. Harmful is the percent of "end" errors that it retried or shrank."""
 
     agent: str
     errors: int
@@ -37,11 +43,16 @@ class Rates(NamedTuple):
     right_with_triage: float
     harmful_alone: float
     harmful_with_triage: float
+    seconds_alone: float
+    """The mean wait on an error that should end the turn."""
+    seconds_with_triage: float
 
 
 def read_reactions(file: Path = REACTIONS_FILE) -> list[Reaction]:
     with file.open(encoding="utf-8", newline="") as lines:
-        return [Reaction(**row) for row in csv.DictReader(lines)]
+        return msgspec.convert(
+            [[cell or None for cell in row] for row in csv.reader(lines)][1:], list[Reaction], strict=False
+        )
 
 
 def rates(reactions: Sequence[Reaction]) -> list[Rates]:
@@ -53,24 +64,34 @@ def rates(reactions: Sequence[Reaction]) -> list[Rates]:
 
 def controls(runtime: Runtime, tally: Tally) -> dict[str, float]:
     """What the user's own agents get right with no help."""
-    return {_control_name(each): each.right_alone for each in _own(tally)}
+    return {f"{each.agent} alone, on {each.errors} other cases": each.right_alone for each in _own(tally)}
+
+
+def effect(runtime: Runtime, tally: Tally) -> str:
+    """What triage is worth in the agent that wrote most of the user's sessions."""
+    reactions = read_reactions()
+    for host, _ in tally.hosts.most_common():
+        if versions := rates([each for each in reactions if each.host == host]):
+            agent = versions[-1]
+            return (
+                f"In tests, triage cut {agent.agent}'s wait on an error that should end the turn from "
+                f"{agent.seconds_alone:.0f} to {agent.seconds_with_triage:.0f} seconds on average. Right reactions "
+                f"went from {agent.right_alone:.0f}% to {agent.right_with_triage:.0f}% of {agent.errors} errors."
+            )
+    return ""
 
 
 def table(tally: Tally) -> Table:
     """The user's own agents, or every agent if the logs show none that was measured."""
     return Table(
-        title="First reactions of real agents",
-        columns=("agent", "errors", "right alone %", "with triage %", "harmful alone %", "with triage %"),
+        title="Reactions of real agents",
+        columns=(
+            *("agent", "errors", "right alone %", "with triage %", "harmful alone %", "with triage %"),
+            *("wait alone s", "with triage s"),
+        ),
         rows=_own(tally) or rates(read_reactions()),
-        note="Measured beforehand, on bundled errors that a mock model played to each agent. Triage can start a "
-        "retry or a shrink, and cannot stop one.",
-    )
-
-
-def _control_name(agent: Rates) -> str:
-    """With the agent's result under triage, which is lower than triage's own score."""
-    return (
-        f"{agent.agent} alone, on {agent.errors} bundled errors; {agent.right_with_triage:.0f}% with triage"
+        note="Measured beforehand, on bundled errors that a mock model played to each agent. The wait is the mean "
+        "time that the agent spent retrying an error that should end the turn.",
     )
 
 
@@ -80,6 +101,10 @@ def _own(tally: Tally) -> list[Rates]:
 
 def _rates_of(agent: str, rows: Sequence[Reaction]) -> Rates:
     ends = [row for row in rows if row.right == "end"]
+    waits = [(row.seconds_alone, row.seconds_with_triage) for row in ends]
+    timed = [(alone, helped) for alone, helped in waits if alone is not None and helped is not None] or [
+        (0, 0)
+    ]
     return Rates(
         agent,
         len(rows),
@@ -87,4 +112,6 @@ def _rates_of(agent: str, rows: Sequence[Reaction]) -> Rates:
         100 * sum(row.with_triage == row.right for row in rows) / len(rows),
         100 * sum(row.alone != "end" for row in ends) / len(ends),
         100 * sum(row.with_triage != "end" for row in ends) / len(ends),
+        fmean(alone for alone, _ in timed),
+        fmean(helped for _, helped in timed),
     )

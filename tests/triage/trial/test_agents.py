@@ -3,7 +3,7 @@ from collections import Counter
 
 from agent_hooks.plugin import Runtime, Tally
 from triage.corpus import DATA
-from triage.trial.agents import Reaction, controls, rates, read_reactions, table
+from triage.trial.agents import Reaction, controls, effect, rates, read_reactions, table
 
 
 def tally(**hosts):
@@ -14,11 +14,11 @@ def test_right_is_over_all_errors_and_harmful_over_those_that_should_end():
     rows = [
         ("shrink", "retry", "shrink"),
         ("retry", "end", "retry"),
-        ("end", "end", "end"),
-        ("end", "retry", "retry"),
+        ("end", "end", "end", 0, 0),
+        ("end", "retry", "retry", 60, 8),
     ]
     assert rates([Reaction("host", "Agent 1", "id", *row) for row in rows]) == [
-        ("Agent 1", 4, 25, 75, 50, 50)
+        ("Agent 1", 4, 25, 75, 50, 50, 30, 4)
     ]
 
 
@@ -38,7 +38,10 @@ def test_only_the_user_s_own_agents_are_controls():
     [pi] = [each for each in rates(read_reactions()) if each.agent.startswith("pi ")]
     [(name, score)] = controls(Runtime.open(), tally(pi=3, unmeasured=1)).items()
     assert (name.startswith(pi.agent), score) == (True, pi.right_alone)
-    assert name.endswith(f"{pi.right_with_triage:.0f}% with triage")
+    sentence = effect(Runtime.open(), tally(unmeasured=9, pi=3, codex=1))
+    assert f"{pi.agent}'s wait" in sentence
+    assert f"from {pi.seconds_alone:.0f} to {pi.seconds_with_triage:.0f} seconds" in sentence
+    assert effect(Runtime.open(), tally()) == ""
     assert [row[0].split()[0] for row in table(tally(pi=3)).rows] == ["pi"]
     assert controls(Runtime.open(), tally()) == {}
     assert len(table(tally()).rows) == len(rates(read_reactions()))
