@@ -8,7 +8,7 @@ from agent_hooks.plugin import JUDGE, Bar, Hook, Setting, Trial, hookimpl, lazy
 if TYPE_CHECKING:
     import typer
 
-_CASE = "A failed model call whose right action is known: was it sent to that one of retry, shrink and end?"
+_CASE = "A failed model call whose right action is known. Did it get that action: retry, shrink or end?"
 _ACTS = (
     "in a Python loop, in pi and opencode once installed, and in Claude Code, Codex, Gemini CLI and Copilot CLI "
     "only behind `agent-hooks run` or `gateway`"
@@ -19,7 +19,7 @@ _ACTS = (
 def hooks() -> Sequence[Hook]:
     patterns = Hook(
         name="triage",
-        summary="Decides whether a failed model call is retried, shrunk or ends the turn.",
+        summary="Retries a failed model call, shrinks it, or ends a hopeless turn at once.",
         trial=Trial(
             case=_CASE,
             baseline="status code alone",
@@ -29,8 +29,13 @@ def hooks() -> Sequence[Hook]:
             known_controls=lazy("triage.trial.agents:controls"),
         ),
         settings=(
-            Setting("patterns", [], "Your own: name, kind and match, a regular expression.", user_only=True),
-            Setting("phrases", [], "Your own or the team's: name, kind and text, a plain phrase."),
+            Setting(
+                "patterns",
+                [],
+                "Your own patterns. Each has a name, a kind and a regular expression, `match`.",
+                user_only=True,
+            ),
+            Setting("phrases", [], "Plain phrases to match. Each has a name, a kind and a `text`."),
         ),
         acts=_ACTS,
         user_wide=True,

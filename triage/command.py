@@ -1,4 +1,4 @@
-"""`agent-hooks triage`: decide on errors that the user gives. It needs no receipt, and writes no journal."""
+"""`agent-hooks triage`: decide on errors that the user gives. It works while the hook is off, and logs nothing."""
 
 from typing import Annotated
 

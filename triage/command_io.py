@@ -14,7 +14,7 @@ from triage.classifier.classifier import classifier_for
 from triage.rule.rule import CLASSIFIER, decide
 
 MAX_CHARS = 16_000_000
-"""The most that one error may have on standard input. No more than that is read."""
+"""The longest error that is read from standard input."""
 
 Decider = Callable[[Failure], Decision]
 
@@ -75,7 +75,7 @@ def _failure(row: object, default_status: int | None) -> Failure:
 
 
 def _status(value: object) -> int | None:
-    """Tables export a column with gaps as 429.0 and NaN, or as text."""
+    """Accepts 429.0, NaN and text, which is how tables export a column of numbers with gaps."""
     text = str(value).strip().removesuffix(".0")
     if value is None or text in ("", "nan"):
         return None
@@ -85,7 +85,7 @@ def _status(value: object) -> int | None:
 
 
 def _stdin() -> io.TextIOWrapper:
-    """Windows shells pipe UTF-16 or put a BOM first. A stray byte in an error's text is no reason to refuse it."""
+    """Standard input as text. Windows shells pipe UTF-16 or add a BOM. Invalid bytes are replaced."""
     stream = sys.stdin.buffer
     assert isinstance(stream, io.BufferedReader)
     return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="replace")

@@ -14,7 +14,7 @@ class Labelled(NamedTuple):
     failure: Failure
     kind: str
     family: str
-    """Real errors of nearly the same wording share one. Model-written ones have none."""
+    """A name shared by real errors with nearly the same wording. It is "" for a model-written one."""
 
     @property
     def action(self) -> Action:

@@ -16,7 +16,7 @@ from triage.rule.parsing import plain_text
 
 FORMAT = 1
 FILE_BYTES = 1_000_000
-"""A full file replaces the one before it, so the journal holds at most twice this."""
+"""A full file is renamed over the previous one, so the journal holds at most twice this."""
 _KEPT_HEADERS = ("retry-after", "retry-after-ms")
 _FIELD_CHARS = 100
 
@@ -37,7 +37,7 @@ class JournalLine(NamedTuple):
 
 
 def write(state_dir: Path, failure: Failure, decision: Decision, succeeded: bool | None = None) -> None:
-    """Append a line. Each stands alone, so any process may report an outcome, and none needs a lock."""
+    """Append a line. No line depends on another, so any process may write one without a lock."""
     line = {
         "format": FORMAT,
         "time": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -1,4 +1,4 @@
-"""Triage inside an agent, where a fault in the classifier or the journal must not lose the decision."""
+"""Triage inside an agent. If the classifier or the journal fails, the agent still gets a decision."""
 
 from collections.abc import Iterator
 from functools import partial

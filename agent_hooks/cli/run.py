@@ -1,4 +1,4 @@
-"""The commands that put the gateway before a model: `run` and `gateway`."""
+"""The commands that start the gateway: `run` and `gateway`."""
 
 import os
 import sys
@@ -19,7 +19,7 @@ from agent_hooks.hosts import find_host
 ForceOption = Annotated[
     bool,
     typer.Option(
-        "--force-gateway", help="Use the gateway even if the agent then misses an organisation's policy."
+        "--force-gateway", help="Use the gateway despite an organisation's policy or a client certificate."
     ),
 ]
 

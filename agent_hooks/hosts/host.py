@@ -41,7 +41,7 @@ class Route(NamedTuple):
     drawback: str = ""
     """What the agent loses behind a gateway."""
     objection: str = ""
-    """Why that loss matters on this machine, so that the gateway is used only if the user insists."""
+    """Why that loss matters on this machine. If this is set, the gateway needs `--force-gateway`."""
 
 
 class NoRoute(Exception):
@@ -65,10 +65,10 @@ class Host(NamedTuple):
     tested: tuple[str, ...] = ()
     """The versions that `tests/agents` runs."""
     cap: int = 200_000
-    """The most context that is known to reach the model whole, as `measure` counts it."""
+    """The longest context, by `measure`, that is known to reach the model uncut."""
     measure: Callable[[str], int] = utf16_units
     route: Callable[[list[str]], Route] | None = None
-    """The route for the agent's arguments. Only hosts with no hook on a failed call need it."""
+    """Finds the route, given the agent's arguments. Only hosts with no hook for failed calls have it."""
     after_run: Callable[[Path], None] = lambda folder: None
     """Undoes what the route's `launch` did outside the run's folder."""
     recover: "Callable[[Recovery, Mapping[str, Any]], dict[str, Any]] | None" = None

@@ -188,14 +188,14 @@ class Hooks:
         return []
 
     def _for_session(self, session: str, offer: str = "") -> "Hooks":
-        """`for_session`, for a caller that may serve only one offer, as the gateway serves only `decide`."""
+        """Like `for_session`. A caller that serves only one kind of hook names it, as the gateway does `decide`."""
         with _guarded("gate"):
             record = UsageRecord(self.gate.repo, session)
             return self._in_session(record, assign(self.gate, record, "", offer=offer))
         return self
 
     def _in_session(self, record: UsageRecord, held_out: frozenset[str]) -> "Hooks":
-        """A copy that shares all that this one has loaded."""
+        """A copy for one session, which shares the loaded plugins and judges."""
         hooks = copy(self)
         hooks._record, hooks._held_out, hooks._contexts = record, held_out, Contexts()
         return hooks

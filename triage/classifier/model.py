@@ -17,9 +17,8 @@ ACTION_OF_KIND: Floats = np.array(
     [[float(kind.action == each) for each in ACTIONS] for kind in KINDS.values()]
 )
 
-# The weights know nothing of the patterns, whose "end" is evidence too. On tune rows that they had not yet been
-# fitted to, an "end" from a pattern was wrong 6 times in 97, where 56% of all errors are not "end".
-# This is the ratio of those odds.
+# How much less likely a retry or a shrink is once a pattern has said "end", as a ratio of odds. On tune rows that
+# the patterns had not been fitted to, that "end" was wrong 6 times in 97, while 56% of all errors are not "end".
 PATTERN_ODDS = 0.05
 # Patterns of these stages exist because the words mislead, and words are all that the weights see.
 _FINAL_STAGES = ("lookalike", "code")
@@ -33,7 +32,7 @@ def classify_locally(parsed: ParsedError, decided: Decision) -> Decision | None:
 
 
 def opinion(by_kind: Floats, decided: Decision) -> Decision | None:
-    """The likeliest action, with its probability as the confidence. None if a pattern already said as much."""
+    """The likeliest action, with its probability as the confidence. None if a pattern already chose it."""
     if decided.decided_by == "pattern":
         by_kind = by_kind * (ACTION_OF_KIND @ [1 if action == "end" else PATTERN_ODDS for action in ACTIONS])
     by_action = by_kind @ ACTION_OF_KIND / by_kind.sum()

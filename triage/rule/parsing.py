@@ -1,4 +1,4 @@
-"""Parsing an error's text: its structure first, then its prose. Time is linear in its length."""
+"""Cleaning up an error's text, and finding its status and codes. This takes time linear in its length."""
 
 import html
 import re
@@ -63,7 +63,7 @@ class ParsedError:
     status: int | None
     """The HTTP status, or else the first that the text names."""
     statuses: frozenset[int]
-    """That one, and any that a gateway passed on from upstream."""
+    """That status, and any others that the text quotes from an upstream server."""
 
 
 def parse(failure: Failure) -> ParsedError:
@@ -101,7 +101,7 @@ def as_words(text: str) -> str:
 
 
 def without_ids(text: str) -> str:
-    """The text without what differs each time that the same error occurs."""
+    """The text without request ids and timestamps, which differ each time."""
     return _IDS.sub(lambda match: f"{match[1] or ''}<id>", text)
 
 

@@ -71,7 +71,7 @@ _LOOSE_PHRASE = re.compile(
     r"\b(?:again|retry|wait\w{0,3}|resets?|come back)\b"
     rf"(?:(?!\b(?:or|and|if|unless|last|past|per|every|since|has|have)\b)[a-z :(]){{1,30}}{_SPAN}(?! ?ago)"
 )
-"""Any few words between the advice and a duration. It is tried last, since it is the least sure."""
+"""Allows any few words between "retry" and a duration. It is the least reliable, so it is tried last."""
 _MOMENT = re.compile(
     rf"(?:(?:{_RESUMES}) (?:at|after|on|time)|until|limit reset):? ?"
     r"(?:(?P<date>\d{4}-\d\d-\d\d[t ]\d\d:\d\d(?::\d\d)?)(?:\.\d{1,9})?(?P<zone>z|[+-]\d\d:\d\d| utc)"

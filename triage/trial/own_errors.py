@@ -25,7 +25,7 @@ _SHARED_WORDS = 0.6
 
 
 def from_journal(entries: Sequence[JournalLine | None]) -> Iterator[ResolvedError | Skip]:
-    """Each wording once, so that one long outage cannot outweigh all else."""
+    """Yields each wording once, so that one long outage does not dominate the score."""
     seen = set()
     decisions = resolved = 0
     for entry in entries:
@@ -43,7 +43,7 @@ def from_journal(entries: Sequence[JournalLine | None]) -> Iterator[ResolvedErro
 
 
 def from_session(session: Session, journal: Sequence[JournalLine | None]) -> Iterator[ResolvedError | Skip]:
-    """Each wording once a session, unless the journal has it from the same turn."""
+    """Yields each wording once a session, and skips those that the journal has from the same turn."""
     resolved = [entry for entry in journal if entry and entry.action_that_worked]
     seen = set()
     for number, turn in enumerate(session.turns):
@@ -72,5 +72,5 @@ def _journalled(
 
 
 def _words(message: str) -> frozenset[str]:
-    """Without ids and numbers, which differ each time."""
+    """The words of an error, without ids and numbers, which differ each time."""
     return frozenset(re.findall(r"[^\W\d_]+", without_ids(mask_secrets(plain_text(message))).lower()))

@@ -1,4 +1,4 @@
-"""Reading an error response's body, within limits of size and time, so that it can still pass on as it came."""
+"""Reading an error's body within limits of size and time, while keeping the raw bytes to forward."""
 
 import asyncio
 import zlib
@@ -62,7 +62,7 @@ class ErrorBody:
 
 
 def _decompressed(raw: bytes, encoding: str) -> bytes | None:
-    """At most one byte more than the limit."""
+    """Decompresses at most one byte more than the limit, so that the caller can tell that it was exceeded."""
     try:
         match encoding.lower():
             case "identity" | "":

@@ -35,7 +35,7 @@ def is_loopback(upstream: SplitResult) -> bool:
 
 
 def listen(port: int, upstream: SplitResult) -> socket.socket:
-    """A socket that queues callers from now on, even before the gateway has started. Port 0 takes a free one."""
+    """A listening socket, on which clients can wait until the gateway has started. Port 0 takes a free one."""
     if is_loopback(upstream) and upstream.port == port:
         raise InputError(f"the upstream is the gateway itself, on port {port}")
     try:
