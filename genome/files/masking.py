@@ -26,7 +26,7 @@ from replay_corpus.base.secrets.config_values import (
 from replay_corpus.base.secrets.named import named_values
 
 _TEMPLATE_ENDING = re.compile(
-    r"(?<=.)\.(?:j2|jinja2?|erb|tmpl|tpl|template|example|sample|dist|local|bak|in)$"
+    r"(?<=.)\.(?:j2|jinja2?|erb|tmpl|tpl|template|example|sample|dist|local|bak|backup|old|orig|in)$"
 )
 _TRANSLATIONS = re.compile(
     r"(?:^|/)(?:locales?|i18n|l10n|lang|messages|translations)/|/strings\.xml$|\.(?:po|arb|resx)$"
@@ -37,7 +37,7 @@ _SCRIPT = re.compile(
 _CONFIG_PROGRAM = re.compile(
     r"(?:^|/)(?:config|settings)/(?:(?:environments|initializers)/)?[^/]+\.(?:py|rb|php|exs|[cm]?js)$"
     r"|(?:^|[/._-])(?:config|configuration|conf|settings|secrets|credentials|environment)(?:[._](?:local|dev|prod|production|inc))?"
-    r"\.(?:py|rb|php|exs|lua|[cm]?[jt]s)$|\.(?:tf|bicep|nix|gradle|gradle\.kts)$|(?:^|/)(?:jenkins|vagrant|rake|gem|fast)file$"
+    r"\.(?:py|rb|php|exs|lua|[cm]?[jt]s)$|\.(?:tf|bicep|nix|pkl|cue|jsonnet|gradle|gradle\.kts)$|(?:^|/)(?:jenkins|vagrant|rake|gem|fast)file$"
 )
 _VARIABLE_START = re.compile(r"\$\{[\w.-]++:\Z")
 _WORDS = re.compile(r"\S(?:[^\r\n]*\S)?")

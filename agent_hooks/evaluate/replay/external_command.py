@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from replay_corpus.base.deadline import Deadline
 
@@ -67,7 +67,7 @@ def run_command(
 @contextlib.contextmanager
 def _started(
     command: str, folder: Path, environment: Mapping[str, str], *files: IO[bytes]
-) -> Iterator["subprocess.Popen[bytes]"]:
+) -> Iterator["subprocess.Popen[Any]"]:
     """Start the command with these files as its three streams. On leaving, end it and all that it started."""
     stdin, stdout, stderr = files
     start = partial(subprocess.Popen, cwd=folder, env=environment, stdin=stdin, stdout=stdout, stderr=stderr)

@@ -39,11 +39,11 @@ MIXED = re.compile(r"\d[A-Za-z][^\s\d\"'`]{0,30}+\d")
 _REFERENCE = re.compile(
     r"\$[{(]|\$\d$|\$[A-Z_][A-Z\d_]*+$|\$[a-z_]++$|[#%]\{|\{[{%]|\{[\w.:]*+\}$|<%|%\(\w++\)s|%[\w().:]++%$|@[\w.]++@$|<[^<>]*+>$"
     r"|(?i:true|false|yes|no|on|off|null|none|nil|~|read|write|inherit|string|required|optional)$"
-    r"|[\^~>=<]{1,2} ?\d++(?:\.[\dx*]++)*+(?:$|[-, ])|\d++\.\d++\.\d++$|workspace:|\*++$|\.\.\.$"
+    r"|[\^~>=<]{1,2} ?\d++(?:\.[\dx*]++)*+(?:$|[-, ])|\d++\.\d++\.\d++$|workspace:|\.{1,2}/|/run/secrets/|\*++$|\.\.\.$"
 )
 _PATH_OR_HASH = re.compile(r"sha\d++[-:]|.*/$|\.{0,2}/|https?://|[\w.-]++/[\w./-]*\.[a-z]{2,5}$")
 _DEFAULT = re.compile(
-    r"""\$\{(?P<name>[\w.-]{1,100}+):(?![?+])[-=]?(?P<value>[^\n${}]{1,200}+)\}"""
+    r"""\$\{(?P<name>[\w.-]{1,100}+):(?![?+])[-=]?+(?P<value>[^\n${}]{1,200}+)\}"""
     r"""|ENV\.fetch\(["'](?P<fetched>\w{1,100}+)["']\) ?\{ ?["'](?P<block>[^\n"']{1,200}+)"""
 )
 _QUOTED = re.compile(
@@ -102,7 +102,7 @@ def looks_generated(value: str) -> bool:
 
 
 def is_literal(value: str) -> bool:
-    """False for an empty value, a switch, a version, a placeholder and a reference to a variable."""
+    """False for an empty value, a switch, a version, a relative path, a placeholder and a reference to a variable."""
     return bool(value.strip()) and not _REFERENCE.match(value.strip())
 
 

@@ -87,6 +87,8 @@ ORDINARY = [
         "password:\n  type: string\n  minLength: 8\nmax_tokens: 100\ntoken_url: https://example.com/v1a2\n",
     ),
     ("package.json", '{"dependencies": {"jsonwebtoken": "^9.0.0"}, "password": ""}'),
+    ("package.json", '{"exports": {"./token": {"default": "./src/token.ts"}}}'),
+    ("check.sh", '[ -n "${API_KEY:-}" ] || exit 1\n'),
     ("locales/en.json", '{"password": "Your password"}'),
 ]
 
