@@ -3,9 +3,19 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from evidence.api import ask
-    from evidence.values import Citation, Judge, Judgment, NotSearched, Observation, Packet, Suggestion
+    from evidence.values import Citation, Judge, Judgment, Match, NotSearched, Observation, Packet, Suggestion
 
-__all__ = ["Citation", "Judge", "Judgment", "NotSearched", "Observation", "Packet", "Suggestion", "ask"]
+__all__ = [
+    "Citation",
+    "Judge",
+    "Judgment",
+    "Match",
+    "NotSearched",
+    "Observation",
+    "Packet",
+    "Suggestion",
+    "ask",
+]
 
 
 def __getattr__(name: str) -> object:

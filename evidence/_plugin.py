@@ -19,39 +19,34 @@ _SETTINGS = (
     ),
 )
 # The tool's definition and the guidance are paid for on every model call, and the trial counts both.
-_DESCRIPTION = (
-    "Search this repository's code: whole functions with line numbers, in place of a grep and the reads after it, "
-    "then an index of more to `open`."
-)
+_DESCRIPTION = "Search this repository: every match, as grep gives, and the likeliest functions whole."
 _ARGUMENTS = {
-    "question": {"type": "string", "description": "Plain words, or one identifier"},
-    "grep": {"type": "string", "description": "Regex to favour"},
-    "path": {
-        "type": "array",
-        "items": {"type": "string"},
-        "description": "Files, folders or globs to favour",
-    },
+    "question": {"type": "string"},
+    "grep": {"type": "string", "description": "Regex; (?i) ignores case"},
+    "context": {"type": "integer"},
+    "path": {"type": "array", "items": {"type": "string"}, "description": "Folders, files, globs, !globs"},
     "open": {
         "type": "array",
         "items": {"type": "string"},
-        "description": "Get only these: path:name:line from the index, path:line, a name, or a file's outline",
+        "description": "path:line, a name, or a file to outline",
     },
     "max_bytes": {"type": "integer"},
 }
 GUIDANCE = (
-    "If you have the `lecter` tool, call it to find or understand code, before you grep and read.\n"
-    "Give it a `question`, plus `grep` and `path` if you know them.\n"
-    "`open` what is missing from its index. Use plain grep to list every match."
+    "If you have the `lecter` tool, use it in place of grep and rg, not beside them: it lists or counts every match.\n"
+    "Add a `question` to get the right functions, and `open` others."
 )
 
 
 @hookimpl
 def hooks() -> Sequence[Hook]:
     trial = Trial(
-        case="A search run, asked as its first search was: right if the packet holds half of a range that the run "
-        "ended on, in a file not yet edited. Or a typed prompt of 40 characters or more: right if the packet's first "
-        "8 files hold a file, not opened before, that the turn edited or, if it edited none, read.",
-        baseline="BM25 in the same byte budget",
+        case="A search run or a prompt. For a run of searches and reads, Lecter gets the first search, and is right if "
+        "it shows half of the lines that the agent read last, in a file not yet edited. For a typed prompt of 40 "
+        "characters or more, it is right if one of its first 8 files is a new one that the turn edited or, if it "
+        "edited none, read.",
+        baseline="the agent's own search, or BM25 for a prompt",
+        revision=2,
         score_session=lazy("evidence.trials.sessions:score_session"),
         score_search=lazy("evidence.trials.sessions:score_search"),
         text_at=lambda runtime, event, commit: GUIDANCE,

@@ -20,6 +20,7 @@ def ask(
     *,
     path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None = None,
     grep: str | None = None,
+    context: int | None = None,
     open: str | Iterable[str] | None = None,
     at: str | None = None,
     judge: Judge | str | None = None,
@@ -30,14 +31,15 @@ def ask(
 ) -> Packet:
     """The source that answers a question. The arguments are those of `agent-hooks ask`.
 
-    `path` and `grep` favour some files and the matches of a regular expression. `open` takes the `reference` of
-    each of an earlier packet's `more` that you want, or `path:line`, a name or a file, and returns only those.
+    `grep` lists the lines that match a regular expression, and `context` cites that many lines around each.
+    `path` limits the pattern to some files, and favours them for a question. `open` returns only what it names:
+    the `reference` of an entry in an earlier packet's `more`, or `path:line`, a name or a file.
     `judge` is your own, or a name such as `jev`. Each of `candidates` is like `app.py:10-42`, or a mapping
     with `path`, `start_line` and `end_line`. Raises `agent_hooks.InputError` for bad input.
     """
     name, own = (judge, None) if isinstance(judge, str) else (None, judge)
     runtime = Runtime.open(repo, {"evidence": {"max_bytes": max_bytes, "judge": name}})
-    request = make_request(question, path, grep, open, max_bytes)
+    request = make_request(question, path, grep, open, max_bytes, context)
     places = None if candidates is None else as_places(candidates)
     made = ask_once(runtime, request, NO_TIME_LIMITS if wait else BY_HAND, at=at, places=places, judge=own)
     if trace is not None:

@@ -10,8 +10,16 @@ from agent_hooks import InputError
 from agent_hooks.judge import JudgeError
 from agent_hooks.plugin import Runtime
 from evidence.answer.masking import with_masks
+from evidence.answer.matches import context_chunks, missing_context, with_matches
 from evidence.answer.operation import Operation
-from evidence.answer.sizes import open_budgets, search_budgets
+from evidence.answer.sizes import (
+    best_count,
+    list_chars,
+    open_budgets,
+    search_budgets,
+    source_bytes,
+    text_bytes,
+)
 from evidence.answer.storage import MAX_SHOWN_BYTES, SnapshotStorage, found_again
 from evidence.answer.text import as_text
 from evidence.discovery import Findings
@@ -25,6 +33,7 @@ from evidence.lookup.definitions import Definitions
 from evidence.lookup.focus import Focus, find_focus
 from evidence.lookup.given_candidates import Place
 from evidence.lookup.invalid_bytes import encoding_notes
+from evidence.lookup.long_functions import with_room_for
 from evidence.lookup.not_searched import not_searched
 from evidence.lookup.open_request import Opening
 from evidence.lookup.related import Related
@@ -86,6 +95,7 @@ class Lecter:
 
     def focus(self, request: Request) -> Focus:
         """What the request's paths, pattern and identifier stand for. The trial's control asks for it again."""
+        request = structs.replace(request, context=0)
         if not (last := self._last_focus) or last[0] != request:
             deadline = Deadline(_PATIENT_GREP_SECONDS if self._limits == NO_TIME_LIMITS else _GREP_SECONDS)
             focus = find_focus(request, self._scope, self.discovery.corpus, self._definitions, deadline)
@@ -94,13 +104,27 @@ class Lecter:
 
     def discover(self, request: Request, recent: RecentWork | None = None) -> Findings:
         corpus = self.discovery.corpus
-        return self.discovery.find(
+        findings = self.discovery.find(
             request.question,
             self.focus(request),
             self.settings["candidates"] + _CANDIDATES_FOR_INDEX,
             recent or RecentWork(corpus, self.commits, self.snapshot.uncommitted),
             Deadline(self._limits.embedding),
         )
+        if request.context:
+            limit = self.settings["candidates"]
+            around = context_chunks(findings.focus.matches, findings.matched_files, request.context, limit)
+            return findings._replace(
+                found=[*around, *findings.found], citable=[*around, *findings.citable], context=len(around)
+            )
+        if findings.function is None:
+            return findings
+        room = min(max_bytes := source_bytes(self.settings, request), text_bytes(max_bytes))
+        best = best_count(request, findings.focus)
+        citable = with_room_for(
+            findings.citable, findings.function, self._definitions, best=best, max_bytes=room
+        )
+        return findings._replace(citable=citable)
 
     def budgets(self, request: Request, findings: Findings) -> Budgets:
         return search_budgets(self.settings, request, findings, supplied=self.discovery.supplied)
@@ -110,36 +134,49 @@ class Lecter:
 
         With no bytes for the index, the packet names nothing that it does not cite.
         """
-        shown = min(judge.max_shown, MAX_SHOWN_BYTES) if isinstance(judge, HostedRanker) else MAX_SHOWN_BYTES
-        storage = SnapshotStorage(self.snapshot, findings.found[: budgets.candidates], shown)
-        suggest = Related(self._scope, self.discovery.corpus).further([*findings.matching, *findings.found])
-        notes = [*self._index.notes(findings.unembedded), *map(Note, findings.focus.notes)]
+        suggest = Related(self._scope, self.discovery.corpus).further([*findings.promised, *findings.further])
+        notes = [*self._index.notes(findings.unembedded), *findings.focus.notes]
         if request.grep:  # the model would have changed nothing
             notes = [note for note in notes if note.kind != "no model"]
         packet = None
         if judge:
+            shown = (
+                min(judge.max_shown, MAX_SHOWN_BYTES) if isinstance(judge, HostedRanker) else MAX_SHOWN_BYTES
+            )
+            storage = SnapshotStorage(self.snapshot, findings.found[: budgets.candidates], shown)
             operation = Operation(request.question, budgets, storage, suggest)
             try:
                 packet = operation.run_judged(storage.candidates, judge)
             except JudgeError as error:
                 notes.append(Note(f"The judge {judge.name} failed ({error}), so the local ranking answered."))
         mode: Mode = "judged" if packet else "ranked"
+        confidence, matches = findings.assessment.confidence, findings.focus.matches
         if not packet:
+            storage = SnapshotStorage(self.snapshot, findings.citable[: budgets.candidates])
+            candidates = [
+                structs.replace(each, comes_last=each.reference.path in findings.last_files)
+                for each in storage.candidates
+            ]
             operation = Operation(request.question, budgets, storage, suggest)
-            packet = operation.run_ranked(storage.candidates, findings.assessment.confidence)
+            packet = operation.run_ranked(candidates, confidence, has_matches=bool(matches.files))
+        if request.grep:
+            room = list_chars(request, findings.focus)
+            packet = with_matches(
+                packet, matches, findings.matched_files, self._scope, self.discovery.corpus, room
+            )
+        if request.context:
+            notes += missing_context(
+                packet, sum(n < findings.context for n in operation.steps[-1].candidates)
+            )
         is_whole = self.snapshot.complete and len(self.discovery.corpus.entries) == len(self._scope.keys)
         packet = structs.replace(
-            packet,
+            with_masks(packet, storage),
             search=findings.search,
-            notes=(
-                *map(self._word, notes),
-                *findings.focus.unshown_matches(self.discovery.corpus, [*packet.citations, *packet.more]),
-            ),
-            not_searched=self._not_searched(request) if budgets.index_bytes else (),
+            notes=tuple(map(self._word, notes)),
+            not_searched=self._not_searched(request, findings.focus) if budgets.index_bytes else (),
             missing_words=findings.assessment.missing_words if is_whole else (),
         )
-        packet = with_masks(packet, storage)
-        return self._trace(request, operation, packet, mode=mode, confidence=findings.assessment.confidence)
+        return self._trace(request, operation, packet, mode=mode, confidence=confidence)
 
     def _open(self, request: Request) -> Trace:
         budgets = open_budgets(self.settings, request)
@@ -162,7 +199,7 @@ class Lecter:
             if again := found_again(self.snapshot, recorded.candidates, self._scope.is_secret):
                 assessment = findings.assessment._replace(confidence=recorded.confidence)
                 findings = findings._replace(
-                    found=[*again, *findings.found[len(again) :]], assessment=assessment
+                    found=[*again, *findings.found[len(again) :]], citable=again, assessment=assessment
                 )
             elif recorded.candidates and recorded.mode != "judged":
                 raise InputError("the source has changed since the trace was recorded")
@@ -172,9 +209,13 @@ class Lecter:
         trace = self.answer(request, findings, judge if recorded.mode == "judged" else None, budgets)
         return structs.replace(trace, packet=structs.replace(trace.packet, judge=judge.name))
 
-    def _not_searched(self, request: Request) -> tuple[NotSearched, ...]:
+    def _not_searched(self, request: Request, focus: Focus) -> tuple[NotSearched, ...]:
         if self.discovery.supplied:
             return ()
+        if request.grep:
+            return tuple(
+                NotSearched(path=path, reason=reason) for path, reason in focus.matches.unread.items()
+            )
         deadline = Deadline(self._limits.embedding)
         found = not_searched(self._scope, self.discovery.corpus, request.words, deadline)
         return tuple(NotSearched(path=path, reason=reason) for path, reason in found)
@@ -189,6 +230,7 @@ class Lecter:
             folder=self.snapshot.repo.folder,
             paths=request.paths,
             grep=request.grep,
+            context=request.context,
             open=request.open,
             budgets=operation.budgets,
             candidates=tuple(operation.candidates),

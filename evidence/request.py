@@ -9,6 +9,7 @@ from evidence.values import Request
 
 MAX_QUESTION_CHARS = 100_000
 MAX_BYTES = 1_000_000
+_MAX_CONTEXT = 1000
 MAX_ITEMS, _MAX_ITEM_CHARS = 100, 2000
 
 
@@ -18,6 +19,7 @@ def make_request(
     grep: object = None,
     open: object = None,
     max_bytes: object = None,
+    context: object = None,
 ) -> Request:
     """Raises `InputError` for bad arguments. One that is None or empty counts as not given."""
     request = Request(
@@ -25,7 +27,8 @@ def make_request(
         paths=_texts("path", path),
         grep=_text("grep", grep),
         open=_texts("open", open),
-        max_bytes=_size(max_bytes),
+        max_bytes=_number("max_bytes", max_bytes, 1, MAX_BYTES),
+        context=_number("context", context, 0, _MAX_CONTEXT) or 0,
     )
     if len(request.question) > MAX_QUESTION_CHARS:
         raise InputError(f"the question is longer than the limit of {MAX_QUESTION_CHARS:,} characters")
@@ -33,6 +36,8 @@ def make_request(
         raise InputError("the question is empty: give a question, a grep pattern or references to open")
     if request.open and request.grep:
         raise InputError("open returns exactly what it names, so it cannot be combined with grep")
+    if request.context and not request.grep:
+        raise InputError("context is the lines around each match, so it needs a grep pattern")
     if request.grep:
         compile_pattern(request.grep)
     return request
@@ -54,9 +59,9 @@ def _texts(name: str, value: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(text for text in texts if text.strip()))
 
 
-def _size(value: object) -> int | None:
+def _number(name: str, value: object, least: int, most: int) -> int | None:
     if isinstance(value, float) and value.is_integer():  # some models write every number so
         value = int(value)
-    if value is None or (type(value) is int and 1 <= value <= MAX_BYTES):
+    if value is None or (type(value) is int and least <= value <= most):
         return value
-    raise InputError(f"max_bytes must be a whole number, at least 1 and at most {MAX_BYTES:,}")
+    raise InputError(f"{name} must be a whole number, at least {least} and at most {most:,}")

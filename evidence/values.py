@@ -25,6 +25,8 @@ class Request(Struct, frozen=True, kw_only=True):
     question: str = ""
     paths: tuple[str, ...] = ()
     grep: str = ""
+    context: int = 0
+    """How many lines to cite before and after each match."""
     open: tuple[str, ...] = ()
     max_bytes: int | None = None
     """None leaves the size to the settings and the kind of request."""
@@ -64,6 +66,8 @@ class Candidate(Struct, frozen=True, kw_only=True):
     """Of its file."""
     is_cell: bool = False
     """It is a part of a notebook's JSON."""
+    comes_last: bool = False
+    """It is in a test or a document that the request did not ask for, and is cited after the source."""
 
 
 class Observation(Struct, frozen=True, kw_only=True):
@@ -120,6 +124,8 @@ class Budgets(Struct, frozen=True, kw_only=True):
     """With no judge, the most that the citations may take with their line numbers and headings."""
     min_value: Score = 0.0
     """With no judge, the least prior, over the root of its size, for which a candidate after the best is packed."""
+    max_files: Count = 0
+    """With no judge, the most files to cite. 0 means any number."""
     index_bytes: Count = 0
     """The size of the index of further references."""
 
@@ -188,6 +194,24 @@ class Suggestion(Struct, frozen=True, kw_only=True):
     """Such as `caller of Flask.wsgi_app`, if its name or a citation's appears in the other."""
 
 
+class Match(Struct, frozen=True, kw_only=True):
+    """A line that the pattern matches."""
+
+    path: str
+    line: Line
+    symbol: str
+    """What the line defines, or else the function, class or section that it is in. It may be empty."""
+    text: str
+    """Without its indentation, with secrets masked, and cut around the match if it is long."""
+    is_definition: bool
+    """The match is in the name that the line defines."""
+
+
+class FileCount(Struct, frozen=True, kw_only=True):
+    path: str
+    count: Count
+
+
 class NotSearched(Struct, frozen=True, kw_only=True):
     """A file that is left out of searches, and that may bear on the request."""
 
@@ -230,6 +254,12 @@ class Packet(Struct, frozen=True, kw_only=True):
     not_searched: tuple[NotSearched, ...] = ()
     missing_words: tuple[str, ...] = ()
     """Words of the question that no searched file holds."""
+    matches: tuple[Match, ...] = ()
+    """The matching lines that there was room for, by file, with definitions first."""
+    match_count: Count = 0
+    """All the matching lines, listed or not."""
+    unlisted: tuple[FileCount, ...] = ()
+    """How many of each file's matching lines are not in `matches`."""
     masked: tuple[MaskedText, ...] | UnsetType = UNSET
     """Unset, and left out of JSON, if no citation holds a secret."""
 

@@ -79,11 +79,11 @@ class Operation:
         packed = pack(list(kept), self.candidates, bodies, self.budgets.max_bytes)
         return self._finish(packed, judge.name, [kept[n].score for n in packed.candidates])
 
-    def run_ranked(self, found: Sequence[Candidate], confidence: float) -> Packet:
-        """Discovery's scores decide, and the caller judges what it gets."""
+    def run_ranked(self, found: Sequence[Candidate], confidence: float, *, has_matches: bool) -> Packet:
+        """Discovery's scores decide. A list of matches is an answer even if nothing is cited."""
         bodies = self._read(self._discover(found))
         packed = pack_by_value(self.candidates, bodies, self.budgets)
-        return self._finish(packed, LOCAL, [confidence] if packed.candidates else [])
+        return self._finish(packed, LOCAL, [confidence] if packed.candidates or has_matches else [])
 
     def run_opened(self, found: Sequence[Candidate]) -> Packet:
         """The caller has chosen."""

@@ -34,8 +34,8 @@ def pack(
 
 
 def pack_by_value(candidates: Sequence[Candidate], bodies: Mapping[int, bytes], budgets: Budgets) -> Packed:
-    """Take the best few, and then those with the most score for the root of their size, while they are worth it."""
-    packer = _Packer(candidates, bodies, budgets.max_bytes)
+    """Take the best few, and then the others by their score over the square root of their size, down to a limit."""
+    packer = _Packer(candidates, bodies, budgets.max_bytes, budgets.max_files)
     best, others = list(bodies)[: budgets.best], list(bodies)[budgets.best :]
     values = {n: candidates[n].prior / math.sqrt(packer.code_size(n) + _SIZE_OFFSET) for n in others}
     worthwhile = sorted((n for n in others if values[n] >= budgets.min_value), key=lambda n: -values[n])
@@ -43,7 +43,7 @@ def pack_by_value(candidates: Sequence[Candidate], bodies: Mapping[int, bytes], 
     for n in (packed := sorted(packed)):
         if n in best:
             packer.take(n, with_doc=True, text_limit=budgets.text_bytes)
-    return packer.result(sorted([*best, *worthwhile]), packed)
+    return packer.result(sorted([*best, *worthwhile]), sorted(packed, key=lambda n: candidates[n].comes_last))
 
 
 class _Line(NamedTuple):
@@ -56,7 +56,10 @@ class _Line(NamedTuple):
 class _Packer:
     """Keeps track of which lines are taken: a line is cited once, even if candidates overlap."""
 
-    def __init__(self, candidates: Sequence[Candidate], bodies: Mapping[int, bytes], max_bytes: int) -> None:
+    def __init__(
+        self, candidates: Sequence[Candidate], bodies: Mapping[int, bytes], max_bytes: int, max_files: int = 0
+    ) -> None:
+        self._max_files = max_files or math.inf
         self._candidates = candidates
         self._bodies = bodies
         self._lines = cache(lambda n: _lines(candidates[n], bodies[n]))
@@ -74,6 +77,8 @@ class _Packer:
         """Take a candidate's lines if they fit. `text_limit` also counts line numbers and headings."""
         candidate = self._candidates[n]
         path = candidate.reference.path
+        if path not in self._paths and len(self._paths) >= self._max_files:
+            return False
         if path not in self._paths and self.code_size(n) > min(self._room, text_limit - self._text_size):
             return False  # none of its lines is taken yet, so they need not be looked at
         wanted = (line for line in self._lines(n) if with_doc or not line.is_doc)

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from evidence.discovery import Findings
 from evidence.index.terms import is_question
+from evidence.lookup.focus import Focus
 from evidence.values import Budgets, Request
 
 MAX_OPENED = 200
@@ -17,13 +18,18 @@ INDEX_BYTES, _SHORT_INDEX_BYTES = 1500, 700
 _OFF_TOPIC_BYTES = 2000
 # Chosen on the tuning questions of benchmarks/evidence_questions.py.
 _BEST = 3
-_MIN_VALUE = 0.0001
+_MIN_VALUE = 0.0002
 _BEST_FOR_TASK = 8
 """A task needs the functions to edit, whatever their size, and the files that recent work moved up."""
-# Chosen by the account of steps and cost in benchmarks/evidence_sessions.py.
+_MAX_FILES = 8
+# Chosen by the steps and costs of the tuning repositories in benchmarks/evidence_sessions.py.
 _GREP_DIVISOR = 2
-_MIN_SHARE = 0.01
-"""With a pattern, the least part of all the candidates' scores for which a candidate is cited."""
+_MIN_GREP_VALUE = 0.0013
+"""With a pattern, a body is cited if its share of all the scores, over the square root of its size, reaches this."""
+_LIST_CHARS, _WIDENED_LIST_CHARS = 2000, 1000
+_NO_MATCH_INDEX_BYTES = 300
+_ENTRY_BYTES = 60
+"""The most that an entry of the index takes besides its path and its name."""
 
 
 def source_bytes(settings: Mapping[str, Any], request: Request) -> int:
@@ -32,33 +38,53 @@ def source_bytes(settings: Mapping[str, Any], request: Request) -> int:
     return request.max_bytes or (max(1, usual // _GREP_DIVISOR) if request.grep else usual)
 
 
+def list_chars(request: Request, focus: Focus) -> int:
+    """The size of the list of matches. A `max_bytes` can raise it, and never lowers it."""
+    return max(_WIDENED_LIST_CHARS if focus.is_widened else _LIST_CHARS, request.max_bytes or 0)
+
+
+def best_count(request: Request, focus: Focus) -> int:
+    """How many of a question's candidates are packed whatever their size."""
+    return (_BEST if is_question(request.question) else _BEST_FOR_TASK) + len(focus.named_files)
+
+
+def text_bytes(max_bytes: int) -> int:
+    return TEXT_BYTES * max(max_bytes, _DEFAULT_MAX_BYTES) // _DEFAULT_MAX_BYTES
+
+
 def search_budgets(
     settings: Mapping[str, Any], request: Request, findings: Findings, *, supplied: bool
 ) -> Budgets:
     """`supplied` says that the caller chose the candidates, and so wants as many of them as fit."""
-    max_bytes = source_bytes(settings, request)
-    text_bytes = TEXT_BYTES * max(max_bytes, _DEFAULT_MAX_BYTES) // _DEFAULT_MAX_BYTES
-    scale = TEXT_BYTES / text_bytes  # a caller who allows more bytes also wants less likely source
+    max_bytes, focus = source_bytes(settings, request), findings.focus
+    scale = TEXT_BYTES / text_bytes(max_bytes)  # a caller who allows more bytes also wants less likely source
+    promised = sum(len(each.path) + len(each.chunk.symbol) + _ENTRY_BYTES for each in findings.promised)
     usual = Budgets(
         candidates=settings["candidates"],
         shortlist=settings["shortlist"],
         max_bytes=max_bytes,
-        best=_BEST if is_question(request.question) else _BEST_FOR_TASK,
-        text_bytes=text_bytes,
+        best=best_count(request, focus),
+        text_bytes=text_bytes(max_bytes),
         min_value=scale * _MIN_VALUE,
-        index_bytes=INDEX_BYTES,
+        max_files=round(_MAX_FILES / scale) + len(focus.named_files),
+        index_bytes=max(INDEX_BYTES, promised),
     )
-    definitions = findings.focus.definitions
+    short_index = max(_SHORT_INDEX_BYTES, promised)
     if supplied:
-        return structs.replace(usual, best=usual.candidates, text_bytes=2 * text_bytes)
-    if findings.assessment.is_off_topic:
-        return structs.replace(usual, text_bytes=_OFF_TOPIC_BYTES, index_bytes=_SHORT_INDEX_BYTES)
+        return structs.replace(usual, best=usual.candidates, text_bytes=2 * usual.text_bytes, max_files=0)
     if request.grep:
-        least = scale * _MIN_SHARE * sum(each.prior for each in findings.found[: usual.candidates])
-        likely = max(_BEST, sum(each.prior >= least for each in findings.found))
-        return structs.replace(usual, best=likely, min_value=1.0, index_bytes=_SHORT_INDEX_BYTES)
-    if definitions:
-        return structs.replace(usual, best=len(definitions), min_value=1.0, index_bytes=_SHORT_INDEX_BYTES)
+        scores = sum(each.prior for each in findings.citable[: usual.candidates])
+        return structs.replace(
+            usual,
+            best=findings.context,
+            min_value=min(1.0, scale * _MIN_GREP_VALUE * scores),
+            max_files=0,
+            index_bytes=max(_NO_MATCH_INDEX_BYTES, promised),
+        )
+    if findings.assessment.is_off_topic:
+        return structs.replace(usual, text_bytes=_OFF_TOPIC_BYTES, index_bytes=short_index)
+    if focus.definitions:
+        return structs.replace(usual, best=len(focus.definitions), min_value=1.0, index_bytes=short_index)
     return usual
 
 

@@ -1,41 +1,90 @@
 """A packet as plain text for a model, and the parts of it that a person gets too."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby
 
 from agent_hooks.base.terminal import one_line, printable
 from evidence.answer.masking import masked_citations, masking_remark
 from evidence.answer.packing import NUMBERED_EVERY
 from evidence.answer.suggestions import index_lines
-from evidence.values import Citation, Packet
+from evidence.lookup.not_searched import MAX_NAMED
+from evidence.values import Citation, FileCount, Match, NotSearched, Packet
 
-GAP = "..."
-"""Stands for the lines between two citations of one function."""
+COUNTS_CHARS = 700
+"""The most text for the counts of matches that are not listed."""
+_MAX_HEADING_CHARS = 120
 
 
 def as_text(packet: Packet) -> str:
-    """Every line of source follows a tab, so that none can pass for a heading. A number on each would cost a tenth."""
-    parts = []
-    for _, in_file in groupby(hits(masked_citations(packet)), lambda hit: hit[0].path):
+    """Every line of source follows a tab, so that none can pass for a heading.
+
+    Only some lines show their number, since a number on each would make the text a tenth longer.
+    """
+    parts = ["\n".join(match_list(packet))]
+    for _, in_file in groupby(passages(masked_citations(packet)), lambda passage: passage[0].path):
         first, *others = in_file
-        lines = [heading(*first), *_numbered(first)]
-        for hit in others:
-            lines += [_heading_in_file(hit), *_numbered(hit)]
+        lines = [heading(first), *_numbered(first)]
+        for passage in others:
+            lines += [_heading_in_file(passage), *_numbered(passage)]
         parts.append("\n".join(lines))
     parts.append("\n".join([*remarks(packet), *map(one_line, packet.notes), *index(packet)]))
-    return "\n\n".join(parts).strip("\n")
+    return "\n\n".join(filter(None, parts))
 
 
-def hits(citations: Sequence[Citation]) -> list[list[Citation]]:
-    """The citations of each function together, in the order of their lines, and each file's functions together."""
-    files: dict[str, dict[str, list[Citation]]] = {}
+def match_list(packet: Packet) -> Iterator[str]:
+    """By file, and then by function. A line that is cited further down gives only its number."""
+    if packet.match_count:
+        yield f"{packet.match_count:,} matching line{'s' * (packet.match_count > 1)}:"
+    for path, in_file in groupby(packet.matches, lambda each: each.path):
+        yield _path(path)
+        for symbol, group in groupby(in_file, lambda each: each.symbol):
+            matches = list(group)
+            cited = [each for each in matches if is_cited(each, packet.citations)]
+            below = f"{', '.join(str(each.line) for each in cited)} (below)" * bool(cited)
+            if symbol or cited:
+                yield " " + " ".join(filter(None, (one_line(symbol), below)))
+            indent = "  " if symbol else " "
+            yield from (
+                f"{indent}{each.line}:{printable(each.text)}" for each in matches if each not in cited
+            )
+    if packet.unlisted:
+        yield _counts(packet.unlisted)
+        yield "To list them, narrow `grep` or `path`, or raise `max_bytes`."
+
+
+def is_cited(match: Match, citations: Sequence[Citation]) -> bool:
+    """Never in a notebook, where a line of the file may hold many cells."""
+    return any(
+        each.path == match.path
+        and each.start_line <= match.line <= each.end_line
+        and each.cell_source is None
+        for each in citations
+    )
+
+
+def count_entry(path: str, count: int) -> str:
+    return f"{_path(path)} ({count:,})"
+
+
+def passages(citations: Sequence[Citation]) -> list[list[Citation]]:
+    """Each file's citations in the order of their lines. Those that touch make one passage."""
+    files: dict[str, list[Citation]] = {}
     for each in citations:
-        files.setdefault(each.path, {}).setdefault(each.symbol, []).append(each)
-    return [sorted(hit, key=lambda each: each.start_byte) for file in files.values() for hit in file.values()]
+        files.setdefault(each.path, []).append(each)
+    found: list[list[Citation]] = []
+    for in_file in files.values():
+        end = -1
+        for each in sorted(in_file, key=lambda each: each.start_byte):
+            if each.start_byte != end:
+                found.append([])
+            found[-1].append(each)
+            end = each.end_byte
+    return found
 
 
-def heading(*parts: Citation) -> str:
-    return printable(parts[0].path).replace("\n", "\\n") + _heading_in_file(parts)
+def heading(passage: Sequence[Citation]) -> str:
+    return _path(passage[0].path) + _heading_in_file(passage)
 
 
 def source_lines(citation: Citation) -> list[tuple[int, str]]:
@@ -45,23 +94,19 @@ def source_lines(citation: Citation) -> list[tuple[int, str]]:
     return [(min(number, citation.end_line), line) for number, line in enumerate(lines, citation.start_line)]
 
 
-def gaps(hit: Sequence[Citation]) -> list[bool]:
-    """For each citation of a hit, whether lines are missing before it."""
-    return [False, *(after.start_line > before.end_line + 1 for before, after in pairwise(hit))]
-
-
 def remarks(packet: Packet) -> Iterator[str]:
     yield from masking_remark(packet)
     if packet.missing_words:
         yield f"No searched file holds these words: {one_line(', '.join(packet.missing_words))}."
-    if not packet.citations and packet.left_out:
+    has_answer = packet.citations or packet.match_count
+    if not has_answer and packet.left_out:
         yield "Source was found, and none of it fits in `max_bytes`."
-    elif not packet.citations and packet.weak:
+    elif not has_answer and packet.weak:
         yield "No source was found that answers this."
     elif packet.weak:
         yield "Weak evidence: this is the closest source, and it may not hold the answer."
-    if files := [f"{each.path} ({each.reason})" for each in packet.not_searched]:
-        yield f"Not searched, and may be relevant: {one_line('; '.join(files))}"
+    if packet.not_searched:
+        yield f"Not searched, and may be relevant: {one_line('; '.join(_by_reason(packet.not_searched)))}"
 
 
 def index(packet: Packet) -> Iterator[str]:
@@ -71,16 +116,38 @@ def index(packet: Packet) -> Iterator[str]:
         yield from index_lines(packet.more)
 
 
-def _heading_in_file(hit: Sequence[Citation]) -> str:
-    return f":{hit[0].start_line}-{hit[-1].end_line} {one_line(hit[0].symbol)}".rstrip()
+def _path(path: str) -> str:
+    return printable(path).replace("\n", "\\n")
 
 
-def _numbered(hit: Sequence[Citation]) -> Iterator[str]:
-    for citation, has_gap in zip(hit, gaps(hit), strict=True):
-        if has_gap:
-            yield GAP
-        for position, (number, line) in enumerate(source_lines(citation)):
-            if position == 0 or number % NUMBERED_EVERY == 0:
-                yield f"{number}\t{line}"
-            else:
-                yield f"\t{line}" if line else ""
+def _counts(unlisted: Sequence[FileCount]) -> str:
+    entries = [count_entry(each.path, each.count) for each in unlisted]
+    fitting = sum(size <= COUNTS_CHARS for size in accumulate(len(entry) + 2 for entry in entries))
+    if rest := unlisted[fitting:]:
+        entries[fitting:] = [f"{sum(each.count for each in rest):,} in {len(rest):,} other files"]
+    return f"{sum(each.count for each in unlisted):,} are not listed: {', '.join(entries)}."
+
+
+def _by_reason(files: Sequence[NotSearched]) -> Iterator[str]:
+    """Names each of a few files. Of many, it names the first for each reason, and counts the others."""
+    if len(files) <= MAX_NAMED:
+        yield from (f"{each.path} ({each.reason})" for each in files)
+        return
+    for reason, count in Counter(each.reason for each in files).items():
+        first = next(each.path for each in files if each.reason == reason)
+        yield f"{first}{f' and {count - 1:,} more' * (count > 1)} ({reason})"
+
+
+def _heading_in_file(passage: Sequence[Citation]) -> str:
+    symbols = ", ".join(dict.fromkeys(each.symbol for each in passage if each.symbol))
+    return f":{passage[0].start_line}-{passage[-1].end_line} {one_line(symbols, _MAX_HEADING_CHARS)}".rstrip()
+
+
+def _numbered(passage: Sequence[Citation]) -> Iterator[str]:
+    for position, (number, line) in enumerate(
+        each for citation in passage for each in source_lines(citation)
+    ):
+        if position == 0 or number % NUMBERED_EVERY == 0:
+            yield f"{number}\t{line}"
+        else:
+            yield f"\t{line}" if line else ""

@@ -41,9 +41,15 @@ def ask(
         typer.Argument(metavar="[QUESTION]", show_default=False, help="In plain words, or one identifier."),
     ] = "",
     path: Annotated[
-        list[str] | None, typer.Option(metavar="P", help="Favour this file, folder or glob. May be repeated.")
+        list[str] | None,
+        typer.Option(
+            metavar="P", help="Search this file, folder or glob first. !P leaves it out. May be repeated."
+        ),
     ] = None,
-    grep: Annotated[str | None, typer.Option(metavar="REGEX", help="Favour the lines that match.")] = None,
+    grep: Annotated[str | None, typer.Option(metavar="REGEX", help="List the lines that match.")] = None,
+    context: Annotated[
+        int | None, typer.Option(metavar="N", help="Also cite N lines around each match.")
+    ] = None,
     open: Annotated[
         list[str] | None,
         typer.Option(
@@ -75,7 +81,7 @@ def ask(
     from evidence.trace.format import write_trace
 
     runtime = Runtime.open(repo, {"evidence": {"max_bytes": max_bytes, "judge": judge}})
-    request = make_request(question, path, grep, open, max_bytes)
+    request = make_request(question, path, grep, open, max_bytes, context)
     places = read_places(candidates) if candidates else None
     limits = NO_TIME_LIMITS if wait else BY_HAND
     with progress_bar() as show:
@@ -141,7 +147,7 @@ def verify(
     checks = check_all(runtime, trace.packet.citations)
     for check in checks:
         now = f" (now at line {check.line})" if check.state == "moved" else ""
-        print(f"{check.state:<8}{heading(check.citation)}{now}")
+        print(f"{check.state:<8}{heading([check.citation])}{now}")
     where = one_line(str(runtime.repo.root))
     if stale := Counter(check.state for check in checks if not check.holds):
         counts = ", ".join(f"{count} {state}" for state, count in stale.items())

@@ -4,17 +4,17 @@ from rich.console import Console
 from rich.text import Text
 
 from evidence.answer.masking import masked_citations
-from evidence.answer.text import GAP, gaps, heading, hits, index, remarks, source_lines
+from evidence.answer.text import heading, index, match_list, passages, remarks, source_lines
 from evidence.values import Citation, Packet
 
 
 def print_packet(packet: Packet) -> None:
     console = Console(highlight=False, soft_wrap=True)
-    for hit in hits(masked_citations(packet)):
-        console.print(Text(heading(*hit), style="bold"))
-        for citation, has_gap in zip(hit, gaps(hit), strict=True):
-            if has_gap:
-                console.print(Text(f"{GAP:>5}", style="dim"))
+    if packet.match_count:
+        console.print(Text("\n".join(match_list(packet))), end="\n\n")
+    for passage in passages(masked_citations(packet)):
+        console.print(Text(heading(passage), style="bold"))
+        for citation in passage:
             console.print(_numbered(citation, highlight=bool(console.color_system)))
         console.print()
     for remark in remarks(packet):

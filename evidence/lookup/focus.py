@@ -1,8 +1,8 @@
-"""What the caller already knows: the files that `path` names, the lines that `grep` matches, and a bare identifier."""
+"""What a request points at: the files in `path`, the lines that `grep` matches, and the definitions that it names."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,41 +12,43 @@ from agent_hooks import InputError
 from agent_hooks.base.terminal import one_line
 from evidence.index.chunk_index import ChunkIndex
 from evidence.index.chunks import MAX_FUNCTION_BYTES, Chunk
+from evidence.index.file_index import DEFINES
 from evidence.index.scope import Scope
+from evidence.index.terms import named_symbols
 from evidence.lookup.definitions import Definitions
-from evidence.lookup.grep import MAX_LINES_PER_FILE, Match, find_matches
-from evidence.lookup.paths import chunks_of, find_files
-from evidence.values import Citation, Request, Suggestion
+from evidence.lookup.grep import Matches, find_matches, pattern_words
+from evidence.lookup.not_searched import why_not_searched
+from evidence.lookup.paths import chunks_of, find_file, find_files
+from evidence.values import Note, Request
 from replay_corpus.base.deadline import Deadline
 
 _IDENTIFIER = re.compile(r"\s*`?([\w$]+(?:(?:\.|::)[\w$]+)*)(?:\(\))?`?\s*")
+_CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z]\w{2,}")
 _MAX_DEFINITIONS = 8
+_MAX_NAMES, _MAX_NAMESAKES = 12, 3
+_MAX_FILES_OF_A_FOLDER = 12
+_RANKED_LINES_PER_FILE = 500
 
 
 @dataclass
 class Focus:
     inside: NDArray[np.bool_] | None = None
     """For each chunk, whether `path` covers it. None if no path was given."""
+    named_files: list[str] = field(default_factory=list)
+    """The indexed files that `path` names one by one."""
+    nearby_files: list[str] = field(default_factory=list)
+    """The indexed files of the small folders and narrow globs in `path`."""
     pattern: str = ""
-    matches: dict[int, list[Match]] = field(default_factory=dict)
-    """By the chunk that each is in or after, in the order of the files."""
+    matches: Matches = field(default_factory=Matches)
+    matched_texts: dict[int, set[str]] = field(default_factory=dict)
+    """What the pattern matched, in lower case, by the chunk that the line is in or after."""
     is_widened: bool = False
     """Nothing matched in `path`, so the matches are from elsewhere."""
     definitions: list[tuple[str, Chunk]] = field(default_factory=list)
     """Of the identifier that is the whole question or the whole pattern."""
-    notes: list[str] = field(default_factory=list)
-
-    def unshown_matches(self, corpus: ChunkIndex, shown: Sequence[Citation | Suggestion]) -> Iterator[str]:
-        """A note, if an answer could be mistaken for the list of every match."""
-        spans: dict[str, list[range]] = {}
-        for each in shown:
-            spans.setdefault(each.path, []).append(range(each.start_line, each.end_line + 1))
-        lines = [
-            (corpus.path(number), match.line) for number, found in self.matches.items() for match in found
-        ]
-        if hidden := [path for path, line in lines if not any(line in span for span in spans.get(path, ()))]:
-            capped = "At least " * (len(lines) >= MAX_LINES_PER_FILE)
-            yield f"{capped}{len(hidden):,} of {len(lines):,} matching lines are in nothing cited or listed here."
+    mentioned: list[tuple[str, Chunk]] = field(default_factory=list)
+    """The definitions of the other names in the request."""
+    notes: list[Note] = field(default_factory=list)
 
 
 def find_focus(
@@ -54,28 +56,21 @@ def find_focus(
 ) -> Focus:
     """Raises `InputError` if no path that was given exists. `deadline` limits the pattern."""
     focus = Focus(pattern=request.grep)
-    files = _files_in(request.paths, scope, focus.notes)
-    searched = [path for path in corpus.paths if path in files]
-    if files and not searched:
-        reason = next(
-            (scope.left_out[path] for path in sorted(files) if path in scope.left_out), "it has no text"
-        )
-        focus.notes.append(f"Nothing in `path` is searched ({reason}). A file can still be opened.")
-    if searched:
-        focus.inside = np.array([path in files for path in corpus.paths], bool)[corpus.file_of]
+    files = _add_paths(focus, request, scope, corpus)
     if request.grep:
-        _add_matches(focus, scope, corpus, searched, deadline)
+        _add_matches(focus, scope, corpus, files, deadline)
     if named := _IDENTIFIER.fullmatch(request.grep.replace(r"\b", "") or request.question):
         found = definitions.find(named[1].replace("::", "."))
         inside = [each for each in found if each[0] in files]
-        meant = inside if searched and (inside or request.grep) else found
+        meant = inside if focus.inside is not None and (inside or request.grep) else found
         focus.definitions = [
-            (path, _opening(corpus, path, chunk)) for path, chunk in meant[:_MAX_DEFINITIONS]
+            (path, _first_part(corpus, path, chunk)) for path, chunk in meant[:_MAX_DEFINITIONS]
         ]
+    focus.mentioned = list(_mentioned(request, scope, corpus, definitions, files))
     return focus
 
 
-def _opening(corpus: ChunkIndex, path: str, definition: Chunk) -> Chunk:
+def _first_part(corpus: ChunkIndex, path: str, definition: Chunk) -> Chunk:
     """The definition, or its first part if the whole would crowd a packet."""
     if definition.size <= MAX_FUNCTION_BYTES:
         return definition
@@ -83,30 +78,74 @@ def _opening(corpus: ChunkIndex, path: str, definition: Chunk) -> Chunk:
     return next((part for part in parts if part.end_byte > definition.start_byte), definition)
 
 
-def _files_in(paths: Sequence[str], scope: Scope, notes: list[str]) -> set[str]:
-    found = {path: find_files(scope.snapshot, path) for path in paths}
-    if unknown := one_line(", ".join(path for path in paths if not found[path]), 300):
-        if scope.snapshot.complete and not any(found.values()):
+def _mentioned(
+    request: Request, scope: Scope, corpus: ChunkIndex, definitions: Definitions, files: set[str]
+) -> Iterator[tuple[str, Chunk]]:
+    """One in a test counts only if there is none in source.
+
+    Of several with one name, those come first whose class the request names, and then those in `path`.
+    """
+    text = f"{pattern_words(request.grep)} {request.question}"
+    names = list(dict.fromkeys([*named_symbols(text), *_CAPITALISED.findall(text)]))
+    functions = [name for name in names if len(corpus.holders(DEFINES + name))]
+    for name in list(dict.fromkeys([*functions, *names]))[:_MAX_NAMES]:
+        numbers = corpus.holders(DEFINES + name)[:100].tolist()
+        found = [(corpus.path(n), corpus.chunk(n)) for n in numbers] or definitions.find(name)
+        found = [each for each in found if scope.roles.get(each[0]) == "source"] or found
+        found.sort(key=lambda each: (not (each[1].owner and each[1].owner in text), each[0] not in files))
+        yield from found[:_MAX_NAMESAKES]
+
+
+def _add_paths(focus: Focus, request: Request, scope: Scope, corpus: ChunkIndex) -> set[str]:
+    """Returns the files that `path` covers. A path that starts with `!` leaves files out, as in ripgrep."""
+    snapshot, indexed = scope.snapshot, corpus.file_numbers
+    negated = [path for path in request.paths if path.startswith("!") and not find_file(snapshot, path)]
+    excluded = {file for path in negated for file in find_files(snapshot, path[1:])}
+    found = {path: find_files(snapshot, path) for path in request.paths if path not in negated}
+    if unknown := one_line(", ".join(path for path in found if not found[path]), 300):
+        if snapshot.complete and not any(found.values()):
             raise InputError(f"no file is in {unknown}, or git ignores it")
-        notes.append(f"No file is in {unknown}.")
-    return {file for files in found.values() for file in files}
+        focus.notes.append(Note(f"No file is in {unknown}."))
+    groups = found.values() if found or not negated else [list(snapshot.files)]
+    files = {file for group in groups for file in group} - excluded
+    if excluded and not files:
+        raise InputError("the paths that start with `!` leave out every file")
+    for group in groups:
+        if len(group) <= _MAX_FILES_OF_A_FOLDER:
+            kept = [file for file in group if file in files and file in indexed]
+            (focus.named_files if len(group) == 1 else focus.nearby_files).extend(kept)
+    if not files.isdisjoint(indexed):
+        focus.inside = np.array([path in files for path in corpus.paths], bool)[corpus.file_of]
+    if not request.grep:  # a pattern also reads the files that are not indexed
+        focus.notes += _unsearched_paths(scope, corpus, found)
+    return files
 
 
-def _add_matches(
-    focus: Focus, scope: Scope, corpus: ChunkIndex, within: Sequence[str], deadline: Deadline
-) -> None:
-    found = find_matches(scope.snapshot, within or corpus.paths, focus.pattern, deadline)
-    if within and found.complete and not found.by_path:
-        found = find_matches(scope.snapshot, corpus.paths, focus.pattern, deadline)
-        focus.is_widened = bool(found.by_path)
+def _unsearched_paths(scope: Scope, corpus: ChunkIndex, found: dict[str, list[str]]) -> Iterator[Note]:
+    for path, files in found.items():
+        if files and corpus.file_numbers.keys().isdisjoint(files):
+            reason = why_not_searched(scope, files[0]) or "it has no text"
+            yield Note(
+                f"Nothing in {one_line(path, 200)} is searched ({reason}). A file can still be opened."
+            )
+
+
+def _add_matches(focus: Focus, scope: Scope, corpus: ChunkIndex, files: set[str], deadline: Deadline) -> None:
+    found = find_matches(scope, sorted(files) or list(scope.snapshot.files), focus.pattern, deadline)
+    if files and found.complete and not found.files:
+        outside = [path for path in corpus.paths if path not in files]
+        if (elsewhere := find_matches(scope, outside, focus.pattern, deadline)).files:
+            found = Matches(elsewhere.files, found.unread, elsewhere.complete)
+            focus.is_widened = True
+            focus.notes.append(Note("The pattern matches nothing in `path`, only elsewhere."))
     if not found.complete:
-        focus.notes.append("The pattern ran out of time, so matches may be missing: use a simpler one.")
-    elif not found.by_path:
-        focus.notes.append("The pattern matches no line of the searched files.")
-    elif focus.is_widened:
-        focus.notes.append("The pattern matches nothing in `path`, only elsewhere.")
-    for path, matches in found.by_path.items():
-        numbers = chunks_of(corpus, path)
-        starts = [corpus.chunk(number).start_byte for number in numbers]
-        for match in matches:
-            focus.matches.setdefault(numbers[max(0, bisect_right(starts, match.byte) - 1)], []).append(match)
+        focus.notes.append(Note("The pattern ran out of time, so matches may be missing: use a simpler one."))
+    elif not found.files:
+        focus.notes.append(Note("The pattern matches no line of the searched files."))
+    focus.matches = found
+    for path, (file, lines) in found.files.items():
+        if numbers := chunks_of(corpus, path):
+            starts = [corpus.chunk(number).start_byte for number in numbers]
+            for line in lines[:_RANKED_LINES_PER_FILE]:
+                number = numbers[max(0, bisect_right(starts, file.place(line.number).start) - 1)]
+                focus.matched_texts.setdefault(number, set()).add(line.matched.lower())

@@ -3,36 +3,52 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_hooks import InputError
+from evidence.index.scope import BINARY, OWN_ANSWER, SECRET, Scope
 from evidence.lookup.literals import needed_texts
-from genome.files.snapshot import Snapshot
+from genome.files.extensions import is_media
+from genome.files.text import FileText
 from replay_corpus.base.deadline import Deadline
 
 if TYPE_CHECKING:
     from regex import Pattern
 
 MAX_PATTERN_CHARS = 4000
-MAX_LINES_PER_FILE = 500
 _MAX_REPEATS = 100_000
 _REPEAT = re.compile(r"(\)\s*)?\{\s*(\d+)|\)\s*\+")
 _NOT_WORDS = re.compile(r"\\[A-Za-z]|(?<!\\)\[[^]]*\]|\(\?[a-zA-Z]+[:)]|\{[\d,]+\}")
 
 
-class Match(NamedTuple):
-    """The first match in a line."""
+class MatchedLine(NamedTuple):
+    """A line of `FileText.string`, and the first match in it."""
 
-    line: int
-    byte: int
-    """Where the line starts in the file."""
-    text: str
+    number: int
+    start: int
+    end: int
+    column: int
+    matched: str
 
 
-class Matches(NamedTuple):
-    by_path: dict[str, list[Match]]
-    complete: bool
+class MatchedFile(NamedTuple):
+    file: FileText
+    lines: list[MatchedLine]
+
+
+@dataclass(frozen=True)
+class Matches:
+    files: dict[str, MatchedFile] = field(default_factory=dict)
+    """Those with a match, sorted by path."""
+    unread: dict[str, str] = field(default_factory=dict)
+    """The reason for each file that grep would have searched, and Lecter did not."""
+    complete: bool = True
     """False if the time ran out before every file was searched."""
+
+    @property
+    def count(self) -> int:
+        return sum(len(each.lines) for each in self.files.values())
 
 
 def compile_pattern(pattern: str) -> "Pattern[str]":
@@ -56,63 +72,53 @@ def pattern_words(pattern: str) -> str:
     return _NOT_WORDS.sub(" ", pattern)
 
 
-def find_matches(snapshot: Snapshot, paths: Sequence[str], pattern: str, deadline: Deadline) -> Matches:
-    expression = compile_pattern(pattern)
-    needed = needed_texts(pattern)
-    found = {}
+def find_matches(scope: Scope, paths: Sequence[str], pattern: str, deadline: Deadline) -> Matches:
+    """Searches every text file, as ripgrep would: generated, vendored and minified ones too, but those last."""
+    expression, needed = compile_pattern(pattern), [text.encode() for text in needed_texts(pattern)]
+    others = [path for path in paths if path not in scope.keys]
+    others = [path for path in others if not is_media(path) or path.endswith(".svg")]
+    unread = {path: reason for path in others if (reason := _why_unread(scope, path))}
+    readable = [
+        *(path for path in paths if path in scope.keys),
+        *(path for path in others if path not in unread),
+    ]
+    found, complete = {}, True
     try:
-        for file in snapshot.texts(paths):
-            path, text = file.path, file.string
-            if needed:
-                lines = _matching_lines_with(needed, expression, text, deadline)
-            else:
-                lines = _matching_lines(expression, text, deadline)
-            if matches := [Match(*file.place(line)[:2], matched) for line, matched in lines]:
-                found[path] = matches
+        for file in scope.snapshot.texts(readable):
+            if deadline.passed():
+                raise TimeoutError
+            if not file.data or (needed and not any(text in file.text for text in needed)):
+                continue
+            if lines := list(_matching_lines(expression, file.string, deadline)):
+                if (reason := scope.content_reason(file)) in (SECRET, OWN_ANSWER):
+                    unread[file.path] = reason
+                elif reason != BINARY:
+                    found[file.path] = MatchedFile(file, lines)
     except (TimeoutError, MemoryError):
-        return Matches(dict(sorted(found.items())), complete=False)
-    return Matches(dict(sorted(found.items())), complete=True)
+        complete = False
+    return Matches(dict(sorted(found.items())), unread, complete)
 
 
-def _matching_lines(expression: "Pattern[str]", text: str, deadline: Deadline) -> Iterator[tuple[int, str]]:
+def _why_unread(scope: Scope, path: str) -> str | None:
+    if scope.is_secret(path):
+        return SECRET
+    is_unread = path in scope.policy.ignored or not scope.snapshot.files[path].blob
+    return scope.left_out[path] if is_unread else None
+
+
+def _matching_lines(expression: "Pattern[str]", text: str, deadline: Deadline) -> Iterator[MatchedLine]:
     """The whole text is searched for speed. A match that crosses the end of a line is tried again within it."""
-    line, position, count = 1, 0, 0
-    while position < len(text) and count < MAX_LINES_PER_FILE:
+    number, position = 1, 0
+    while position < len(text):
         if deadline.passed():
             raise TimeoutError
         match = expression.search(text, position, timeout=deadline.left())
         if not match or match.start() == len(text):
             return
-        line += text.count("\n", position, match.start())
-        end = text.index("\n", match.start())
+        number += text.count("\n", position, match.start())
+        start, end = text.rfind("\n", 0, match.start()) + 1, text.index("\n", match.start())
         if match.end() > end:
-            match = expression.search(
-                text, text.rfind("\n", 0, match.start()) + 1, end, timeout=deadline.left()
-            )
+            match = expression.search(text, start, end, timeout=deadline.left())
         if match:
-            count += 1
-            yield line, match[0]
-        line, position = line + 1, end + 1
-
-
-def _matching_lines_with(
-    needed: Sequence[str], expression: "Pattern[str]", text: str, deadline: Deadline
-) -> Iterator[tuple[int, str]]:
-    """The same, if a match must hold one of the `needed` texts. Those are found several times as fast."""
-    ends = set()
-    for each in needed:
-        if deadline.passed():
-            raise TimeoutError
-        end = 0
-        while (place := text.find(each, end)) >= 0:
-            ends.add(end := text.index("\n", place) + 1)
-    line, counted, count = 1, 0, 0
-    for end in sorted(ends):
-        if deadline.passed():
-            raise TimeoutError
-        start = text.rfind("\n", 0, end - 1) + 1
-        if match := expression.search(text, start, end - 1, timeout=deadline.left()):
-            line, counted = line + text.count("\n", counted, start), start
-            yield line, match[0]
-            if (count := count + 1) == MAX_LINES_PER_FILE:
-                return
+            yield MatchedLine(number, start, end, match.start() - start, match[0])
+        number, position = number + 1, end + 1

@@ -1,4 +1,4 @@
-"""The plain text that a regular expression needs, so that most lines can be ruled out without running it."""
+"""The plain text that a regular expression needs, so that most files can be ruled out without running it."""
 
 import re
 

@@ -6,14 +6,17 @@ import numpy as np
 
 from evidence.index.chunk_index import ChunkIndex, RankedChunk, best_first
 from evidence.index.chunks import Chunk
+from evidence.index.file_index import DEFINES, file_stem
 from evidence.index.scope import Scope
 from evidence.index.terms import count_terms
 from evidence.lookup.paths import chunks_of
 from evidence.lookup.references import hashed_reference, named_reference
 from evidence.rank.links import Links
 from evidence.values import Citation, Suggestion
+from genome.index.words import parts
 
 _MAX_TESTS = 6
+_NAMED_BY_FOLDER = ("__init__", "index", "mod")
 _LINKED_IN_A_SEARCH, _LINKED_WHEN_OPENED = 4, 40
 """How many of the first cited chunks have their links told. Those of a lesser citation are mostly noise."""
 
@@ -37,11 +40,37 @@ class Related:
             if not name or " " in name:
                 continue
             for other in self._links.callers(number):
-                found.setdefault(other, f"{'test' if self._is_test(other) else 'caller'} of {name}")
+                if self._is_certain(other, number):
+                    found.setdefault(other, f"{'test' if self._is_test(other) else 'caller'} of {name}")
             for other in self._links.callees(number):
-                if not self._is_test(other) or self._is_test(number):
+                if (not self._is_test(other) or self._is_test(number)) and self._is_certain(number, other):
                     found.setdefault(other, f"callee of {name}")
         return {number: link for number, link in found.items() if number not in cited}
+
+    def _is_certain(self, user: int, used: int) -> bool:
+        """Whether a name in one chunk is likely to mean the other chunk.
+
+        A name of several words that is defined once does. A name such as `next` or `record` could be anyone's, so
+        the user has to be in the same class or file, or its file has to mention the other's class or module.
+        """
+        corpus = self._corpus
+        chunk, path = corpus.chunk(used), corpus.path(used)
+        if len(parts(chunk.name.strip("_"))) > 1 and len(corpus.holders(DEFINES + chunk.name)) <= 1:
+            return True
+        if corpus.path(user) == path:
+            caller = corpus.chunk(user)
+            return not chunk.owner or chunk.owner in (
+                caller.owner,
+                caller.name,
+                *caller.calls,
+                *caller.mentions,
+            )
+        folder = path.rpartition("/")[0].rpartition("/")[2]
+        module = folder if file_stem(path) in _NAMED_BY_FOLDER or path.endswith(".go") else file_stem(path)
+        terms = list(count_terms(chunk.owner or module))
+        return bool(terms) and all(
+            corpus.file_of[user] in corpus.file_of[corpus.holders(term)] for term in terms
+        )
 
     def neighbours(self, citations: Sequence[Citation]) -> list[tuple[str, Chunk, str]]:
         """The callers and callees of the citations, and then their tests."""

@@ -7,6 +7,7 @@ from itertools import islice
 from evidence.index.chunk_index import ChunkIndex, Scores, best_first
 from evidence.index.file_index import CONSTRUCTORS, DEFINES, MEMBER_OF, USES, file_stem
 from evidence.index.terms import count_terms
+from genome.files.memory import Memo
 
 # Chosen on the tuning questions of benchmarks/evidence_questions.py.
 _CALL, _MENTION, _SHARED_FIELD, _MEMBER = 1.0, 0.5, 0.5, 0.7
@@ -23,6 +24,8 @@ _BUILT_IN_METHODS = frozenset(
 )
 """Most calls of these are on a language's own lists, maps, strings and files."""
 _RUN_BY_USE = (*CONSTRUCTORS, *_ENTER_AND_EXIT, "__call__")
+_HOLDERS = Memo[dict[str, frozenset[int]]]()
+_TARGETS = Memo[dict[tuple[int, str], dict[int, float]]]()
 
 
 class Links:
@@ -31,8 +34,8 @@ class Links:
     def __init__(self, corpus: ChunkIndex, scores: Scores) -> None:
         self._corpus = corpus
         self._scores = scores
-        self._known_holders: dict[str, frozenset[int]] = corpus.memory.setdefault("holders", {})
-        self._known_targets: dict[tuple[int, str], dict[int, float]] = corpus.memory.setdefault("targets", {})
+        self._known_holders = _HOLDERS.get_or_make(corpus.memory, None, dict)
+        self._known_targets = _TARGETS.get_or_make(corpus.memory, None, dict)
         self._ancestors = cache(self._find_ancestors)
         self.around = cache(self._find_neighbours)
 

@@ -6,10 +6,12 @@ from functools import lru_cache
 import numpy as np
 
 from evidence.index.chunk_index import ChunkIndex, Scores, best_first
+from evidence.index.filler import Content
 from evidence.index.terms import is_question
+from genome.files.memory import Memo
 from genome.index.bm25 import bm25_of_words
 from genome.index.history import Commit
-from genome.index.words import path_words, words
+from genome.index.words import Word, path_words, words
 from genome.map import signals
 from genome.map.prompt import naming_text
 
@@ -21,7 +23,10 @@ _PATH, _CONTENT, _MESSAGES, _NAMED = 2.0, 2.7, 1.7, 2.8
 # The positions in discovery's order that such files get. A question gives up fewer than a task does.
 _PLACES_FOR_TASK, _PLACES_FOR_QUESTION = (2, 3, 4, 5, 6, 7), (3, 4, 5)
 _BYTES_PER_POINT = 600
+_DECLARATIONS, _IMPORTS = 3, 100
+"""What a chunk loses for being these, when one chunk is picked to stand for its file."""
 _MASS_FLOOR = 1e-4
+_PATH_WORDS, _CHURN_BY_FILE = Memo[dict[str, tuple[Word, ...]]](), Memo[Scores]()
 _path_words = lru_cache(maxsize=100_000)(path_words)
 
 
@@ -35,22 +40,30 @@ class RecentWork:
         self._commits = [Commit.of(uncommitted), *commits] if uncommitted else commits
         self._has_history = any(commit.paths for commit in commits)
 
-    def promote(self, order: Sequence[int], question: str, bm25: Scores, mass: Scores) -> list[int]:
-        """The order, with a chunk of each of the likeliest files moved up, unless the file is that high already."""
+    def promote(
+        self, order: Sequence[int], question: str, bm25: Scores, mass: Scores
+    ) -> tuple[list[int], list[int]]:
+        """The order with a chunk of each of the likeliest files near its start, and those chunks."""
         corpus, promoted = self._corpus, list(order)
         if not (len(corpus) and self._has_history):
-            return promoted
+            return promoted, []
         places = _PLACES_FOR_QUESTION if is_question(question) else _PLACES_FOR_TASK
         likeliest = best_first(self._file_scores(question, bm25), len(places)).tolist()
         # A short chunk says as much about where to look, and takes less from the answer.
         worth = np.log(mass / (mass.max() or 1) + _MASS_FLOOR) - corpus.rows["size"] / _BYTES_PER_POINT
+        content = corpus.rows["content"]
+        worth -= _DECLARATIONS * (content == Content.DECLARATIONS) + _IMPORTS * (content == Content.IMPORTS)
+        leads = []
         for place, file in zip(places, likeliest, strict=False):
             chunks = corpus.file_chunks(int(corpus.file_starts[file]))
-            if not any(number in chunks for number in promoted[: place + 1]):
-                lead = chunks[int(worth[chunks.start : chunks.stop].argmax())]
+            early = [n for n in promoted[: place + 1] if n in chunks and content[n] == Content.CODE]
+            lead = early[0] if early else chunks[int(worth[chunks.start : chunks.stop].argmax())]
+            if lead not in promoted[: place + 1]:
                 promoted = [number for number in promoted if number != lead]
                 promoted.insert(place, lead)
-        return promoted
+            if content[lead] != Content.IMPORTS:
+                leads.append(lead)
+        return promoted, leads
 
     def log_churn(self) -> Scores:
         """For each file, the logarithm of how much it has changed lately."""
@@ -58,10 +71,10 @@ class RecentWork:
 
     def path_scores(self, text: str) -> Scores:
         """For each file, how well the words of its path match the text."""
-        memory = self._corpus.memory
-        if "path words" not in memory:
-            memory["path words"] = {path: _path_words(path) for path in self._files}
-        return self._column(bm25_of_words(memory["path words"], frozenset(words(text))))
+        in_paths = _PATH_WORDS.get_or_make(
+            self._corpus.memory, None, lambda: {path: _path_words(path) for path in self._files}
+        )
+        return self._column(bm25_of_words(in_paths, frozenset(words(text))))
 
     def _file_scores(self, question: str, bm25: Scores) -> Scores:
         query = frozenset(words(question))
@@ -81,11 +94,11 @@ class RecentWork:
 
     def _churn(self) -> Scores:
         """Kept with the corpus for as long as the history is the same."""
-        kept: tuple[Sequence[Commit], Scores] | None = self._corpus.memory.get("churn")
-        if kept is None or kept[0] != self._commits:
-            churn = self._column(signals.churn(self._commits, self._files))
-            kept = self._corpus.memory["churn"] = (self._commits, churn)
-        return kept[1]
+        return _CHURN_BY_FILE.get_or_make(
+            self._corpus.memory,
+            self._commits,
+            lambda: self._column(signals.churn(self._commits, self._files)),
+        )
 
     def _column(self, signal: Mapping[str, float]) -> Scores:
         column, known = np.zeros(len(self._files)), signal.keys() & self._files.keys()

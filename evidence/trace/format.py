@@ -2,14 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 from agent_hooks import InputError
 from agent_hooks.base.files import read_text, write_atomic
-from agent_hooks.base.formats import check_format
+from agent_hooks.base.formats import parse_versioned
 from evidence.values import (
     Budgets,
     Candidate,
@@ -22,15 +22,16 @@ from evidence.values import (
     TraceStep,
 )
 
-FORMAT: Literal[2] = 2
+FORMAT: Literal[3] = 3
 MAX_TRACE_BYTES = 100_000_000
 _FORMAT_1_PACKET = ("question", "judge", "weak", "citations", "left_out", "search", "notes")
+_OLD_PACKET_FIELDS = {1: _FORMAT_1_PACKET, 2: (*_FORMAT_1_PACKET, "more", "not_searched", "missing_words")}
 
 
 class Trace(Struct, frozen=True, kw_only=True):
     """Everything that went into one packet. The defaults are what format 1 implies."""
 
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     question: str
     root: str
     """The folder that paths start from."""
@@ -38,6 +39,7 @@ class Trace(Struct, frozen=True, kw_only=True):
     """The part of it that was searched, or ""."""
     paths: tuple[str, ...] = ()
     grep: str = ""
+    context: int = 0
     open: tuple[str, ...] = ()
     mode: Mode = "judged"
     confidence: float = 1.0
@@ -63,7 +65,7 @@ def as_json(value: object) -> str:
 def packet_json(packet: Packet, version: int = FORMAT) -> str:
     """A packet as the release that wrote this format of trace printed it."""
     fields = msgspec.to_builtins(packet)
-    return as_json(fields if version > 1 else {name: fields[name] for name in _FORMAT_1_PACKET})
+    return as_json({name: fields[name] for name in _OLD_PACKET_FIELDS.get(version, fields)})
 
 
 def write_trace(path: Path, trace: Trace) -> None:
@@ -72,14 +74,9 @@ def write_trace(path: Path, trace: Trace) -> None:
 
 def read_trace(path: Path) -> Trace:
     try:
-        document: Any = json.loads(read_text(path, limit=MAX_TRACE_BYTES))
-        version = document.get("format") if isinstance(document, dict) else None
-        if isinstance(version, int):
-            check_format(path, version, FORMAT)
+        document = parse_versioned(read_text(path, limit=MAX_TRACE_BYTES), path, FORMAT)
         trace = msgspec.convert(document, Trace)
         _check(trace)
-    except RecursionError:
-        raise InputError(f"{path} is not a trace: it is nested too deeply") from None
     except (ValueError, msgspec.ValidationError) as error:
         raise InputError(f"{path} is not a trace: {error}") from None
     return trace

@@ -10,7 +10,16 @@ from evidence.trace.format import Trace
 from evidence.values import Candidate, Judgment, Observation, Packet, Stage, StepName, TraceStep, split_lines
 
 _JUDGED_STEPS, _OTHER_STEPS = get_args(StepName), ("discover", "read", "pack")
-_TAKEN_AS_RECORDED = ("search", "notes", "not_searched", "missing_words", "masked")
+_TAKEN_AS_RECORDED = (
+    "search",
+    "notes",
+    "not_searched",
+    "missing_words",
+    "matches",
+    "match_count",
+    "unlisted",
+    "masked",
+)
 
 
 class Divergence(Exception):
@@ -26,11 +35,13 @@ def replay(trace: Trace) -> Packet:
     if trace.mode == "judged":
         packet = operation.run_judged(trace.candidates, recording)
     elif trace.mode == "ranked":
-        packet = operation.run_ranked(trace.candidates, trace.confidence)
+        packet = operation.run_ranked(
+            trace.candidates, trace.confidence, has_matches=bool(trace.packet.match_count)
+        )
     else:
         packet = operation.run_opened(trace.candidates)
     packet = structs.replace(packet, **{name: getattr(trace.packet, name) for name in _TAKEN_AS_RECORDED})
-    if not any(each.readable for each in trace.packet.citations):  # formats 1 and 2 lack the field
+    if trace.format < 3:  # it has no `readable`
         packet = structs.replace(
             packet, citations=tuple(structs.replace(each, readable=None) for each in packet.citations)
         )

@@ -1,4 +1,4 @@
-"""What Lecter is measured against: BM25 and plain grep, over the same chunks and in the same bytes."""
+"""What Lecter is measured against: the agent's own search, BM25, and matches widened to their functions."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,6 +7,7 @@ from evidence.discovery import SEARCHED_CHARS
 from evidence.index.chunk_index import ChunkIndex, best_first
 from evidence.index.terms import count_terms
 from evidence.lookup.focus import Focus
+from evidence.values import split_lines
 
 
 def bm25_lines(corpus: ChunkIndex, text: str, count: int, max_bytes: int) -> list[Lines]:
@@ -17,7 +18,17 @@ def bm25_lines(corpus: ChunkIndex, text: str, count: int, max_bytes: int) -> lis
 
 def grep_lines(corpus: ChunkIndex, focus: Focus, max_bytes: int) -> list[Lines]:
     """The matches in the order of their files, each widened to its function."""
-    return _packed(corpus, focus.matches, max_bytes)
+    return _packed(corpus, focus.matched_texts, max_bytes)
+
+
+def own_search_lines(focus: Focus, before: int, after: int) -> list[Lines]:
+    """What grep prints: each matching line, with its context."""
+    found = []
+    for path, (file, matched) in () if focus.is_widened else focus.matches.files.items():
+        last = len(split_lines(file.data, file.encoding))
+        lines = (file.place(each.number).line for each in matched)
+        found += [Lines(path, max(1, line - before), min(last, line + after)) for line in lines]
+    return found
 
 
 def _packed(corpus: ChunkIndex, numbers: Iterable[int], room: int) -> list[Lines]:

@@ -9,7 +9,18 @@ from replay_corpus import LineRange, Search, Session, Step, ToolCall, search_run
 
 _BASIC_SYNTAX = re.compile(r"\\.|[|(){}+?]")
 _EXTENDED = re.compile(r"\b(?:rg|egrep)\b|\s-[a-zA-Z]*[EP]|--extended-regexp")
+_CONTEXT = re.compile(r"\s(?:-[a-zA-Z]*?([ABC])|--(after-|before-|)context)[= ]?(\d{1,3})\b")
 _IGNORES_CASE = re.compile(r"\b(?:rg|e?grep)(?: +-[\w=*.-]+)*? +(?:-[a-zA-Z]*i[a-zA-Z]*|--ignore-case) ")
+
+
+class OwnSearch(NamedTuple):
+    """One search of the agent's, in the form in which it can be run again."""
+
+    pattern: str
+    paths: tuple[str, ...]
+    before: int
+    after: int
+    """Lines of context."""
 
 
 class SearchRun(NamedTuple):
@@ -19,19 +30,35 @@ class SearchRun(NamedTuple):
     """The agent's words, patterns and paths at the first step."""
     ended_on: Sequence[LineRange]
     """What the last step that reads read, in files that the session had not edited."""
-    output_size: int
-    """The characters that its calls returned."""
+    searches: Sequence[OwnSearch]
+    """Those of the first step."""
+    search_output: int
+    """The characters that they returned."""
+    later_output: int
+    """The characters that the later steps' calls returned."""
 
 
 def find_runs(session: Session) -> Iterator[SearchRun]:
     steps = session.steps
     for positions in search_runs(steps):
-        first, *later = run = [steps[n] for n in positions]
+        first, *later = [steps[n] for n in positions]
         edited = {path for step in steps[: positions.start] for call in step.calls for path in call.edits}
         reads = (ranges for step in reversed(later) if (ranges := _ranges(step)))
         ended_on = [lines for lines in next(reads, []) if lines.path not in edited]
-        size = sum(call.result_size for step in run for call in step.calls)
-        yield SearchRun(positions, _question(first), ended_on, size)
+        searches = [
+            OwnSearch(_pattern(call, search), tuple(_places(search)), *_context(call, search))
+            for call in first.calls
+            for search in call.searches
+            if search.query and not search.outside
+        ]
+        yield SearchRun(
+            positions,
+            _question(first.text, searches),
+            ended_on,
+            searches,
+            search_output=sum(call.result_size for call in first.calls if _only_searches(call)),
+            later_output=sum(call.result_size for step in later for call in step.calls),
+        )
 
 
 def holds_half(answer: Sequence[Lines], wanted: Lines) -> bool:
@@ -44,18 +71,41 @@ def holds_half(answer: Sequence[Lines], wanted: Lines) -> bool:
     return 2 * len(held) >= wanted.end - wanted.start + 1
 
 
+def holds_all(answer: Sequence[Lines], wanted: Sequence[Lines]) -> bool:
+    held = {(each.path, line) for each in answer for line in range(each.start, each.end + 1)}
+    return all((each.path, line) in held for each in wanted for line in range(each.start, each.end + 1))
+
+
 def _ranges(step: Step) -> list[LineRange]:
     return [lines for call in step.calls if not call.failed for lines in call.ranges]
 
 
-def _question(step: Step) -> SearchQuery:
-    searches = [(call, search) for call in step.calls for search in call.searches if not search.outside]
-    patterns = [_pattern(call, search) for call, search in searches if search.query]
-    places = [_places(search) for _, search in searches]
-    paths = [path for each in places for path in each] if all(places) else []
-    return SearchQuery(
-        text=step.text, patterns=tuple(dict.fromkeys(patterns)), paths=tuple(dict.fromkeys(paths))
-    )
+def _question(text: str, searches: Sequence[OwnSearch]) -> SearchQuery:
+    """One request for all that the searches cover."""
+    paths = [path for each in searches for path in each.paths] if all(each.paths for each in searches) else []
+    patterns = dict.fromkeys(each.pattern for each in searches)
+    return SearchQuery(text=text, patterns=tuple(patterns), paths=tuple(dict.fromkeys(paths)))
+
+
+def _only_searches(call: ToolCall) -> bool:
+    """Whether all of its output came from searches of the repository. A shell command may also print a file."""
+    return call.kind == "search" and bool(call.searches) and not any(each.outside for each in call.searches)
+
+
+def _context(call: ToolCall, search: Search) -> tuple[int, int]:
+    """The lines before and after a match that the call asked for."""
+    if search.shell:
+        flags = _CONTEXT.findall(str(call.input))
+        asked = {short or long[:1].upper() or "C": int(lines) for short, long, lines in flags}
+    else:
+        names = {"-A": "A", "after": "A", "-B": "B", "before": "B", "-C": "C", "context": "C"}
+        asked = {
+            flag: int(value)
+            for name, flag in names.items()
+            if (value := str(call.input.get(name))).isdecimal()
+        }
+    both = asked.get("C", 0)
+    return asked.get("B", both), asked.get("A", both)
 
 
 def _places(search: Search) -> list[str]:

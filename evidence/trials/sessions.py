@@ -15,8 +15,8 @@ from evidence.loading import NO_TIME_LIMITS
 from evidence.lookup.grep import pattern_words
 from evidence.rank.recent_work import RecentWork
 from evidence.request import MAX_QUESTION_CHARS, make_request
-from evidence.trials.baseline import bm25_lines, grep_lines
-from evidence.trials.search_runs import SearchRun, find_runs, holds_half
+from evidence.trials.baseline import bm25_lines, grep_lines, own_search_lines
+from evidence.trials.search_runs import SearchRun, find_runs, holds_all, holds_half
 from evidence.values import Request, split_lines
 from genome.index.history import Commit
 from replay_corpus import Session, Turn
@@ -25,6 +25,7 @@ from replay_corpus.base.git import find_commit
 MIN_PROMPT_CHARS = 40
 FIRST_FILES = 8
 RUNS, PROMPTS = "search runs", "prompts"
+BM25_CONTROL = "BM25 in the same byte budget"
 GREP_CONTROL = "the first search's matches, widened to functions"
 _NOTHING_TO_SCORE = "search runs that did not end on lines of an existing file that was not yet edited"
 _COMMITS = re.compile(r"\bgit\b[^\n;&|]{0,200}?\scommit\b")
@@ -101,7 +102,8 @@ class _SessionTrial:
             yield Skip(_NOTHING_TO_SCORE)
             return
         question = run.question
-        if (answer := self._answer(question)) is None:
+        context = max(max(each.before, each.after) for each in run.searches)
+        if (answer := self._answer(question, context=context)) is None:
             yield Skip("cases on which the judge failed")
             return
 
@@ -109,18 +111,27 @@ class _SessionTrial:
             return any(holds_half(lines, each) for each in wanted)
 
         right = is_right(answer.lines)
-        saved, replaced = (len(run.steps) - 1, run.output_size) if right else (0, 0)
+        controls = {
+            BM25_CONTROL: is_right(self._bm25(question)),
+            GREP_CONTROL: is_right(self._grep(question)),
+        }
+        own, could_repeat = self._own_search(run)
+        saved, replaced = (len(run.steps) - 1, run.later_output) if right else (0, 0)
+        if could_repeat and holds_all(answer.lines, own):
+            replaced += run.search_output
         yield Use(step=run.steps.start, size=answer.size, saved=saved, replaced=replaced)
         yield Case(
             label=", ".join(f"{each.path}:{each.start}-{each.end}" for each in wanted[:3]),
             kind=RUNS,
-            baseline=is_right(self._bm25(question)),
+            baseline=is_right(own),
             hook=right,
-            controls={GREP_CONTROL: is_right(self._grep(question))},
+            controls=controls,
             prompt=" ".join([question.text, *question.patterns, *question.paths]).strip(),
         )
 
-    def _answer(self, question: SearchQuery, recent: RecentWork | None = None) -> SearchResult | None:
+    def _answer(
+        self, question: SearchQuery, recent: RecentWork | None = None, context: int = 0
+    ) -> SearchResult | None:
         """None if the judge failed."""
         if self._search:
             answer = self._search(question)
@@ -128,7 +139,7 @@ class _SessionTrial:
                 lines=self._within_budget(answer.lines, self._max_bytes(question)), size=answer.size
             )
         try:
-            request = self._request(question)
+            request = structs.replace(self._request(question), context=context)
             self._lecter.focus(request)
         except InputError as error:  # as the agent would be told of a bad pattern or path
             return SearchResult(lines=[], size=len(str(error)))
@@ -141,6 +152,7 @@ class _SessionTrial:
         if judge and packet.judge != judge.name:
             return None
         lines = [Lines(each.path, each.start_line, each.end_line) for each in packet.citations]
+        lines += [Lines(each.path, each.line, each.line) for each in packet.matches]
         return SearchResult(lines=lines, size=len(text_for_model(packet)))
 
     def _within_budget(self, pointed_at: Sequence[Lines], room: int) -> list[Lines]:
@@ -173,6 +185,21 @@ class _SessionTrial:
         except InputError:
             return []
         return [] if focus.is_widened else grep_lines(self._corpus, focus, self._max_bytes(question))
+
+    def _own_search(self, run: SearchRun) -> tuple[list[Lines], bool]:
+        """The lines that the first step's searches print at the base commit, and whether all could be run there."""
+        lines, could_repeat = [], True
+        for search in run.searches:
+            try:
+                focus = self._lecter.focus(
+                    make_request(run.question.text[:MAX_QUESTION_CHARS], search.paths, search.pattern)
+                )
+            except InputError:
+                could_repeat = False
+                continue
+            lines += own_search_lines(focus, search.before, search.after)
+            could_repeat &= focus.matches.complete
+        return lines, could_repeat
 
     def _existing(self, run: SearchRun) -> list[Lines]:
         """The ranges that the run ended on, as far as the base commit has them."""

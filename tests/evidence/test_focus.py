@@ -36,16 +36,10 @@ def test_matches_come_first_and_let_in_what_they_call(crowded):
     assert "deliver" in [*symbols(packet), *(each.symbol for each in packet.more)]
 
 
-def test_the_index_lists_further_matches_first_and_counts_the_rest(crowded):
-    packet = evidence.ask("place an order", crowded, grep=r"def greet_[0-4]", max_bytes=1200)
-    assert all(each.symbol.startswith("greet") for each in packet.more)
-    hidden = 50 - len(packet.more) - sum(symbol.startswith("greet") for symbol in symbols(packet))
-    assert f"{hidden} of 50 matching lines" in packet.notes[-1]
-
-
 def test_a_pattern_gets_half_the_bytes_unless_the_caller_gives_a_size(crowded):
     def cited(**size):
-        return sum(len(each.text) for each in evidence.ask(repo=crowded, grep="def greet_", **size).citations)
+        packet = evidence.ask(repo=crowded, grep="def greet_", context=1, **size)
+        return sum(len(each.text) for each in packet.citations)
 
     assert 5000 < cited() <= 6000
     assert 10_000 < cited(max_bytes=12_000) <= 12_000
@@ -90,11 +84,10 @@ def test_a_bare_identifier_gets_its_whole_definition_and_an_index(crowded):
     assert "charge_card" in [each.symbol for each in packet.more]
 
 
-def test_a_function_without_its_docstring_is_one_hit_whose_lines_can_be_counted(shop):
+def test_each_heading_gives_the_lines_that_follow_it(shop):
     text = text_for_model(evidence.ask("place_order", shop, max_bytes=200))
-    heading, *lines = text.partition("\n\n")[0].splitlines()
-    assert heading == "shop/orders.py:5-13 place_order"
-    assert [line.partition("\t")[0] for line in lines] == ["5", "...", "11", "", ""]
+    starts = [line.partition("\t")[0] for line in text.partition("\n\n")[0].splitlines()]
+    assert starts == ["shop/orders.py:5-5 place_order", "5", ":11-13 place_order", "11", "", ""]
 
 
 def test_a_question_about_a_name_that_is_not_there_gets_a_short_answer(crowded):

@@ -1,11 +1,11 @@
-"""Ruling lines out by a pattern's plain text never changes what matches."""
+"""Ruling files out by a pattern's plain text never changes what matches."""
 
 import pytest
 import regex
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from evidence.lookup.grep import _matching_lines, _matching_lines_with
+from evidence.lookup.grep import _matching_lines
 from evidence.lookup.literals import needed_texts
 from replay_corpus.base.deadline import NEVER
 
@@ -32,12 +32,12 @@ def test_the_needed_texts(pattern, needed):
 @given(
     st.lists(st.sampled_from(PIECES), max_size=5), st.lists(st.sampled_from(["ab", *"ab (\n"]), max_size=30)
 )
-def test_the_same_lines_match(pieces, letters):
+def test_a_matching_line_holds_a_needed_text(pieces, letters):
     pattern, text = "".join(["ab", *pieces]), "".join([*letters, "\n"])
     assume(needed := needed_texts(pattern))
     try:
         expression = regex.compile(pattern, regex.MULTILINE)
     except regex.error:
         return
-    quick = _matching_lines_with(needed, expression, text, NEVER)
-    assert list(quick) == list(_matching_lines(expression, text, NEVER))
+    for line in _matching_lines(expression, text, NEVER):
+        assert any(each in text[line.start : line.end] for each in needed)

@@ -4,7 +4,7 @@ import pytest
 
 from agent_hooks.plugin import Case, Lines, Runtime, SearchQuery, Use
 from evidence.trials.search_runs import find_runs, holds_half
-from evidence.trials.sessions import GREP_CONTROL, RUNS, score_session
+from evidence.trials.sessions import BM25_CONTROL, GREP_CONTROL, RUNS, score_session
 from replay_corpus import LineRange, Search, Session, Step, ToolCall, Turn
 
 LEASES = "def renew_lease():\n    return 0\n\n\ndef end():\n    first = 1\n    second = 2\n    return 3\n"
@@ -73,15 +73,30 @@ def test_a_right_answer_saves_the_later_steps_and_replaces_their_output(scored):
         for each in scored(search("renew_"), read("other.py"), read("leases.py", 5, 8))
         if isinstance(each, Use | Case)
     )
-    assert (case.kind, case.hook, case.controls) == (RUNS, True, {GREP_CONTROL: False})
+    assert (case.kind, case.hook, case.controls) == (RUNS, True, {BM25_CONTROL: False, GREP_CONTROL: False})
     assert (use.step, use.saved, use.replaced) == (0, 2, 1900)
 
 
-def test_a_wrong_answer_is_paid_for_and_saves_nothing(scored):
+def test_a_wrong_answer_saves_no_step_and_replaces_only_the_search(scored):
     use, case = (each for each in scored(search("renew_"), read("other.py")) if isinstance(each, Use | Case))
     assert not case.hook
-    assert (use.saved, use.replaced) == (0, 0)
+    assert (use.saved, use.replaced) == (0, 100)
     assert use.size > len(LEASES)
+
+
+def test_a_search_is_not_replaced_by_an_answer_that_only_counts_some_matches(repo):
+    base = repo.commit({"leases.py": LEASES, "many.py": "renew_lease()\n" * 900, "other.py": "x = 1\n"})
+    found = score_session(Runtime.open(repo.path), session(search("renew_"), read("other.py"), base=base))
+    assert [each.replaced for each in found if isinstance(each, Use)] == [0]
+
+
+@pytest.mark.parametrize(
+    ("command", "right"),
+    [("grep -n x", False), ("grep -nA2 x", True), ("rg -B 2 x", False), ("rg --context=2 x", True)],
+)
+def test_the_baseline_is_the_agent_s_own_search_with_its_context(scored, command, right):
+    found = scored(search("def end", command=command), read("leases.py", 5, 8))
+    assert [each.baseline for each in found if isinstance(each, Case)] == [right]
 
 
 def test_a_run_that_ends_in_a_file_that_was_edited_is_no_case(scored):
@@ -91,9 +106,9 @@ def test_a_run_that_ends_in_a_file_that_was_edited_is_no_case(scored):
 
 
 @pytest.mark.parametrize(("max_bytes", "right"), [(70, True), (60, False)])
-def test_the_baseline_and_the_control_get_the_bytes_that_a_pattern_does(repo, max_bytes, right):
+def test_the_controls_get_the_bytes_that_a_pattern_does(repo, max_bytes, right):
     base = repo.commit({"leases.py": LEASES})  # `renew_lease` takes 32 bytes
     runtime = Runtime.open(repo.path, {"evidence": {"max_bytes": max_bytes}})
     found = score_session(runtime, session(search("renew_"), read("leases.py", 1, 2), base=base))
     (case,) = (each for each in found if isinstance(each, Case))
-    assert (case.hook, case.baseline, case.controls[GREP_CONTROL]) == (right, right, right)
+    assert case.controls == {BM25_CONTROL: right, GREP_CONTROL: right}

@@ -132,7 +132,7 @@ def test_a_replay_that_differs_exits_with_1(edited):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda trace: trace.update(format=3, steps="new"), "newer release"),
+        (lambda trace: trace.update(format=4, steps="new"), "newer release"),
         (lambda trace: trace.pop("packet"), "packet"),
         (lambda trace: trace["judgments"].pop(), "judgments for"),
         (lambda trace: trace["judgments"][0].update(score=float("nan")), "score"),

@@ -1,0 +1,162 @@
+"""Choosing which matching lines an answer lists. Every other one is counted."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from msgspec import structs
+
+from evidence.answer.text import COUNTS_CHARS, count_entry, is_cited
+from evidence.index.chunk_index import ChunkIndex, RankedChunk
+from evidence.index.chunks import SourceFile
+from evidence.index.scope import Scope
+from evidence.lookup.grep import MatchedFile, MatchedLine, Matches
+from evidence.lookup.paths import chunks_of
+from evidence.values import Citation, FileCount, Match, Note, Packet
+from genome.files.masking import mask_file
+from genome.files.text import FileText
+from genome.parsing.outline import Definition
+
+_LINE_CHARS, _CHARS_BEFORE_MATCH = 140, 50
+_MAX_MASKED_CHARS = 20_000
+"""Looking for secrets in a longer line takes too long, so none of it is shown."""
+_LINES_IN_A_ROUND = 8
+"""If not all fit, each file lists this many before any file lists more."""
+_LEAST_CHARS_PER_FILE = 20
+_MAX_DECORATOR_LINES = 20
+
+
+def with_matches(
+    packet: Packet, found: Matches, order: Sequence[str], scope: Scope, corpus: ChunkIndex, room: int
+) -> Packet:
+    """`order` has the files with a match, the likeliest first. `room` is the list's size in characters."""
+    ranks = {path: rank for rank, path in enumerate(order)}
+    first_files = order[: room // _LEAST_CHARS_PER_FILE]
+    outlines = scope.index.outlines(scope.snapshot, [path for path in first_files if path in corpus.entries])
+    offered = []
+    for path in first_files:
+        is_source = scope.roles.get(path) == "source"
+        definitions = outlines[path].definitions if path in outlines else ()
+        defining = dict(_definitions_matched(found.files[path], definitions))
+        for position, line in enumerate(found.files[path].lines):
+            name = defining.get(line.number, "")
+            if name or position < room:
+                offered.append(
+                    (not (name and is_source), position // _LINES_IN_A_ROUND, ranks[path], line, name)
+                )
+    matches = (
+        _match(found.files[order[rank]].file, line, name, corpus) for *_, rank, line, name in sorted(offered)
+    )
+    fitting = list(_while_they_fit(matches, packet.citations, room))
+    if len(fitting) < found.count:
+        counts = sum(len(count_entry(path, len(each.lines))) + 2 for path, each in found.files.items())
+        fitting = list(_while_they_fit(iter(fitting), packet.citations, room - min(counts, COUNTS_CHARS)))
+    listed = Counter(each.path for each in fitting)
+    defines = {each.path for each in fitting if each.is_definition and scope.roles.get(each.path) == "source"}
+    fitting.sort(
+        key=lambda each: (each.path not in defines, ranks[each.path], not each.is_definition, each.line)
+    )
+    unlisted = (FileCount(path=path, count=len(found.files[path].lines) - listed[path]) for path in order)
+    return structs.replace(
+        packet,
+        matches=tuple(fitting),
+        match_count=found.count,
+        unlisted=tuple(each for each in unlisted if each.count),
+    )
+
+
+def context_chunks(found: Matches, order: Sequence[str], lines: int, limit: int) -> list[RankedChunk]:
+    """The lines around each of the first `limit` matches, as candidates."""
+
+    def around(path: str) -> Iterator[RankedChunk]:
+        file, matched = found.files[path]
+        source = SourceFile(file)
+        for each in matched:
+            line = file.place(each.number).line
+            yield RankedChunk(
+                path, source.lines(max(1, line - lines), min(source.line_count, line + lines)), 0.0
+            )
+
+    return list(islice((each for path in order for each in around(path)), limit))
+
+
+def missing_context(packet: Packet, cited_windows: int) -> Iterator[Note]:
+    if missing := packet.match_count - cited_windows:
+        yield Note(
+            f"The context of {missing:,} of the matches is not shown: narrow the search, or raise `max_bytes`."
+        )
+
+
+def _definitions_matched(
+    matched: MatchedFile, definitions: Sequence[Definition]
+) -> Iterator[tuple[int, str]]:
+    """The number and qualified name of each line that defines a name, if the match overlaps that name."""
+    text, lines = matched.file.string, matched.lines
+    numbers = [line.number for line in lines]
+    for each in definitions:
+        if each.kind == "impl" or (each.kind == "variable" and _is_local(each, definitions)):
+            continue
+        last = min(each.end_line, each.start_line + _MAX_DECORATOR_LINES)
+        for line in lines[bisect_left(numbers, each.start_line) : bisect_right(numbers, last)]:
+            name = re.compile(rf"(?<![\w$@]){re.escape(each.name)}(?![\w$])")
+            start = line.start
+            for _ in range(line.number - each.start_line):
+                start = text.rfind("\n", 0, start - 1) + 1
+            first_use = (
+                name.search(text, start, line.end) if each.name in text[line.start : line.end] else None
+            )
+            match_start = line.start + line.column
+            if (
+                first_use
+                and first_use.start() < match_start + len(line.matched)
+                and match_start < first_use.end()
+            ):
+                yield line.number, each.qualified
+                break
+
+
+def _is_local(definition: Definition, definitions: Sequence[Definition]) -> bool:
+    return definition.parent is not None and definitions[definition.parent].kind in ("function", "method")
+
+
+def _match(file: FileText, line: MatchedLine, defined: str, corpus: ChunkIndex) -> Match:
+    place = file.place(line.number)
+    numbers = chunks_of(corpus, file.path)
+    before = bisect_right(numbers, place.start, key=lambda number: corpus.chunk(number).start_byte)
+    chunk = corpus.chunk(numbers[before - 1]) if before else None
+    around = chunk.symbol if chunk and place.start < chunk.end_byte else ""
+    return Match(
+        path=file.path,
+        line=place.line,
+        symbol=defined or around,
+        text=_excerpt(file, line),
+        is_definition=bool(defined),
+    )
+
+
+def _excerpt(file: FileText, line: MatchedLine) -> str:
+    """Secrets are masked before the line is cut, since half a key no longer looks like one."""
+    if line.end - line.start > _MAX_MASKED_CHARS:
+        return f"(a line of {line.end - line.start:,} characters)"
+    text = mask_file(file.path, file.string, line.start, line.end).strip()
+    if len(text) <= _LINE_CHARS:
+        return text
+    start = max(0, min(text.find(line.matched.strip()) - _CHARS_BEFORE_MATCH, len(text) - _LINE_CHARS))
+    end = start + _LINE_CHARS
+    return "..." * bool(start) + text[start:end] + "..." * (end < len(text))
+
+
+def _while_they_fit(matches: Iterator[Match], citations: Sequence[Citation], room: int) -> Iterator[Match]:
+    """The sizes are those of `text.match_list`."""
+    paths, symbols = set(), set()
+    for each in matches:
+        room -= len(str(each.line)) + 4 + (0 if is_cited(each, citations) else len(each.text))
+        room -= 0 if each.path in paths else len(each.path) + 1
+        room -= 0 if (each.path, each.symbol) in symbols else len(each.symbol) + 2
+        if room < 0:
+            return
+        paths.add(each.path)
+        symbols.add((each.path, each.symbol))
+        yield each
