@@ -143,6 +143,9 @@ class Hook:
     """An extra that few need. Until it passes, or the user names it, enables it or gives it a judge, it gets one line
     in the scorecard and does not fail `--check`."""
 
+    compact_at: Callable[[Runtime], int] | None = None
+    """The prompt size in tokens at which the agent should compact. Only the user can enable such a hook."""
+
     def _text_for(self, runtime: Runtime, event: Event) -> str | None:
         """The hook's text for an event. The live path and replay both ask through here."""
         if self.on_event:

@@ -60,6 +60,11 @@ class Runtime:
         """Whether the gate lets this hook run inside an agent."""
         return self.gate.is_active(hook)
 
+    def chosen_size(self, hook: str) -> int | None:
+        """The compaction size that the hook's trial chose, if it passed."""
+        status = self.gate.status(hook)
+        return status.receipt.tokens if status.receipt and status.passed else None
+
     def seconds_left(self) -> float | None:
         """How long an agent will still wait for this answer. None means as long as it takes."""
         return self.deadline.left()

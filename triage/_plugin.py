@@ -1,4 +1,4 @@
-"""The entry point: the `triage` and `triage-classifier` hooks, and the `triage` command."""
+"""The entry point: the hooks `triage`, `triage-classifier` and `triage-compaction`, and the `triage` command."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -62,7 +62,30 @@ def hooks() -> Sequence[Hook]:
         optional=True,
         diagnose=lazy("triage.live:diagnose_classifier"),
     )
-    return patterns, classifier
+    compaction = Hook(
+        name="triage-compaction",
+        summary="Has your agent compact a long conversation before it gets expensive.",
+        trial=Trial(
+            case="A session's logged usage, priced again as if the agent had compacted at a lower size.",
+            baseline="the size at which your agent compacts today",
+            score_session=lazy("triage.compaction.trial:score_session"),
+            simulate=lazy("triage.compaction.trial:simulate_sessions"),
+        ),
+        settings=(
+            Setting(
+                "tokens",
+                0,
+                "The prompt size at which to compact. 0 lets the trial choose.",
+                0,
+                2_000_000,
+                user_only=True,
+            ),
+        ),
+        acts="in Claude Code, Codex and Gemini CLI by their own setting, in pi and opencode once installed, "
+        "and in a Python loop that asks `should_compact`",
+        compact_at=lazy("triage.compaction.live:compact_at"),
+    )
+    return patterns, classifier, compaction
 
 
 @hookimpl

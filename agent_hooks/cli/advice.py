@@ -7,6 +7,7 @@ from agent_hooks.gate.sharing import shared_result
 from agent_hooks.gate.states import State, repo_option
 from agent_hooks.plugin_loader import load_hook
 from agent_hooks.runtime import Runtime
+from agent_hooks.simulation import CAVEAT
 
 
 def next_step(gate: Gate, name: str) -> str:
@@ -43,13 +44,23 @@ def why_score_again(gate: Gate, name: str) -> str:
 def acceptable_result(gate: Gate, name: str) -> Receipt | None:
     """The team's result, if it is for the present settings and the user's own sessions have given no verdict."""
     undecided = gate.status(name).trial_state not in (State.READY, State.FAILED)
-    if undecided and (result := shared_result(gate, name)) and result.covers(*gate.terms(name)):
+    if (
+        undecided
+        and "compact" not in gate.catalog[name].offers
+        and (result := shared_result(gate, name))
+        and result.covers(*gate.terms(name))
+    ):
         return result
     return None
 
 
 def describe_receipt(receipt: Receipt) -> str:
     """The trial's result in one line."""
+    if receipt.tokens:
+        return (
+            f"a cautious saving of {receipt.score:.1f}% at {receipt.tokens:,} tokens, on {receipt.basis['user']:,} "
+            f"of your sessions ({one_line(receipt.time[:10])}). {CAVEAT}"
+        )
     whose = "a colleague's" if receipt.accepted else "your"
     counts = {f"of {whose} cases": receipt.basis["user"], "bundled cases": receipt.basis["bundled"]}
     cases = " and ".join(f"{count:,} {label}" for label, count in counts.items() if count)

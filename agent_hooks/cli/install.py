@@ -1,6 +1,6 @@
 """The commands that change a host's files: `install` and `uninstall`."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -35,6 +35,8 @@ def install(
     from agent_hooks.hosts.setup import plan_install
 
     agent, project = find_host(host), find_repo(repo)
+    if shared:  # the size may be in a file that the team is about to commit
+        _restore_size(host, project, dry_run, only_shared_files=True)
     plan = plan_install(agent, project if shared else None)
     _show_or_apply(plan, dry_run, f"{host} is already connected; nothing to change.")
     if dry_run:
@@ -80,12 +82,30 @@ def uninstall(
         return
     if purge:
         raise InputError("--purge deletes what all agents share, so it needs --all")
-    plan = plan_uninstall(find_host(host), find_repo(repo) if shared else None)
+    agent, project = find_host(host), find_repo(repo) if shared else None
+    plan = plan_uninstall(agent, project)
     whom = "this repository" if shared else "you"
-    _show_or_apply(plan, dry_run, f"{host} is not set up for {whom}; nothing to change.")
+    restored = not shared and _restore_size(host, None, dry_run)
+    if plan.changes or not restored:
+        _show_or_apply(plan, dry_run, f"{host} is not set up for {whom}; nothing to change.")
     if not dry_run:
         for path in plan.host.hook_files(plan.repo.root if plan.repo else None):
             print(printable(f"{path} still calls the suite, in a command that `install` did not write."))
+
+
+def _restore_size(host: str, repo: Repo | None, dry_run: bool, *, only_shared_files: bool = False) -> bool:
+    """Take our compaction size out of the agent's settings, in one repository or all. Returns whether there was one."""
+    from agent_hooks.base.transaction import one_at_a_time
+    from agent_hooks.compaction.agents import SIZE_SETTINGS
+    from agent_hooks.compaction.apply import restore_sizes
+
+    if host not in SIZE_SETTINGS or (only_shared_files and SIZE_SETTINGS[host].is_personal):
+        return False
+    with nullcontext() if dry_run else one_at_a_time():
+        lines = restore_sizes(repo=repo, host=host, dry_run=dry_run)
+    for line in lines:
+        print(printable(line))
+    return bool(lines)
 
 
 def _repo_if_any(named: Path | None) -> Repo | None:

@@ -32,6 +32,14 @@ def setup(
             autocompletion=lambda: list(NAMES),
         ),
     ] = None,
+    also: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--with",
+            metavar="HOOK",
+            help="Also turn on this hook if it passes. One that changes what agents remember needs this, or a yes.",
+        ),
+    ] = None,
 ) -> None:
     """Score the hooks, turn on those that pass, and connect your agents.
 
@@ -40,6 +48,7 @@ def setup(
 
     Example: agent-hooks setup --dry-run
     """
+    from agent_hooks.cli.compaction import WARNING
     from agent_hooks.cli.setup_plan import hooks_to_score, make_plan
     from agent_hooks.evaluate.replay.harness import ReplayOptions
     from agent_hooks.evaluate.replay.run import run_replay
@@ -51,14 +60,18 @@ def setup(
     gate, hosts = Gate(opened.repo._replace(folder=""), catalog=opened.catalog), present_hosts()
     print(one_line(f"Repository: {gate.repo.home}"))
     print(f"Agents on this machine: {', '.join(host.name for host in hosts) or 'none found'}")
-    names = hooks_to_score(gate)
+    wanted = [gate.hook(name).name for name in also or ()]
+    names = list(dict.fromkeys([*hooks_to_score(gate), *wanted]))
     may_ask = sys.stdin.isatty() and not (yes or dry_run)  # a piped yes is for the changes
     _offer_downloads(gate, names, agreed=download and not dry_run, may_ask=may_ask)
     print(flush=True)
     report = run_replay([gate], ReplayOptions(names=names, leaves_receipts=False))
     print_scorecard(report)
 
-    plan = make_plan(gate, report, named or hosts, hosts_are_named=bool(named))
+    def is_agreed(name: str) -> bool:
+        return name in wanted or (may_ask and bool(_ask(f"\n{name} passes. {WARNING}\nTurn it on?")))
+
+    plan = make_plan(gate, report, named or hosts, is_agreed, hosts_are_named=bool(named))
     if may_ask and not named:
         _choose_agents(plan)
     print("", *plan.describe(), sep="\n")

@@ -1,6 +1,6 @@
 """What `setup` would change, worked out from the trials' results before anything is written."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from agent_hooks.base.dirs import config_file
@@ -10,7 +10,10 @@ from agent_hooks.base.terminal import one_line, printable
 from agent_hooks.base.transaction import all_or_nothing
 from agent_hooks.cli.advice import acceptable_result, describe_receipt
 from agent_hooks.cli.changes import changing_settings
+from agent_hooks.cli.compaction import sets_size, size_lines
 from agent_hooks.cli.failed_calls import reach_by_agent
+from agent_hooks.compaction.agents import SIZE_SETTINGS
+from agent_hooks.compaction.apply import update_sizes
 from agent_hooks.evaluate.replay.receipt import record_result
 from agent_hooks.evaluate.replay.report import HookReport, Report
 from agent_hooks.gate.gate import Gate
@@ -52,6 +55,9 @@ class SetupPlan:
         for name in self.enable:
             scope = "every repository" if self.gate.catalog[name].user_wide else "this repository"
             yield f"  Enable {name} for {scope}: {one_line(str(config_file()))}"
+        for host, tokens in self._new_sizes().items():
+            file = one_line(str(SIZE_SETTINGS[host].file(self.gate.repo)))
+            yield f"  Have {host} compact at {tokens:,} tokens, unless git sees this file or your size is lower: {file}"
         for install in self.installs:
             if install.changes:
                 verb = "Update" if install.host.hook_files(None) else "Connect"
@@ -74,6 +80,7 @@ class SetupPlan:
             for name in self.enable:
                 switch(self.gate, name, on=True, force=False, shared=False)
             self.installs = [install.apply() for install in self.installs]
+            update_sizes(Gate(self.gate.repo, catalog=self.gate.catalog), add_to=self._new_sizes())
 
     def where_hooks_act(self) -> Iterator[str]:
         """For the hooks that decide on failed calls, a line for each agent."""
@@ -93,6 +100,9 @@ class SetupPlan:
             return
         yield f"On: {', '.join(self.on)}."
         yield from self.where_hooks_act()
+        if self._offering("compact"):
+            yield ""
+            yield from map(one_line, size_lines(Gate(self.gate.repo, catalog=self.gate.catalog)))
         if steps := list(self._steps_left()):
             yield "\nStill to do:"
             yield from (f"  {one_line(step)}" for step in steps)
@@ -119,6 +129,12 @@ class SetupPlan:
         if not self.installs and not installed_hosts(self.gate.repo):
             yield "Connect an agent with `agent-hooks install HOST`, or call the hooks from Python."
 
+    def _new_sizes(self) -> dict[str, int]:
+        """The compaction size for each chosen agent that reads it from a file, if such a hook is being enabled."""
+        chosen = {install.host.name for install in self.installs} & SIZE_SETTINGS.keys()
+        savings = filter(None, (self.results[name].saving for name in self.enable))
+        return {host: saving.tokens for saving in savings for host in saving.hosts if host in chosen}
+
     def _offering(self, offer: str) -> list[str]:
         return [name for name in self.on if offer in self.gate.catalog[name].offers]
 
@@ -130,11 +146,21 @@ def hooks_to_score(gate: Gate) -> list[str]:
     ]
 
 
-def make_plan(gate: Gate, report: Report, hosts: Sequence[Host], *, hosts_are_named: bool) -> SetupPlan:
-    """An agent whose files cannot be changed is left out. If the user named it, that raises `InputError`."""
+def make_plan(
+    gate: Gate,
+    report: Report,
+    hosts: Sequence[Host],
+    is_agreed: Callable[[str], bool],
+    *,
+    hosts_are_named: bool,
+) -> SetupPlan:
+    """An agent whose files cannot be changed is left out. If the user named it, that raises `InputError`.
+
+    `is_agreed` asks about a hook that changes what agents remember.
+    """
     plan = SetupPlan(gate, report.hooks)
     for name, result in report.hooks.items():
-        _plan_hook(plan, name, result)
+        _plan_hook(plan, name, result, is_agreed)
     for host in hosts if plan.on else ():
         try:
             install = plan_install(host)
@@ -147,7 +173,7 @@ def make_plan(gate: Gate, report: Report, hosts: Sequence[Host], *, hosts_are_na
     return plan
 
 
-def _plan_hook(plan: SetupPlan, name: str, result: HookReport) -> None:
+def _plan_hook(plan: SetupPlan, name: str, result: HookReport, is_agreed: Callable[[str], bool]) -> None:
     gate = plan.gate
     status = gate.status(name)
     failed = result.verdict == "fail" and result.source == "sessions"
@@ -167,7 +193,10 @@ def _plan_hook(plan: SetupPlan, name: str, result: HookReport) -> None:
         failed |= status.trial_state is State.FAILED
         cause = "it failed its trial" if failed else "there are too few sessions to score it"
         plan.notes.append(f"{name} stays off: {cause}.")
-    elif reason := _kept_off(gate, name):
+    elif sets_size(gate, name) and not is_agreed(name):
+        step = f"`agent-hooks setup --with {name}{repo_option(gate.repo)}` turns it on"
+        plan.notes.append(f"{name} passes, and stays off unless you ask for it: {step}.")
+    elif reason := "" if sets_size(gate, name) else _kept_off(gate, name):
         plan.notes.append(f"{name} passes, and stays off: {reason}")
     else:
         plan.on.append(name)

@@ -56,6 +56,7 @@ def status(repo: RepoOption = None, as_json: JsonOption = False) -> None:
 
 def _describe(gate: Gate, entry: HookInfo, lines: list[Line], hosts: list[str]) -> dict[str, Any]:
     from agent_hooks.cli.advice import next_step
+    from agent_hooks.cli.compaction import sets_size, sizes_in_force
     from agent_hooks.cli.failed_calls import reach_by_agent
 
     status = gate.status(entry.name)
@@ -71,6 +72,7 @@ def _describe(gate: Gate, entry: HookInfo, lines: list[Line], hosts: list[str]) 
         "receipt": receipt._asdict() if receipt else None,
         "acts": load_hook(entry).acts,
         "agents": {name: reach._asdict() for name, reach in agents.items()},
+        "sizes": [size._asdict() for size in sizes_in_force(gate)] if sets_size(gate, entry.name) else [],
         "next": next_step(gate, entry.name),
         "holdout": gate.holdout(entry.name),
         "use": _count_use([line for line in lines if line["hook"] == entry.name]),
@@ -113,6 +115,8 @@ def _details(hook: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "trial", describe_receipt(Receipt(**hook["receipt"]))
     places = [reach["text"] for reach in hook["agents"].values()] or [hook["acts"]]
     yield from (("" if number else "acts", text) for number, text in enumerate(places))
+    for number, size in enumerate(hook["sizes"]):
+        yield "" if number else "size", f"{size['host']} {size['text']}"
     if hook["holdout"]:
         yield "holdout", f"off in {hook['holdout']}% of sessions, so that `agent-hooks impact` can compare"
     counts = ", ".join(f"{_USE_LABELS[key]} {count:,}" for key, count in hook["use"].items() if count)

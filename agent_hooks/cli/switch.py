@@ -1,12 +1,13 @@
 """`enable` and `disable`."""
 
 import contextlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from agent_hooks.base.errors import Refusal
+from agent_hooks.base.errors import InputError, Refusal
 from agent_hooks.base.options import RepoOption
 from agent_hooks.base.terminal import one_line
 from agent_hooks.gate.gate import Gate
@@ -44,6 +45,7 @@ def enable(
     """
     from agent_hooks.base.transaction import all_or_nothing
     from agent_hooks.cli.changes import changing_settings
+    from agent_hooks.cli.compaction import set_sizes, sets_size
     from agent_hooks.gate.sharing import share
     from agent_hooks.gate.switches import shared_file, switch
     from agent_hooks.gate.team import read_team_file
@@ -52,6 +54,8 @@ def enable(
     gate.hook(name)
     if gate.status(name).state is State.NO_EFFECT:
         raise Refusal(f"{name} cannot be enabled: {gate.status(name).cause}")
+    if shared and sets_size(gate, name):
+        raise InputError(f"{name} changes what an agent remembers, so each person enables it: drop --shared")
     if shared:
         shared_file(gate.repo)
         read_team_file(gate.repo)
@@ -62,8 +66,10 @@ def enable(
         file = switch(gate, name, on=True, force=force, shared=shared, holdout=holdout)
         overrule_verdict(gate.repo, name)
         team_file_changed = shared and share(gate, name, holdout)
-    gate = Gate(gate.repo, catalog=gate.catalog)
+        gate = Gate(gate.repo, catalog=gate.catalog)
+        changes = set_sizes(gate) if sets_size(gate, name) else []
     _confirm(gate, name, file, on=True, shared=shared)
+    _print_lines(changes)
     if was_worse:
         print(
             "`impact` had found sessions worse with it on, and turns it off again if more sessions show the same."
@@ -81,13 +87,22 @@ def disable(name: _Name, shared: _Shared = False, repo: RepoOption = None) -> No
     """
     from agent_hooks.base.transaction import all_or_nothing
     from agent_hooks.cli.changes import changing_settings
+    from agent_hooks.compaction.apply import update_sizes
     from agent_hooks.gate.switches import switch
 
     gate = open_gate(repo)
     gate.hook(name)
     with changing_settings(gate.repo), all_or_nothing():
         file = switch(gate, name, on=False, force=False, shared=shared)
-    _confirm(Gate(gate.repo, catalog=gate.catalog), name, file, on=False, shared=shared)
+        gate = Gate(gate.repo, catalog=gate.catalog)
+        changes = update_sizes(gate) if "compact" in gate.catalog[name].offers else []
+    _confirm(gate, name, file, on=False, shared=shared)
+    _print_lines(changes)
+
+
+def _print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(one_line(line))
 
 
 def _require_pass(gate: Gate, name: str) -> None:
@@ -125,11 +140,15 @@ def _run_trial(gate: Gate, name: str) -> None:
 
 
 def _explain_where_it_acts(gate: Gate, name: str) -> None:
+    from agent_hooks.cli.compaction import WARNING, sets_size, size_lines
     from agent_hooks.cli.failed_calls import reach_by_agent
     from agent_hooks.hosts import installed_hosts
     from agent_hooks.plugin_loader import load_hook
 
     entry, connected = gate.catalog[name], installed_hosts(gate.repo)
+    if sets_size(gate, name):
+        _print_lines([*size_lines(gate), WARNING])
+        return
     if "decide" in entry.offers and (agents := reach_by_agent(connected)):
         print("Where it acts:", *(f"  {one_line(reach.text)}" for reach in agents.values()), sep="\n")
     elif acts := load_hook(entry).acts:
@@ -160,6 +179,10 @@ def _explain_holdout(gate: Gate, name: str) -> None:
             f"It stays off in {percent}% of this repository's new sessions. `agent-hooks impact` compares them."
         )
         hook = gate.catalog[name]
+        if "compact" in hook.offers:
+            print(
+                "Only pi, opencode and Python loops take a size for one session. In other agents it stays on."
+            )
         if "tools" in hook.offers:
             elsewhere = (
                 "it stays on, and is not compared" if hook.needs_tools else "only its text is held out"

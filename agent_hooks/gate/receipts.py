@@ -1,6 +1,7 @@
 """Receipts: what a trial found for a hook under given settings."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,6 +40,10 @@ class Receipt(NamedTuple):
     """It is a colleague's result, which the user accepted."""
     revision: int = 1
     """The `Trial.revision` that gave this result."""
+    tokens: int = 0
+    """For a simulation, the compaction size that it chose. `score` is then the cautious saving in percent."""
+    hosts: Sequence[str] = ()
+    """For a simulation, the agents in which that size may be set."""
 
     def covers(self, settings: dict[str, Any], chosen: list[str]) -> bool:
         """Whether it applies to these settings. It still does if an upgrade changed only a default."""

@@ -19,7 +19,12 @@ _GROUP = "agent_hooks"
 _NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
 _RESERVED = {*FRAME_TABLES, HOLDOUT_TABLE, "format", "repo"}
 # In the order of a turn, which is also the order in which hooks are listed.
-_OFFERS = {"context": ("context", "on_event"), "tools": ("tools",), "decide": ("decide",)}
+_OFFERS = {
+    "context": ("context", "on_event"),
+    "tools": ("tools",),
+    "decide": ("decide",),
+    "compact": ("compact_at",),
+}
 
 _hookspec = pluggy.HookspecMarker(_GROUP)
 _report_once = cache(log_fault)
@@ -98,7 +103,7 @@ def _describe(item: Any, target: str, version: str) -> HookInfo:
         item.name,
         target,
         version,
-        (ENABLED, FORCE, *item.settings),
+        (ENABLED._replace(user_only=bool(item.compact_at)), FORCE, *item.settings),
         offers=tuple(offer for offer in _OFFERS if any(getattr(item, name) for name in _OFFERS[offer])),
         user_wide=item.user_wide,
         uses=tuple(item.uses),

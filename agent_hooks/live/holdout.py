@@ -5,6 +5,9 @@ import hashlib
 from agent_hooks.gate.gate import Gate
 from agent_hooks.live.usage import UsageRecord
 
+SIZE_BY_SESSION = ("pi", "opencode")
+"""The hosts in which our plugin sets the compaction size for each session. A Python loop does too."""
+
 
 def draw_arm(hook: str, session: str, holdout: int) -> str:
     """`off` for `holdout` percent of session ids and `on` for the rest, independently for each hook."""
@@ -42,11 +45,10 @@ def assign(
     recorded = _recorded_arms(record) if active else {}
     for hook in active:
         if hook.name not in recorded:
-            share = (
-                gate.holdout(hook.name)
-                if comparable and (tools_follow_session or not hook.needs_tools)
-                else 0
-            )
+            follows_session = tools_follow_session or not hook.needs_tools
+            if "compact" in hook.offers:  # other agents read the size from a file, which all sessions share
+                follows_session = host in ("", *SIZE_BY_SESSION)
+            share = gate.holdout(hook.name) if comparable and follows_session else 0
             record.add_active(
                 hook.name, host, draw_arm(hook.name, record.session, share) if share else "", share
             )

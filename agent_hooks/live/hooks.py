@@ -22,6 +22,7 @@ from agent_hooks.live.attempts import (
     AttemptResult,
     Attempts,
 )
+from agent_hooks.live.compaction_size import wanted_size
 from agent_hooks.live.contexts import Contexts, watch_contexts
 from agent_hooks.live.failures import as_failure, read_body
 from agent_hooks.live.holdout import assign
@@ -64,6 +65,13 @@ class Hooks:
                 if offer := load_hook(entry).tools:
                     tools += [_recording(tool, entry.name, self._record) for tool in offer(self._runtime)]
         return tools
+
+    def should_compact(self, prompt_tokens: int) -> bool:
+        """Whether to summarize the conversation now, given the last prompt's size, cached tokens included."""
+        with _guarded("compaction"):
+            size = wanted_size(self.gate, held_out=self._held_out)
+            return size is not None and prompt_tokens > size
+        return False
 
     def on_model_error(self, error: object) -> Decision:
         """Retry, shrink or end? `error` is an exception, an HTTP response, a text or a `Failure`.

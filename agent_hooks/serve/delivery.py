@@ -54,6 +54,21 @@ class Delivery:
             return self._ask_hooks(state, [name for name in active if name not in self._held_out])
         return state.load().context if event.repeats_text else ""
 
+    def compaction(self) -> dict[str, Any]:
+        """For a shim's reply to a prompt: the size at which it should start the agent's compaction, if any."""
+        if not self._gate.active("compact"):
+            return {}
+
+        def work() -> dict[str, Any]:
+            from agent_hooks.compaction.agents import opencode_compacts
+            from agent_hooks.live.compaction_size import wanted_size
+
+            size = wanted_size(self._gate, self._host, self._held_out)
+            is_allowed = self._host != "opencode" or opencode_compacts(self._gate.repo)
+            return {"compact_at": size} if size and is_allowed else {}
+
+        return dict(self._watched("compact", work, self._started + _RECOVERY_SECONDS) or {})
+
     def recover(self, data: Mapping[str, Any]) -> dict[str, Any]:
         """The reply to a shim's report of a model call. A `memo` in it makes the shim report successes too."""
         if not self._gate.active("decide"):

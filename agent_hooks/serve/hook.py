@@ -63,7 +63,7 @@ def _answer(host: str, data: "Json") -> "Json":
         return delivery.recover(data)
     text = delivery.text(state)
     reply: Json = protocol.encode(data, text, "" if event.kind == "brief" else "\n".join(gate.take_notices()))
-    return reply
+    return reply | delivery.compaction() if module == "shims" else reply
 
 
 def _needs_hooks(event: "HostEvent", state: SessionState) -> bool:

@@ -7,7 +7,12 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SUMMARY = "<summary><state_snapshot>\n## Objective\n- The story so far.\n</state_snapshot></summary>"
-_ROUTING = {"reasoning": "Hard.", "model_choice": "pro", "complexity_reasoning": "Hard.", "complexity_score": 95}
+_ROUTING = {
+    "reasoning": "Hard.",
+    "model_choice": "pro",
+    "complexity_reasoning": "Hard.",
+    "complexity_score": 95,
+}
 """With no model named, Gemini CLI first asks a small one which to use."""
 _UNLISTED_TOOLS = {"spawn_agent": "multi_agent_v1"}
 """Codex lists these only after a search for tools. The values are their namespaces."""

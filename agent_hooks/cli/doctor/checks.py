@@ -3,12 +3,14 @@
 import os
 import time
 from collections.abc import Iterator
+from typing import Literal
 
 from agent_hooks.base.dirs import cache_dir, state_dir
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.faults import fault_file, read_faults
 from agent_hooks.base.repo import Repo
 from agent_hooks.cli import advice
+from agent_hooks.cli.compaction import sizes_in_force
 from agent_hooks.cli.doctor import Finding
 from agent_hooks.cli.doctor.hosts import check_hosts
 from agent_hooks.cli.failed_calls import reach_by_agent
@@ -65,6 +67,12 @@ def _hooks(gate: Gate) -> Iterator[Finding]:
 
 
 def _where_hooks_act(gate: Gate) -> Iterator[Finding]:
+    for size in sizes_in_force(gate):
+        if size.tokens or size.is_problem or gate.active("compact"):
+            level: Literal["ok", "note", "problem"] = (
+                "problem" if size.is_problem else "ok" if size.tokens else "note"
+            )
+            yield Finding(level, size.host, f"it {size.text}")
     for entry in gate.active("decide"):
         for reach in reach_by_agent(installed_hosts(gate.repo)).values():
             yield Finding("ok" if reach.acts else "note", f"where {entry.name} acts", reach.text)

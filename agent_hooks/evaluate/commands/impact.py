@@ -38,6 +38,7 @@ def impact(
     """
     import msgspec
 
+    from agent_hooks.evaluate.impact.before_and_since import before_and_since
     from agent_hooks.evaluate.impact.counts import merged, read_exports, split_exports
     from agent_hooks.evaluate.impact.joining import count_sessions
     from agent_hooks.evaluate.impact.summary import summarize
@@ -50,7 +51,13 @@ def impact(
         raise InputError("the exported files hold no session that could be read")
     if own_logs or not exports:
         sessions += count_sessions(gate, own_logs)
-    result = summarize(merged(sessions))
+    setting_size = [
+        hook.name for hook in gate.hooks if "compact" in hook.offers and (own_logs or not exports)
+    ]
+    periods = {name: found for name in setting_size if (found := before_and_since(gate, name, own_logs))}
+    result = summarize(merged(sessions), also=list(periods))
+    for name, found in periods.items():
+        result.hooks[name].compaction = found
     for name, hook in result.hooks.items():
         # Exports do not say which repository they are from, so they count only for a hook enabled in this one.
         if name in gate.catalog and (not exports or gate.status(name).enabled):
@@ -68,6 +75,9 @@ def impact(
 
 def _save_verdict(gate: Gate, name: str, hook: "HookImpact") -> None:
     """Turn the hook off if it was found worse, and say so."""
+    from agent_hooks.base.transaction import one_at_a_time
+    from agent_hooks.compaction.apply import update_sizes
+
     worse = [key for key, measure in hook.measures.items() if measure.verdict == "worse"]
     compared = max(measure.sessions_on + measure.sessions_off for measure in hook.measures.values())
     try:
@@ -76,6 +86,9 @@ def _save_verdict(gate: Gate, name: str, hook: "HookImpact") -> None:
         print(f"warning: the verdict on {name} could not be saved: {error.strerror}", file=sys.stderr)
     if (status := gate.status(name)).enabled and status.worse:
         print(printable(f"{name} is now off: {status.cause}. {status.next_step}"), file=sys.stderr)
+        with one_at_a_time():
+            for line in update_sizes(gate):
+                print(printable(line), file=sys.stderr)
 
 
 def export_counts(file: Path, logs: list[Path], repo: Path | None) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, structs
 
+from agent_hooks.evaluate.impact.before_and_since import BeforeAndSince
 from agent_hooks.evaluate.impact.comparison import Comparison, Distribution, compare, forecast, sample_of
 from agent_hooks.evaluate.impact.counts import HookUse, SessionCounts, Work
 
@@ -36,6 +37,8 @@ class HookImpact(Struct, kw_only=True):
     uses: int
     use: HookUse
     measures: dict[str, Comparison]
+    compaction: BeforeAndSince | None = None
+    """For a hook that sets the size at which agents compact."""
 
 
 class Impact(Struct, kw_only=True):
@@ -44,8 +47,9 @@ class Impact(Struct, kw_only=True):
     hooks: dict[str, HookImpact]
 
 
-def summarize(sessions: Sequence[SessionCounts]) -> Impact:
-    names = sorted({name for session in sessions for name in session.hooks})
+def summarize(sessions: Sequence[SessionCounts], also: Sequence[str] = ()) -> Impact:
+    """`also` names hooks to include even if no session recorded them."""
+    names = sorted({name for session in sessions for name in session.hooks}.union(also))
     return Impact(
         sessions=sum(session.is_session for session in sessions),
         hooks={name: _hook_impact(name, [each for each in sessions if name in each.hooks]) for name in names},

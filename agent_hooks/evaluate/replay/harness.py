@@ -24,6 +24,7 @@ from agent_hooks.evaluate.replay.report import (
 )
 from agent_hooks.evaluate.replay.scorer import Subjects
 from agent_hooks.evaluate.replay.scoring import MIN_CASES
+from agent_hooks.evaluate.replay.simulating import add_saving
 from agent_hooks.evaluate.replay.steps import sum_steps
 from agent_hooks.evaluate.replay.trials import Pending, Runner, judge_label, pending_commits, pending_in
 from agent_hooks.evaluate.replay.worth import worth
@@ -193,6 +194,7 @@ class Harness:
         for name, run in runs.items():
             judge = judge_label(runtime, name, run.trial)
             result = hooks[name] = hook_report(runtime, run, judge, corpus.steps.finds, sizes)
+            add_saving(runtime, run, result)
             if self.request.outside and self._subjects(runtime).is_outside(name):
                 result.outside, result.file = True, self.request.outside.file
             result.optional = self._is_unwanted_extra(runtime, run, result)

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from agent_hooks.base.errors import InputError, Refusal
 from agent_hooks.evaluate.replay.account import Account
+from agent_hooks.simulation import Sample
 from agent_hooks.trial import Case, Scored, Skip, Tally, Use
 from replay_corpus.base.secrets import mask_secrets
 
@@ -24,6 +25,7 @@ class Outcome(Struct):
     uses: list[Use] = []
     """Kept only until the session's account is made."""
     accounts: list[Account] = []
+    samples: list[Sample] = []
     hosts: dict[str, int] = {}
     skipped: dict[str, int] = {}
     logs: dict[str, str] = {}
@@ -38,6 +40,7 @@ class Outcome(Struct):
     def add(self, other: "Outcome") -> None:
         self.cases += other.cases
         self.accounts += other.accounts
+        self.samples += other.samples
         self.hosts = dict(Counter(self.hosts) + Counter(other.hosts))
         for reason, count in other.skipped.items():
             self.skip(reason, count)
@@ -91,6 +94,9 @@ def _gather(yielded: Scored, session: str, prompt: str) -> Outcome:
     for item in yielded:
         if isinstance(item, Skip):
             outcome.skip(item.reason, item.count)
+            continue
+        if isinstance(item, Sample):
+            outcome.samples.append(item)
             continue
         if isinstance(item, Use):
             outcome.uses.append(item)

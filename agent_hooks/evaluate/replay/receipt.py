@@ -3,6 +3,9 @@
 import logging
 from datetime import UTC, datetime
 
+from agent_hooks.base.errors import InputError, describe_error
+from agent_hooks.base.transaction import one_at_a_time
+from agent_hooks.compaction.apply import update_sizes
 from agent_hooks.evaluate.replay.report import HookReport
 from agent_hooks.evaluate.replay.scoring import MIN_CASES
 from agent_hooks.gate.gate import Gate
@@ -45,7 +48,18 @@ def _leave_receipt(gate: Gate, name: str, result: HookReport, must_save: bool) -
         cause = f"{error.filename} cannot be written ({error.strerror})"
         logging.getLogger("agent_hooks").warning("%s got no receipt: %s", name, cause)
         return f"No receipt: {cause}."
-    return _next_step(gate, name, result)
+    changes = _follow_receipt(gate) if result.saving and not must_save else []
+    return " ".join([_next_step(gate, name, result), *changes])
+
+
+def _follow_receipt(gate: Gate) -> list[str]:
+    """Correct the size in the agents' settings, or put back what was there if the hook no longer passes."""
+    try:
+        with one_at_a_time():
+            return update_sizes(gate)
+    except (InputError, OSError) as error:
+        logging.getLogger("agent_hooks").warning("%s", describe_error(error))
+        return []
 
 
 def _receipt(gate: Gate, name: str, result: HookReport) -> Receipt:
@@ -60,7 +74,9 @@ def _receipt(gate: Gate, name: str, result: HookReport) -> Receipt:
         verdict=result.verdict,
         basis=result.basis,
         baseline=result.baseline,
-        score=result.score,
+        score=result.saving.cautious_percent if result.saving else result.score,
+        tokens=result.saving.tokens if result.saving else 0,
+        hosts=result.saving.hosts if result.saving else (),
         version=gate.catalog[name].version,
         time=datetime.now(UTC).isoformat(timespec="seconds"),
         revision=gate.catalog[name].revision,

@@ -8,6 +8,7 @@ from msgspec import Struct, field, structs, to_builtins
 
 from agent_hooks.evaluate.replay.bill import Bill
 from agent_hooks.evaluate.replay.outcomes import Outcome, describe_fault
+from agent_hooks.evaluate.replay.saving import Saving
 from agent_hooks.evaluate.replay.scoring import (
     Control,
     Lead,
@@ -94,6 +95,8 @@ class HookReport(ScoreWithControls, kw_only=True):
     """None for a hook that puts no text before the model, or with no steps to measure by."""
     rival: Control
     """The best of the baseline and the controls that were tried on the same cases."""
+    saving: Saving | None = None
+    """For a trial that simulates costs. It has no cases, so this alone gives its verdict."""
     controls_ahead: list[Lead] = []
     effect: str = ""
     """What the hook changes in the user's own agent, if its trial says."""

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from agent_hooks.base.terminal import one_line
 from agent_hooks.evaluate.replay.report import HookReport, Report
-from agent_hooks.evaluate.report import views, wording
+from agent_hooks.evaluate.report import saving, views, wording
 from agent_hooks.evaluate.report.hook_summary import by_money
 from agent_hooks.trial import Table
 from replay_corpus.base.secrets import mask_secrets
@@ -92,7 +92,7 @@ def _hook_facts(name: str, hook: HookReport, report: Report) -> Iterable[tuple[s
     yield from _listed("Skipped", _counted(hook.skipped))
     if hook.faults:
         yield from _listed("Errors", [wording.fault_line(hook), *hook.faults[:_PROBLEMS_SHOWN]])
-    yield "Verdict", wording.verdict_line(hook)
+    yield from saving.facts(hook.saving) if hook.saving else [("Verdict", wording.verdict_line(hook))]
 
 
 def print_table(console: Console, table: Table) -> None:

@@ -7,7 +7,7 @@ from agent_hooks.evaluate.replay.account import LEFT_OUT
 from agent_hooks.evaluate.replay.report import HookReport, Report
 from agent_hooks.evaluate.replay.scoring import MIN_CASES
 from agent_hooks.evaluate.replay.worth import MIN_FINDS, Worth
-from agent_hooks.evaluate.report import wording
+from agent_hooks.evaluate.report import saving, wording
 from agent_hooks.evaluate.report.wording import count, dollars, share
 from replay_corpus.costs import DEFAULT_BYTES_PER_TOKEN
 
@@ -65,6 +65,8 @@ def footnotes(report: Report) -> list[str]:
 
 def _net_share(hook: HookReport, report: Report) -> float:
     """The most that the hook could save, less its cost, as a share of the bill or else of the model calls."""
+    if hook.saving and report.bill.dollars:
+        return hook.saving.dollars / report.bill.dollars
     if not (worth := hook.worth):
         return 0
     if report.bill.dollars and worth.ceiling_dollars is not None and worth.cost_dollars is not None:
@@ -107,6 +109,8 @@ def _of_file(name: str, hook: HookReport, report: Report) -> HookSummary:
 
 
 def _money(hook: HookReport, report: Report) -> str:
+    if hook.saving:
+        return saving.benefit(hook.saving, report.bill.dollars)
     if not (worth := hook.worth):
         causes = [reason.removeprefix(LEFT_OUT) for reason in hook.skipped if reason.startswith(LEFT_OUT)]
         return f"What it could save in your sessions is not known, as {causes[0]}." if causes else ""
@@ -139,6 +143,8 @@ def _as_much(worth: Worth) -> str:
 
 
 def _evidence(hook: HookReport) -> str:
+    if hook.saving:
+        return saving.evidence(hook.saving)
     if not hook.cases:
         return ""
     bundled = hook.basis["bundled"]
@@ -153,6 +159,9 @@ def _evidence(hook: HookReport) -> str:
 def _reasons(hook: HookReport, report: Report) -> Iterator[str]:
     """Why it did not pass, and what might change that."""
     yield from _faults(hook)
+    if hook.saving:
+        yield saving.reason(hook.saving)
+        return
     if hook.verdict == "insufficient":
         yield wording.too_few(hook)
     elif hook.verdict == "fail":

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from agent_hooks.base.terminal import one_line
+from agent_hooks.evaluate.impact.before_and_since import Spending
 from agent_hooks.evaluate.impact.comparison import MIN_SESSIONS, Comparison
-from agent_hooks.evaluate.impact.counts import HookUse
 from agent_hooks.evaluate.impact.summary import HookImpact, Impact
 from agent_hooks.gate.verdicts import MEASURE_NAMES
 
@@ -23,7 +23,7 @@ def impact_lines(impact: Impact) -> Iterator[str]:
         yield NOTHING_RECORDED
     for name, hook in impact.hooks.items():
         yield f"{one_line(name, 60)}: {sessions_line(hook)}"
-        yield from (f"  {line}" for line in use_lines(hook.use))
+        yield from (f"  {line}" for line in use_lines(hook))
         for key, result in hook.measures.items() if hook.randomized else ():
             yield f"  {MEASURE_NAMES[key].capitalize():<38} {result.verdict:<8} {change_text(result)}".rstrip()
         yield f"  {one_line(conclusion(name, hook))}"
@@ -33,14 +33,22 @@ def impact_lines(impact: Impact) -> Iterator[str]:
 
 
 def sessions_line(hook: HookImpact) -> str:
+    if hook.compaction and not hook.randomized:
+        return f"on in {_count(hook.compaction.since.sessions, 'session')}"
     line = f"on in {_count(hook.sessions_on, 'session')}"
     if hook.randomized:
         line += f", off in {hook.sessions_off:,}"
     return line + (f" ({hook.sessions_without_log:,} with no log found)" if hook.sessions_without_log else "")
 
 
-def use_lines(use: HookUse) -> list[str]:
-    lines = []
+def use_lines(hook: HookImpact) -> list[str]:
+    if periods := hook.compaction:
+        return [
+            f"Before {periods.first_on:%Y-%m-%d}: {_spending_text(periods.before)}",
+            f"Since, with it on: {_spending_text(periods.since)}",
+            "Your tasks and models differ between the two, so this does not show what the hook caused.",
+        ]
+    use, lines = hook.use, []
     if use.texts:
         followed = (
             f" After {use.texts_followed:,} of those, the agent opened a file that only this text had named."
@@ -65,7 +73,15 @@ def change_text(result: Comparison) -> str:
 
 
 def conclusion(name: str, hook: HookImpact) -> str:
-    main = hook.measures["exploring_steps"]
+    main = hook.measures["tokens" if hook.compaction else "exploring_steps"]
+    if hook.compaction and not any(each.verdict == "worse" for each in hook.measures.values()):
+        return (
+            _compaction_conclusion(name, main)
+            if hook.randomized
+            else (
+                f"In pi, opencode or a Python loop, a holdout can show that: `agent-hooks enable {name} --holdout 50`."
+            )
+        )
     if not hook.randomized:
         return (
             "To learn whether it helps, leave it off in a random half of your sessions: "
@@ -87,6 +103,19 @@ def conclusion(name: str, hook: HookImpact) -> str:
     if main.interval:
         return "It makes no difference to exploring steps that is large enough to matter."
     return f"Too early to tell. It takes {MIN_SESSIONS} sessions that edit files with it on, and as many with it off."
+
+
+def _spending_text(spending: Spending) -> str:
+    if not spending.sessions:
+        return "no sessions."
+    cost = "" if spending.dollars_a_step is None else f", and a step cost ${spending.dollars_a_step:.3f}"
+    return f"{_count(spending.compactions, 'compaction')} in {_count(spending.sessions, 'session')}{cost}."
+
+
+def _compaction_conclusion(name: str, tokens: Comparison) -> str:
+    if tokens.verdict == "better":
+        return f"It helps: sessions take fewer tokens. To have it always: `agent-hooks enable {name} --holdout 0`."
+    return "The holdout shows no clear change in tokens yet."
 
 
 def _count(number: int, noun: str) -> str:

@@ -11,7 +11,7 @@ from agent_hooks.evaluate.replay.bill import Bill
 from agent_hooks.evaluate.replay.report import HookReport, Report
 from agent_hooks.evaluate.replay.steps import Steps
 from agent_hooks.evaluate.replay.worth import Balance, PartBalance, Worth
-from agent_hooks.evaluate.report import bill_summary
+from agent_hooks.evaluate.report import bill_summary, saving
 from agent_hooks.evaluate.report.wording import cell, dollars, share, verdict_label
 from agent_hooks.trial import Table
 
@@ -105,7 +105,12 @@ def steps_table(steps: Steps) -> Table:
 
 def hook_tables(hook: HookReport) -> list[Table]:
     """The tables that the harness makes for any hook."""
-    tables = [kinds_table(hook), parts_table(hook.worth), sizes_table(hook.worth)]
+    tables = [
+        kinds_table(hook),
+        parts_table(hook.worth),
+        sizes_table(hook.worth),
+        saving.by_size_table(hook.saving),
+    ]
     return [table for table in tables if table]
 
 

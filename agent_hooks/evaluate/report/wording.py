@@ -63,7 +63,11 @@ def across(report: Report) -> str:
 
 
 def verdict_label(hook: HookReport) -> str:
-    label = "too few cases" if hook.verdict == "insufficient" else hook.verdict
+    label = (
+        f"too few {'sessions' if hook.saving else 'cases'}"
+        if hook.verdict == "insufficient"
+        else hook.verdict
+    )
     return label + (" (preview)" if hook.source == "commits" else "")
 
 

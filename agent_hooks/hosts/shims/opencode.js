@@ -40,6 +40,20 @@ const identify = async (id, parentOf) => {
   return parent ? { ...(await identify(parent, parentOf)), agent_id: id } : { session_id: id };
 };
 
+// The prompt size at which to compact, by session. The user's copy and the repository's share it.
+const sizes = (globalThis.agentHooksSizes ??= new Map());
+const compacting = (globalThis.agentHooksCompacting ??= new Set());
+
+// Whether to compact after a step. It is never true for a turn's last step, nor again until the prompt has shrunk.
+const shouldCompact = ({ sessionID, finish, tokens }) => {
+  if (!finish || !tokens) return false;
+  const isTooLong = tokens.input + tokens.cache.read + tokens.cache.write > sizes.get(sessionID);
+  if (!isTooLong) compacting.delete(sessionID);
+  if (!isTooLong || finish !== "tool-calls" || compacting.has(sessionID)) return false;
+  compacting.add(sessionID);
+  return true;
+};
+
 // opencode 1.x
 const server = async ({ client, directory: cwd }) => {
   const parentOf = async (id) => (await client.session.get({ path: { id } })).data.parentID;
@@ -61,9 +75,15 @@ const server = async ({ client, directory: cwd }) => {
       const prompt = parts.map((part) => (part.synthetic ? "" : part.text)).join("\n");
       const who = await identify(sessionID, parentOf);
       userSessions.set(sessionID, who.session_id);
-      const { context, notice } = await ask({ hook_event_name: "SystemPrompt", cwd, prompt, ...who });
+      const { context, notice, compact_at } = await ask({ hook_event_name: "SystemPrompt", cwd, prompt, ...who });
       contexts.set(sessionID, context);
+      sizes.set(sessionID, compact_at);
       if (notice) client.tui.showToast({ body: { message: notice, variant: "warning" } }).catch(() => {});
+    },
+    event: async ({ event: { type, properties } }) => {
+      if (type !== "message.updated" || !shouldCompact(properties.info)) return;
+      const { sessionID, providerID, modelID } = properties.info;
+      client.session.summarize({ path: { id: sessionID }, body: { providerID, modelID, auto: true } }).catch(() => {});
     },
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
       const context = contexts.get(sessionID);
@@ -73,15 +93,16 @@ const server = async ({ client, directory: cwd }) => {
 };
 
 // opencode 2
-const setup = async ({ location: { directory: cwd }, mcp, session }) => {
+const setup = async ({ location: { directory: cwd }, event, mcp, session }) => {
   const parentOf = async (sessionID) => (await session.get({ sessionID })).parentID;
   const contexts = new Map();
   // By default an MCP tool can be called only from a script, and is not in the model's list of tools.
   await mcp.transform((servers) => servers.update("agent-hooks", (config) => void (config.codemode ??= false)));
   await session.hook("prompt", async ({ sessionID, prompt }) => {
     const who = await identify(sessionID, parentOf);
-    const { context } = await ask({ hook_event_name: "SystemPrompt", cwd, prompt: prompt.text, ...who });
+    const { context, compact_at } = await ask({ hook_event_name: "SystemPrompt", cwd, prompt: prompt.text, ...who });
     contexts.set(sessionID, context);
+    sizes.set(sessionID, compact_at);
   });
   const addContext = ({ sessionID, system }) => {
     const text = contexts.get(sessionID);
@@ -89,6 +110,13 @@ const setup = async ({ location: { directory: cwd }, mcp, session }) => {
   };
   await session.hook("context", addContext);
   await session.hook("compaction", addContext); // with the same system prompt, the provider's cache serves it
+  const watchSteps = async () => {
+    for await (const { type, data } of event.subscribe()) {
+      if (type !== "session.step.ended" || !shouldCompact(data)) continue;
+      session.compact({ sessionID: data.sessionID }).catch(() => {});
+    }
+  };
+  watchSteps().catch(() => {});
   await session.hook("http.response", async (call) => {
     const { session_id } = await identify(call.sessionID, parentOf);
     call.response = await review(cwd, session_id, call.request.url, call.response);

@@ -6,7 +6,7 @@ from markupsafe import Markup
 from agent_hooks.base.terminal import printable
 from agent_hooks.base.version import __version__
 from agent_hooks.evaluate.replay.report import Report
-from agent_hooks.evaluate.report import bill_summary, hook_summary, views, wording
+from agent_hooks.evaluate.report import bill_summary, hook_summary, saving, views, wording
 from agent_hooks.evaluate.report.page import charts
 from replay_corpus.base.secrets import mask_secrets
 
@@ -22,6 +22,7 @@ def render_page(report: Report) -> str:
         hook_summary=hook_summary,
         wording=wording,
         views=views,
+        saving=saving,
         charts=charts,
         shown=_CASES_SHOWN,
     )

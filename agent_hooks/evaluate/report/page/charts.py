@@ -4,11 +4,13 @@ import math
 from typing import NamedTuple
 
 from agent_hooks.evaluate.replay.report import HookReport
+from agent_hooks.evaluate.replay.saving import Saving
 from agent_hooks.evaluate.replay.worth import Worth
 from agent_hooks.trial import Table
 
 _TICK = 10
 _MAX_LABELS = 8
+_LABEL_WIDTH = 38
 
 
 class GainScale(NamedTuple):
@@ -69,6 +71,31 @@ def size_curves(worth: Worth) -> Curves:
         ],
         across=[(x, f"{size:,}") for x, size in zip(xs, worth.sizes, strict=True)][::-2],
         up=[(_height(25 * number), f"{number * tick:,g}") for number in range(5)],
+    )
+
+
+def saving_curves(saving: Saving) -> Curves:
+    """The simulated saving in percent, over the size at which to compact. The vertical axis holds zero."""
+    first, last = min(saving.by_size), max(saving.by_size)
+    xs = [round(44 + 336 * (size - first) / (last - first or 1), 1) for size in saving.by_size]
+    series = {
+        "simulated saving": [each.percent for each in saving.by_size.values()],
+        "cautious": [each.cautious_percent for each in saving.by_size.values()],
+    }
+    low, high = min(0, *map(min, series.values())), max(0, *map(max, series.values()))
+    tick = _round_up((high - low) / (3 if low else 4))
+    bottom = tick * math.floor(low / tick)
+    labels: list[tuple[float, str]] = []
+    for x, size in zip(xs, saving.by_size, strict=True):
+        if not labels or x - labels[-1][0] >= _LABEL_WIDTH:
+            labels.append((x, f"{size / 1000:g}k"))
+    return Curves(
+        lines=[
+            (name, [(x, _height(25 * (y - bottom) / tick)) for x, y in zip(xs, ys, strict=True)])
+            for name, ys in series.items()
+        ],
+        across=labels,
+        up=[(_height(25 * number), f"{bottom + number * tick:g}%") for number in range(5)],
     )
 
 
