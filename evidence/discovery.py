@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agent_hooks.base.memory import Memo
 from evidence.index.chunk_index import ChunkIndex, RankedChunk, Scores, best_first
 from evidence.index.chunks import Chunk
 from evidence.index.filler import Content
@@ -22,7 +23,6 @@ from evidence.rank.question import adjustments, favour, final_mass, spread, text
 from evidence.rank.recent_work import RecentWork
 from evidence.rank.reranking import rerank
 from evidence.rank.selection import best_of_file, unasked_for, worth_citing
-from genome.files.memory import Memo
 from genome.files.roles import is_prose
 from replay_corpus.base.deadline import NEVER, Deadline
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from agent_hooks.base.errors import InputError
+from agent_hooks.base.memory import Memo
 from agent_hooks.plugin import Case, Event, Runtime, Skip, Table, Tally
 from agent_hooks.trial import FilesFor, plan_reason
-from genome.files.memory import Memo
 from genome.index.index import open_index
 from genome.map.blend import CORE_FILES
 from genome.map.brief import brief_map

@@ -11,11 +11,11 @@ import numpy as np
 from msgspec import msgpack
 from numpy.typing import NDArray
 
+from agent_hooks.base.memory import Memory
 from evidence.index.chunks import Chunk
 from evidence.index.file_index import ROW, FileIndex
 from evidence.index.postings import Numbers as Numbers
 from evidence.index.postings import Postings
-from genome.files.memory import Memory
 from genome.index.bm25 import K1, B, rarity
 
 Scores = NDArray[np.float64]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from msgspec import msgpack
 
+from agent_hooks.base.memory import Memo
 from evidence.index.chunk_index import ChunkIndex
 from evidence.index.file_index import FileIndex, make_entry
 from evidence.index.scope import Scope
 from evidence.index.terms import count_terms
-from genome.files.memory import Memo
 from genome.parsing.languages import language_of
 from replay_corpus.base.deadline import Deadline
 from replay_corpus.base.store import Store

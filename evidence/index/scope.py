@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from agent_hooks.base.memory import Memo
 from evidence.index.chunks import Chunk, SourceFile
 from evidence.index.secret_files import has_secret_path, holds_key, may_be_script
 from genome.files.extensions import is_program
-from genome.files.memory import Memo
 from genome.files.objects import max_bytes
 from genome.files.patterns import Patterns
 from genome.files.roles import COPIED

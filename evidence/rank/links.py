@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
+from agent_hooks.base.memory import Memo
 from evidence.index.chunk_index import ChunkIndex, Scores, best_first
 from evidence.index.file_index import CONSTRUCTORS, DEFINES, MEMBER_OF, USES, file_stem
 from evidence.index.terms import count_terms
-from genome.files.memory import Memo
 
 # Chosen on the tuning questions of benchmarks/evidence_questions.py.
 _CALL, _MENTION, _SHARED_FIELD, _MEMBER = 1.0, 0.5, 0.5, 0.7

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from agent_hooks.base.memory import Memo
 from evidence.index.chunk_index import ChunkIndex, Scores, best_first
 from evidence.index.filler import Content
 from evidence.index.terms import is_question
-from genome.files.memory import Memo
 from genome.index.bm25 import bm25_of_words
 from genome.index.history import Commit
 from genome.index.words import Word, path_words, words

@@ -9,11 +9,11 @@ from itertools import groupby
 from pathlib import Path
 
 from agent_hooks.base.errors import InputError
+from agent_hooks.base.memory import BoundedCache
 from agent_hooks.base.repo import Repo
 from genome.files import objects
 from genome.files.encodings import Encoding
 from genome.files.listing import Disk, is_checked_out, os_path
-from genome.files.memory import BoundedCache
 from genome.files.objects import File, max_bytes
 from genome.files.scan import DiskListing, Seen, read_unchanged, scan_disk
 from genome.files.text import FileText, read_text

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from agent_hooks.base.memory import Memo
 from genome.files.encodings import Encoding, decode, find_encoding
 from genome.files.listing import Disk
-from genome.files.memory import Memo
 from genome.files.objects import MAX_FILE_BYTES, output
 from genome.files.patterns import MatchingBudget, Patterns
 from genome.files.snapshot import Snapshot

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from agent_hooks.base.memory import Memo
 from agent_hooks.base.repo import Repo
-from genome.files.memory import Memo
 from genome.files.roles import Role
 from genome.files.snapshot import Snapshot
 from genome.index.graph import Graph, build_graph

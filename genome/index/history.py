@@ -8,8 +8,8 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
+from agent_hooks.base.memory import Memo
 from agent_hooks.base.repo import Repo
-from genome.files.memory import Memo
 from genome.files.objects import output
 from genome.index.index import Index
 from genome.index.words import Word, shared_words

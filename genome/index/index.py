@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from agent_hooks.base.memory import BoundedCache, Memo, Memory
 from agent_hooks.base.repo import Repo
-from genome.files.memory import BoundedCache, Memo, Memory
 from genome.files.scan import DiskListing, list_disk
 from genome.files.snapshot import Snapshot, commit_snapshot, disk_snapshot, find_revision
 from genome.parsing.languages import language_of

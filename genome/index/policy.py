@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from agent_hooks.base.memory import Memo
 from genome.files.extensions import is_media
-from genome.files.memory import Memo
 from genome.files.patterns import MatchingBudget, Patterns
 from genome.files.roles import Role, own_role, role, written_role
 from genome.files.snapshot import Snapshot

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from agent_hooks.base.errors import InputError
+from agent_hooks.base.memory import Memo
 from genome.files.encodings import Encoding, find_encoding
-from genome.files.memory import Memo
 from genome.files.snapshot import Snapshot
 from genome.index.attributes import read_attributes
 from genome.index.index import Index

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from agent_hooks.base.memory import Memo
 from agent_hooks.plugin import Runtime
-from genome.files.memory import Memo
 from genome.files.notebook import is_notebook
 from genome.index.index import Index
 from genome.map.blend import best_first, with_core

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from genome.files.memory import Memo
+from agent_hooks.base.memory import Memo
 from genome.files.objects import File
 from genome.files.roles import COPIED, Role
 from genome.files.snapshot import Snapshot
