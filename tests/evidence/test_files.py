@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import command
@@ -140,6 +141,12 @@ def test_a_file_in_another_encoding_is_named_if_the_question_may_be_about_it(rep
     text = as_text(ask("在庫の引当はどこですか", repo.path))
     assert "在庫を引き当てる" in text
     assert "Invalid bytes" not in text
+
+
+def test_a_stored_trace_that_names_guessed_encodings_still_replays():
+    trace = read_trace(Path(__file__).with_name("trace-encodings.json"))
+    assert {each.encoding for each in trace.packet.citations} == {"cp1252", "euc_jis_2004", "latin-1"}
+    assert replay(trace) == trace.packet
 
 
 STYLES = """\
