@@ -18,20 +18,21 @@ from clones import export_logs, find_clone, read_key
 from agent_hooks.base.dirs import cache_dir
 from agent_hooks.evaluate.replay import scoring
 from agent_hooks.evaluate.replay.account import MAIN
+from agent_hooks.evaluate.replay.bill import Spending, token_sizes
 from agent_hooks.evaluate.replay.outcomes import Outcome
 from agent_hooks.evaluate.replay.scorer import Scorer, Subjects
-from agent_hooks.evaluate.replay.worth import worth
+from agent_hooks.evaluate.replay.worth import Worth, worth
 from agent_hooks.evaluate.report import views, wording
 from agent_hooks.plugin import Bar, Case, Runtime, Table
 from genome.index.index import open_index
-from genome.map.blend import best_first
 from genome.map.map import rank_repository
-from genome.trial import CUT, EDITED, OPENED, SIZES, coverage
+from genome.trial import CUT, EDITED, OPENED, SIZES, coverage, first_four
 from replay_corpus import read_corpus
 
 LARGE_FILES = 800
-NO_PROMPT, NO_CENTRAL_FILES = "no prompt", "no prompt, and no places kept for central files"
-SIGNALS = ("blend", NO_PROMPT, NO_CENTRAL_FILES, "churn", "raw churn", "size", "centrality")
+POOLED = "Pooled"
+NO_PROMPT = "no prompt"
+SIGNALS = ("blend", NO_PROMPT, "churn", "raw churn", "size", "centrality")
 SCORE_COLUMNS = ("cases", "centrality", "churn", "brief map", "fixes", "breaks", "bar")
 
 
@@ -45,12 +46,15 @@ def corpora(clones: Path, key: Path | None, logs: Path) -> Iterator[tuple[str, P
             yield repo, clone, [export_logs(clone, sessions, logs / repo.replace("/", "+"))]
 
 
-def replay(clone: Path, logs: list[Path], scratch: Path) -> Outcome:
+def replay(clone: Path, logs: list[Path], scratch: Path, spendings: list[Spending]) -> Outcome:
+    """Adds each session's spending to the list."""
     runtime = Runtime.open(clone)
     scorer = Scorer(Subjects(runtime.gate, scratch, by_size=True))
     total = Outcome()
     for session in read_corpus(clone, logs, cache=cache_dir() / "corpus"):
-        outcome = scorer.score(session, ["genome"]).outcomes["genome"]
+        scored = scorer.score(session, ["genome"])
+        outcome = scored.outcomes["genome"]
+        spendings.append(scored.spending)
         if outcome.faults:
             raise SystemExit(outcome.faults[0])
         if cases := outcome.tally().cases:
@@ -60,40 +64,40 @@ def replay(clone: Path, logs: list[Path], scratch: Path) -> Outcome:
 
 
 def with_no_prompt(runtime: Runtime, commit: str | None, cases: Sequence[Case]) -> list[Case]:
-    """The cases, each with its file's places in the rankings that have no prompt."""
+    """The cases, each with its file's place in the ranking with no prompt."""
     index = open_index(runtime.repo, runtime.cache_dir)
     ranking = rank_repository(index, runtime.settings("genome"), "", commit)
-    orders = {NO_PROMPT: ranking.order, NO_CENTRAL_FILES: best_first(ranking.scores)}
-    places = {name: {path: place for place, path in enumerate(order, 1)} for name, order in orders.items()}
-    return [
-        replace(case, facts={**case.facts, **{name: places[name].get(case.label) for name in places}})
-        for case in cases
-    ]
+    places = {path: place for place, path in enumerate(ranking.order, 1)}
+    return [replace(case, facts={**case.facts, NO_PROMPT: places.get(case.label)}) for case in cases]
 
 
 def score_cells(cases: Sequence[Case]) -> tuple:
     result, churn = scoring.score(cases), scoring.control_scores(cases)["churn alone"]
-    # Of the bar alone. The gate also needs a break-even of 100% or less.
-    verdict = scoring.verdict(result, Bar())
+    # The gate also has a limit on the break-even.
+    verdict = "fail" if scoring.controls_ahead(cases, {}) else scoring.verdict(result, Bar())
     return result.cases, result.baseline, churn, result.score, result.fixes, result.breaks, verdict
 
 
-def account_cells(outcome: Outcome) -> tuple:
-    account = worth(outcome.accounts, finds=0)
+def account_cells(account: Worth) -> tuple:
     main = account.parts[MAIN]
     return main.chances, 100 * main.hits / max(main.chances, 1), account.break_even or "-"
 
 
-def tables(outcomes: dict[str, Outcome], pooled: Outcome) -> Iterator[Table]:
+def edited_cases(outcome: Outcome) -> list[Case]:
+    return [case for case in outcome.cases if case.kind == EDITED]
+
+
+def tables(outcomes: dict[str, Outcome], accounts: dict[str, Worth]) -> Iterator[Table]:
     yield Table(
         title="Repository",
-        columns=("", *SCORE_COLUMNS, "finds", "named", "break-even"),
+        columns=("", *SCORE_COLUMNS, "first four", "finds", "named", "break-even"),
         rows=[
-            (name, *score_cells(each.cases), *account_cells(each))
-            for name, each in (outcomes | {"Pooled": pooled}).items()
+            (name, *score_cells(each.cases), first_four(edited_cases(each)), *account_cells(accounts[name]))
+            for name, each in outcomes.items()
         ],
     )
-    edited = [case for case in pooled.cases if case.kind == EDITED]
+    pooled, account = outcomes[POOLED], accounts[POOLED]
+    edited = edited_cases(pooled)
     large = [case for case in edited if case.facts["files"] >= LARGE_FILES]
     groups = {EDITED: edited, f"{EDITED}, from {LARGE_FILES} files up": large}
     kinds = groups | {OPENED: [case for case in pooled.cases if case.kind == OPENED]}
@@ -102,7 +106,6 @@ def tables(outcomes: dict[str, Outcome], pooled: Outcome) -> Iterator[Table]:
         columns=("", *SCORE_COLUMNS),
         rows=[(name, *score_cells(cases)) for name, cases in kinds.items() if cases],
     )
-    account = worth(pooled.accounts, finds=0)
     yield from filter(None, (views.parts_table(account), views.sizes_table(account)))
     for name, cases in groups.items():
         if cases:
@@ -119,11 +122,12 @@ def print_table(table: Table) -> None:
         print(f"| {' | '.join(map(wording.cell, row))} |")
 
 
-def print_margins(pooled: Outcome) -> None:
-    account = worth(pooled.accounts, finds=0)
+def print_margins(pooled: Outcome, account: Worth) -> None:
     print(
         f"\n{account.sessions} sessions, {account.steps} steps: ceiling {account.ceiling}, cost {account.cost}"
     )
+    churn, sessions = first_four(edited_cases(pooled), "churn"), {case.group for case in edited_cases(pooled)}
+    print(f"The first four by churn alone: {churn:.1f}% of {len(sessions)} sessions")
     print(f"Break-even: {account.break_even} {account.interval}")
     if large := [case for case in pooled.cases if case.kind == EDITED and case.facts["files"] >= LARGE_FILES]:
         margin = scoring.score([replace(case, baseline=case.controls["churn alone"]) for case in large])
@@ -138,17 +142,19 @@ def main() -> None:
     parser.add_argument("--key", type=Path)
     parser.add_argument("--logs", type=Path, help="where exported logs are kept between runs")
     arguments = parser.parse_args()
-    outcomes, pooled = {}, Outcome()
+    outcomes, pooled, spendings = {}, Outcome(), []
     with tempfile.TemporaryDirectory() as scratch:
         for name, clone, logs in corpora(arguments.clones, arguments.key, arguments.logs or Path(scratch)):
-            if (outcome := replay(clone, logs, Path(scratch))).cases:
+            if (outcome := replay(clone, logs, Path(scratch), spendings)).cases:
                 outcomes[name] = outcome
                 pooled.add(outcome)
     if not outcomes:
         parser.error(f"no session in {arguments.clones} gave a case")
-    for table in tables(outcomes, pooled):
+    outcomes[POOLED], sizes = pooled, token_sizes(spendings)
+    accounts = {name: worth(each.accounts, 0, sizes) for name, each in outcomes.items()}
+    for table in tables(outcomes, accounts):
         print_table(table)
-    print_margins(pooled)
+    print_margins(pooled, accounts[POOLED])
 
 
 if __name__ == "__main__":

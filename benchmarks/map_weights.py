@@ -1,108 +1,132 @@
-"""Fit the map's weights on sessions that the map is not scored on.
+"""Fit the map's weights, and score the map without each signal, on sessions that the map is not scored on.
 
 python benchmarks/map_weights.py CLONE...
 
-Each clone has an `entire/checkpoints/v1` branch. The model is a softmax over a repository's files, in which a
-session weighs the square root of the number of files that it edited. Each row leaves one repository out.
+Each clone has an `entire/checkpoints/v1` branch. The model is a softmax over a repository's files. Its loss is the mean
+of two: for picking any edited file, and for picking each of them. A repository weighs the square root of its number of
+sessions. Each repository is scored with weights that were fitted to the others.
 """
 
 import argparse
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from agent_hooks.plugin import Runtime
-from genome.files.roles import is_prose
 from genome.index.index import Index
-from genome.map.blend import CHURN_FLOOR, SIZE_FLOOR, written_bytes
+from genome.map.blend import WEIGHTS, file_terms
+from genome.map.likeliest import LIKELIEST_FILES, kept_by_tools
 from genome.map.map import rank_repository
+from genome.map.prompt import is_task
 from genome.map.ranking import Ranking
-from genome.map.signals import folder_churn
 from replay_corpus import read_corpus
 
-FEATURES = (
-    "churn",
-    "folder churn",
-    "size",
-    "path",
-    "content",
-    "messages",
-    "named",
-    "prose",
-    "fixture",
-    "test",
-)
-MAX_SESSIONS = 130
-RIDGE = 2.0
-
-Example = tuple[np.ndarray, list[int]]
-"""A row of features for each file, and the rows of the files that were edited."""
+TERMS = [name for name in WEIGHTS._fields if name != "copied"]
+RIDGE = 1.0
 
 
-def example(ranking: Ranking, edited: list[str]) -> Example:
-    signals, files = ranking.signals, ranking.snapshot.files
-    folders = folder_churn(files, ranking.inputs.churn)
-    paths = [path for path in ranking.scores if path not in ranking.inputs.copied]
-    rows = [
-        (
-            np.log(ranking.inputs.churn.get(path, 0) + CHURN_FLOOR),
-            np.log(folders[path.rpartition("/")[0]] + CHURN_FLOOR),
-            np.log(SIZE_FLOOR + written_bytes(path, files[path].size)),
-            signals.path.get(path, 0),
-            signals.content.get(path, 0),
-            signals.messages.get(path, 0) ** 0.5,
-            signals.named.get(path, 0),
-            is_prose(path),
-            ranking.inputs.roles[path] == "fixture",
-            ranking.inputs.roles[path] == "test",
-        )
-        for path in paths
-    ]
-    return np.array(rows, dtype=float), [row for row, path in enumerate(paths) if path in edited]
+class Example(NamedTuple):
+    """One session. The arrays have a row for each file."""
+
+    repository: str
+    terms: np.ndarray
+    edited: np.ndarray
+    by_tools: np.ndarray
 
 
-def examples(clone: Path) -> list[Example]:
+def example(repository: str, ranking: Ranking, edited: Sequence[str]) -> Example:
+    inputs = ranking.inputs
+    terms = file_terms(inputs.files, inputs.roles, inputs.commits, inputs.churn) | ranking.terms
+    paths = [path for path in ranking.scores if path not in inputs.copied]
+    by_tools = kept_by_tools(paths, inputs.commits).difference(ranking.signals.named)
+    rows = np.array([[terms[name].get(path, 0) for path in paths] for name in TERMS], np.float32).T
+    return Example(repository, rows, np.isin(paths, edited), np.isin(paths, list(by_tools)))
+
+
+def examples(clone: Path) -> Iterator[Example]:
     runtime = Runtime.open(clone)
     index = Index(runtime.repo, runtime.cache_dir)
-    tasks = [
-        (session.base_commit, session.prompt, session.edited)
-        for session in read_corpus(clone, cache=runtime.cache_dir / "benchmark-logs")
-        if session.edited and session.base_commit and session.prompt_kind != "plan"
-    ]
-    sample = tasks[:: max(1, round(len(tasks) / MAX_SESSIONS))]
-    found = (
-        example(rank_repository(index, runtime.settings("genome"), prompt, base), edited)
-        for base, prompt, edited in sample
-    )
-    return [each for each in found if each[1]]
+    for session in read_corpus(clone, cache=runtime.cache_dir / "corpus"):
+        if (
+            session.edited
+            and session.base_commit
+            and session.prompt_kind != "plan"
+            and is_task(session.prompt)
+        ):
+            ranking = rank_repository(index, runtime.settings("genome"), session.prompt, session.base_commit)
+            if (each := example(str(clone), ranking, session.edited)).edited.any():
+                yield each
 
 
-def fit(data: list[Example]) -> np.ndarray:
-    """By damped Newton steps."""
-    weights = np.zeros(len(FEATURES))
+def softmax(scores: np.ndarray) -> np.ndarray:
+    chances = np.exp(scores - scores.max())
+    return chances / chances.sum()
+
+
+def fit(data: Sequence[Example], without: str = "") -> np.ndarray:
+    """By damped Newton steps, from the weights in use."""
+    sessions = Counter(each.repository for each in data)
+    is_used = np.array([name != without for name in TERMS])
+    weights = np.array([getattr(WEIGHTS, name) for name in TERMS]) * is_used
     for _ in range(40):
-        slope, curve = -RIDGE * weights, RIDGE * np.eye(len(FEATURES))
-        for rows, edited in data:
-            scores = rows @ weights
-            chances = np.exp(scores - scores.max())
-            chances /= chances.sum()
+        slope, curve = -RIDGE * weights, RIDGE * np.eye(len(TERMS))
+        for repository, rows, edited, _ in data:
+            scores, share = rows @ weights.astype(np.float32), (100 / sessions[repository]) ** 0.5
+            chances = softmax(scores)
             expected = chances @ rows
-            slope += len(edited) ** 0.5 * (rows[edited].mean(axis=0) - expected)
-            curve += len(edited) ** 0.5 * ((rows.T * chances) @ rows - np.outer(expected, expected))
-        step = np.linalg.solve(curve, slope)
-        weights += step / max(1, 2 * np.abs(step).max())
+            wanted = (softmax(scores[edited]) @ rows[edited] + rows[edited].mean(axis=0)) / 2
+            slope += share * (wanted - expected)
+            curve += share * ((rows.T * chances) @ rows - np.outer(expected, expected))
+        step = np.linalg.solve(curve[is_used][:, is_used], slope[is_used])
+        weights[is_used] += step / max(1, np.abs(step).max())
+        if np.abs(step).max() < 0.02:
+            break
     return weights
+
+
+def table_row(
+    label: str, data: Sequence[Example], weights: dict[str, np.ndarray], demote_tools: bool = True
+) -> str:
+    """`weights` has those for each repository."""
+    loss = first_four = top_20 = top_50 = 0
+    for repository, rows, edited, by_tools in data:
+        scores = rows @ weights[repository]
+        chances, order = softmax(scores)[edited], np.argsort(-scores, kind="stable")
+        loss -= (np.log(chances.sum()) + np.log(chances).mean()) / 2
+        allowed = order[~by_tools[order]] if demote_tools else order
+        first_four += edited[allowed[:LIKELIEST_FILES]].any()
+        top_20, top_50 = top_20 + edited[order[:20]].sum(), top_50 + edited[order[:50]].sum()
+    files = sum(each.edited.sum() for each in data)
+    percents = (100 * first_four / len(data), 100 * top_20 / files, 100 * top_50 / files)
+    return f"| {label} | {loss / len(data):.3f} | {' | '.join(f'{each:.1f}' for each in percents)} |"
+
+
+def cross_validated(data: Sequence[Example], without: str = "") -> dict[str, np.ndarray]:
+    names = {each.repository for each in data}
+    return {name: fit([each for each in data if each.repository != name], without) for name in names}
+
+
+def report(data: Sequence[Example]) -> None:
+    print(f"{len(data)} sessions. Fitted to all:", *map("{} {:.2f},".format, TERMS, fit(data)))
+    print(
+        "\n| Signals | Loss | Sessions with an edited file in the first four, % | Edited files in 20, % | In 50 |"
+    )
+    print("| --- | --: | --: | --: | --: |")
+    weights = cross_validated(data)
+    print(table_row("All", data, weights))
+    print(table_row("Without the rule for files that tools keep", data, weights, demote_tools=False))
+    for name in TERMS:
+        print(table_row(f"Without {name}", data, cross_validated(data, name)), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clones", type=Path, nargs="+")
-    data = {clone: examples(clone) for clone in parser.parse_args().clones}
-    print(f"| Left out | Sessions | Files | {' | '.join(FEATURES)} |\n|---{'|--:' * (len(FEATURES) + 2)}|")
-    for left_out in (*data, "nothing"):
-        kept = [each for clone, some in data.items() if clone != left_out for each in some]
-        weights = " | ".join(f"{weight:.2f}" for weight in fit(kept))
-        print(f"| {left_out} | {len(kept)} | {sum(len(edited) for _, edited in kept)} | {weights} |")
+    report(list(chain.from_iterable(map(examples, parser.parse_args().clones))))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from agent_hooks.base.errors import InputError
@@ -11,6 +12,7 @@ from agent_hooks.trial import FilesFor, plan_reason
 from genome.index.index import open_index
 from genome.map.blend import CORE_FILES
 from genome.map.brief import brief_map
+from genome.map.likeliest import LIKELIEST_FILES
 from genome.map.map import RepoMap, full_map, rank_repository
 from genome.map.prompt import is_task
 from genome.map.ranking import Ranking
@@ -22,6 +24,7 @@ SIZES = (20, 50, 120, 200)
 EDITED, OPENED = "edited files", "files that subagents opened"
 NOT_THERE = "edited files that were new or untracked at the session's start"
 _HAD = "edited files that the agent had opened before it got a task"
+_IN_FIRST_FILES = "in the first four"
 
 BASELINE = "centrality"
 CONTROLS = {"churn": "churn alone", "raw churn": "raw commit count", "size": "file size alone"}
@@ -115,8 +118,14 @@ def _score(runtime: Runtime, session: Session, subject: _Subject) -> Iterator[Ca
     }
     for path in (path for path in existing if path not in had):
         where = {signal: order.get(path) for signal, order in places.items()}
-        hit = path in named and path not in missed
-        yield _case(path, hit, size, where | facts, kind=EDITED, prompt=task.prompt, apart=apart)
+        where[_IN_FIRST_FILES] = path in named[:LIKELIEST_FILES] and path not in missed
+        case = _case(path, path in named, size, where | facts, kind=EDITED, prompt=task.prompt, apart=apart)
+        # The controls stand for the same text in another order, so they come too late for the same files.
+        yield (
+            replace(case, hook=False, controls=dict.fromkeys(case.controls, False))
+            if path in missed
+            else case
+        )
     yield from _score_subagents(runtime, session, subject, places, len(snapshot.files))
 
 
@@ -179,9 +188,7 @@ def tables(tally: Tally) -> Iterator[Table]:
     cases = [case for case in tally.cases if case.kind == EDITED]
     if not cases:
         return
-    sessions = defaultdict(list)
-    for case in cases:
-        sessions[case.group].append(case)
+    sessions = _by_session(cases)
     absent = tally.skipped[NOT_THERE]
     edited = absent + len(cases) + sum(case.kind == EDITED for case in tally.apart)
     yield Table(
@@ -191,7 +198,7 @@ def tables(tally: Tally) -> Iterator[Table]:
             (
                 name,
                 coverage(cases, signal),
-                _percent([coverage(some, signal) == 100 for some in sessions.values()]),
+                _percent([coverage(some, signal) == 100 for some in sessions]),
             )
             for signal, name in _RANKINGS.items()
         ],
@@ -206,6 +213,30 @@ def tables(tally: Tally) -> Iterator[Table]:
         ],
         curve=True,
     )
+    yield Table(
+        title="Sessions with an edited file among the first four",
+        columns=("ranking", "sessions, %"),
+        rows=[(name, first_four(cases, signal)) for signal, name in _RANKINGS.items()],
+        note="A model often reads the first four files at once, without searching.",
+    )
+
+
+def first_four(cases: Sequence[Case], signal: str = "blend") -> float:
+    """The percentage of sessions that edited one of the first four files of the text, or of a single signal."""
+
+    def is_first(case: Case) -> bool:
+        return (
+            case.facts[_IN_FIRST_FILES] if signal == "blend" else _within(case.facts[signal], LIKELIEST_FILES)
+        )
+
+    return _percent([any(map(is_first, some)) for some in _by_session(cases)])
+
+
+def _by_session(cases: Iterable[Case]) -> list[list[Case]]:
+    sessions = defaultdict(list)
+    for case in cases:
+        sessions[case.group].append(case)
+    return list(sessions.values())
 
 
 def coverage(cases: Sequence[Case], signal: str, size: int | None = None) -> float:

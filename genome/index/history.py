@@ -1,6 +1,7 @@
 """The recent commits behind a commit: what each said and touched. Only trees are read, so no blob is needed."""
 
 import contextlib
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -19,6 +20,7 @@ from replay_corpus.base.git import BOT_AUTHOR, GitError
 MAX_COMMITS = 5000
 _FIRST_BATCH = 100  # the newest commits matter most, so they are had even when time is short
 _SWEEP_FILES = 2000  # a commit that touches more says nothing about any one of them
+_VERSION = re.compile(r"\d\.\d+\.\d")
 
 
 class Commit(NamedTuple):
@@ -31,6 +33,8 @@ class Commit(NamedTuple):
     """The files that it added or changed."""
     renames: tuple[tuple[str, str], ...]
     """Each old path with its new one."""
+    names_version: bool = False
+    """Whether its subject has a version number, as that of a release or an upgrade does."""
 
     @classmethod
     def of(cls, paths: Sequence[str]) -> "Commit":
@@ -155,6 +159,7 @@ def _commit(header: str, changes: Mapping[str, str]) -> tuple[str, _Row]:
         size,
         paths,
         tuple(renames.items()),
+        bool(_VERSION.search(subject)),
     )
 
 
@@ -177,9 +182,9 @@ def _under_latest_names(rows: Iterable[_Row]) -> list[Commit]:
     commits: list[Commit] = list(map(partial(tuple.__new__, Commit), rows))  # three times as fast as `_make`
     latest: dict[str, str] = {}
     is_unrenamed = latest.keys().isdisjoint
-    for age, (subject, is_bot, size, paths, renames) in enumerate(commits):
+    for age, (_, _, _, paths, renames, _) in enumerate(commits):
         if not is_unrenamed(paths):
-            commits[age] = Commit(subject, is_bot, size, tuple(map(latest.get, paths, paths)), renames)
+            commits[age] = commits[age]._replace(paths=tuple(map(latest.get, paths, paths)))
         for old, new in renames:
             latest[old] = latest.get(new, new)
     return commits

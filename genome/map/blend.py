@@ -1,4 +1,4 @@
-"""Blending the signals into one order."""
+"""Blending the signals into one score for each file. A score is a sum of terms, each times its weight."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -6,27 +6,35 @@ from typing import NamedTuple
 
 from genome.files.objects import MAX_FILE_BYTES, File
 from genome.files.roles import Role, is_prose
-from genome.map.signals import Signal, folder_churn
+from genome.index.history import Commit
+from genome.map import signals
+from genome.map.signals import Signal, folder_of
 
-CHURN_FLOOR, SIZE_FLOOR = 0.01, 300
+_CHURN_FLOOR, _SIZE_FLOOR = 0.01, 300
 _NOTEBOOK_BYTES = 20_000
+_USUAL_WORDS, _FEWEST_WORDS = 12, 4
 CORE_FILES = 20
 _CORE_PLACES = range(20, 20 + 4 * CORE_FILES, 4)
 
+Terms = dict[str, Signal]
+"""By the name of the weight that each is multiplied by."""
+
 
 class Weights(NamedTuple):
-    """Fitted by benchmarks/map_weights.py, except for the last two."""
+    """benchmarks/map_weights.py fits these, except for the last three, and scores the map without each."""
 
-    churn: float = 0.65
+    churn: float = 0.45
+    latest_work: float = 0.2
     folder_churn: float = 0.4
-    size: float = 0.2
-    path: float = 2.0
-    content: float = 2.0
-    messages: float = 1.5
-    # Prose matches many words of any prompt. Like tests and fixtures, it is edited less than its churn suggests.
-    prose: float = -0.9
-    fixture: float = -0.9
+    folder_returns: float = 0.35  # under the fitted 0.5, since subagents do open the documents that it lowers
+    fixture: float = -1.0
     test: float = -0.4
+    path: float = 2.1
+    content: float = 3.3
+    prose: float = -1.1
+    messages: float = 1.5
+    # Size predicts little beside the others, but it is all there is to go by in a repository with no history.
+    size: float = 0.1
     # A file that the user names belongs at the top, and a copied one at the bottom, whatever its history.
     named: float = 6.0
     copied: float = -12.0
@@ -36,7 +44,7 @@ WEIGHTS = Weights()
 
 
 class Signals(NamedTuple):
-    """What the prompt says of each file."""
+    """How well each file matches the prompt, from 0 to 1."""
 
     messages: Signal
     path: Signal
@@ -44,73 +52,74 @@ class Signals(NamedTuple):
     named: Signal
 
 
-def weighted_sum(scores: Mapping[str, float], *terms: tuple[float, Mapping[str, float]]) -> dict[str, float]:
-    """The scores, plus each weight times its signal. A path that has no score gets none."""
+def add_terms(scores: Mapping[str, float], terms: Terms) -> dict[str, float]:
+    """The scores, plus each term times its weight. A path that has no score gets none."""
     total = dict(scores)
-    for weight, signal in terms:
-        for path, value in signal.items():
+    for name, term in terms.items():
+        weight = getattr(WEIGHTS, name)
+        for path, value in term.items():
             if path in total:
                 total[path] += weight * value
     return total
 
 
-def prior_scores(files: Mapping[str, File], churn: Signal) -> dict[str, float]:
-    """Each file's score from its history and its size."""
-    log, weights = math.log, WEIGHTS
-    by_folder = {
-        folder: weights.folder_churn * log(mean + CHURN_FLOOR)
-        for folder, mean in folder_churn(files, churn).items()
-    }
+def file_terms(
+    files: Mapping[str, File], roles: Mapping[str, Role], commits: Sequence[Commit], churn: Signal
+) -> Terms:
+    """The terms that do not depend on the prompt."""
+    log = math.log
+    folders = {path: folder_of(path) for path in files}
+    folder_churn = _logarithms(signals.folder_churn(folders.values(), churn))
+    returns = {folder: log(ratio) for folder, ratio in signals.folder_returns(commits, files).items()}
     return {
-        path: weights.churn * log(churn.get(path, 0) + CHURN_FLOOR)
-        + by_folder[path.rpartition("/")[0]]
-        + weights.size * log(SIZE_FLOOR + written_bytes(path, size))
-        for path, (_, size) in files.items()
+        "churn": _logarithms(churn),
+        "latest_work": _logarithms(signals.latest_work(commits, files)),
+        "folder_churn": {
+            path: folder_churn[folder] for path, folder in folders.items() if folder in folder_churn
+        },
+        "folder_returns": {path: returns[folder] for path, folder in folders.items() if folder in returns},
+        "size": {path: log(_SIZE_FLOOR + _written_bytes(path, size)) for path, (_, size) in files.items()},
+        "fixture": {path: 1 for path, role in roles.items() if role in ("fixture", "maybe-vendored")},
+        "test": {path: 1 for path, role in roles.items() if role == "test"},
     }
 
 
-def written_bytes(path: str, size: int) -> int:
-    """The size as a sign of how much a person wrote. A huge file is data, and a notebook is mostly plots."""
+def prompt_terms(matches: Signals, words: int, code_share: float, copied: Collection[str]) -> Terms:
+    """The terms for a prompt with so many distinct words. `code_share` is the share of churn that is not in prose."""
+    # The best match for a long prompt is strong evidence, while some file matches any few words.
+    strength = math.log1p(max(words, _FEWEST_WORDS)) / math.log1p(_USUAL_WORDS)
+    content = {path: strength * math.sqrt(value) for path, value in matches.content.items()}
+    # Prose is written in the same words as prompts, so its matches mean less, unless the project's work is prose.
+    prose = filter(is_prose, content.keys() | matches.path.keys())
+    return {
+        "path": matches.path,
+        "content": content,
+        "prose": {path: code_share * (content.get(path, 0) + matches.path.get(path, 0)) for path in prose},
+        "messages": {path: math.sqrt(value) for path, value in matches.messages.items()},
+        "named": matches.named,
+        "copied": {path: 1 - matches.named.get(path, 0) for path in copied},
+    }
+
+
+def _logarithms(churn: Signal) -> Signal:
+    """0 stays 0."""
+    return {path: math.log1p(value / _CHURN_FLOOR) for path, value in churn.items()}
+
+
+def _written_bytes(path: str, size: int) -> int:
+    """How much of the file a person wrote. A huge file is data, and a notebook is mostly plots."""
     if path.endswith(".ipynb"):
         return min(size, _NOTEBOOK_BYTES)
     return size if size <= MAX_FILE_BYTES else 0
 
 
-def with_kinds(scores: Mapping[str, float], roles: Mapping[str, Role]) -> dict[str, float]:
-    """The scores, lowered for tests, fixtures and prose."""
-    by_role: dict[str, float] = {
-        "fixture": WEIGHTS.fixture,
-        "maybe-vendored": WEIGHTS.fixture,
-        "test": WEIGHTS.test,
-    }
-    return {
-        path: score + by_role.get(roles[path], 0) + (WEIGHTS.prose if is_prose(path) else 0)
-        for path, score in scores.items()
-    }
-
-
 def by_churn(prior: Mapping[str, float], churn: Signal) -> dict[str, float]:
-    """Scores for when the prompt says nothing: churn alone, since the other signals then only add noise.
+    """The scores for a prompt that matches nothing. The weights were fitted with prompts, and churn alone does better.
 
     Files that no commit touched follow in the order of their prior scores.
     """
-    best = max(prior.values(), default=0)
-    return {
-        path: math.log(churn[path] + CHURN_FLOOR) if path in churn else math.log(CHURN_FLOOR) + score - best
-        for path, score in prior.items()
-    }
-
-
-def blend(scores: Mapping[str, float], signals: Signals, copied: Collection[str]) -> dict[str, float]:
-    """Add what the prompt says. Vendored and generated files sink, unless the prompt names them."""
-    return weighted_sum(
-        scores,
-        (WEIGHTS.path, signals.path),
-        (WEIGHTS.content, signals.content),
-        (WEIGHTS.messages, {path: math.sqrt(value) for path, value in signals.messages.items()}),
-        (WEIGHTS.named, signals.named),
-        (WEIGHTS.copied, {path: 1 - signals.named.get(path, 0) for path in copied}),
-    )
+    best, touched = max(prior.values(), default=0), _logarithms(churn)
+    return {path: touched.get(path, score - best) for path, score in prior.items()}
 
 
 def best_first(scores: Mapping[str, float]) -> list[str]:
@@ -119,9 +128,9 @@ def best_first(scores: Mapping[str, float]) -> list[str]:
 
 
 def with_core(order: Sequence[str], core: Sequence[str], places: range = _CORE_PLACES) -> list[str]:
-    """Lift each core file to the place reserved for it, counted from 0, unless it is already higher.
+    """Lift each central file to the place reserved for it, counted from 0, unless it is already higher.
 
-    Centrality predicts no edit that churn misses, so it earns no score. It keeps the map readable as a map.
+    Centrality predicts no edit that churn misses, so it adds nothing to a score. It only helps a reader.
     """
     head = list(order[: places.stop])
     tail = [path for path in order[len(head) :] if path not in core]

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
+from genome.map.likeliest import LIKELIEST_FILES
 from genome.map.locations import Location
 from genome.map.text import Page, escaped, quoted, width
 
-LIKELIEST_FILES = 4
 _HEADING = "Repository map (a hint, not a full list). Likeliest files:"
 _ROUGH_HEADING = "Repository map (a rough hint: not every file was read yet). Likeliest files:"
 _OTHERS = "Others, by folder:"

@@ -23,6 +23,13 @@ _VAGUE = _PLEASANTRIES.union(_VAGUE_WORDS.split())
 _LINK = re.compile(r"(?:https?://|\bwww\.)[!#-&(-;=?-\[\]-_a-z|~]+", re.ASCII | re.IGNORECASE)
 # A link to a file on a forge, or to one that a development server gives out.
 _LINKED_FILE = re.compile(r"(?:/(?:blob|blame)/[^/]+|//(?:localhost|127\.0\.0\.1)(?::\d+)?)(/[^?#:]+\.\w+)")
+# In "apply this" or "try the following patch", the verb says what to do with the rest, and not what the task is about.
+_INSTRUCTION = re.compile(
+    r"(?:^|(?<=[.!?] )|(?<=\n)|\b(?:please|can you|could you) )\w{1,20} (?:this|these|the following)"
+    r"(?: (?:patch|diff|change|fix|suggestion|feedback|plan)e?s?\b"
+    r"|(?= ?(?:[:.,!\r\n]|$)| (?:to|in|on|for|please)\b))",
+    re.IGNORECASE,
+)
 # Thai, Chinese, Japanese and Korean, in which a name needs no space around it.
 _UNSPACED = "[\u0e00-\u0e7f\u1100-\u11ff\u2e80-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
 
@@ -35,7 +42,7 @@ def is_task(prompt: str) -> bool:
 
 def ranking_text(prompt: str) -> str:
     """The part of a prompt whose words rank files. It is "" if they say nothing of where the work is."""
-    text = _LINK.sub(" ", prompt[:MAX_PROMPT_CHARS])
+    text = _INSTRUCTION.sub(" ", _LINK.sub(" ", prompt[:MAX_PROMPT_CHARS]))
     return "" if _VAGUE.issuperset(_plain_words(text)) else text
 
 

@@ -9,11 +9,22 @@ from genome.files.snapshot import Snapshot
 from genome.index.bm25 import bm25, bm25_of_words, rarities
 from genome.index.words import Word, look_up, words
 from genome.map import signals
-from genome.map.blend import CORE_FILES, Signals, best_first, blend, by_churn, with_core
+from genome.map.blend import (
+    CORE_FILES,
+    Signals,
+    Terms,
+    add_terms,
+    best_first,
+    by_churn,
+    prompt_terms,
+    with_core,
+)
 from genome.map.inputs import Inputs
+from genome.map.likeliest import LIKELIEST_FILES, is_boilerplate, is_ide_project, kept_by_tools
 from genome.map.prompt import naming_text, ranking_text
 
 _FEW_COMMITS = 10
+_CANDIDATES = 40
 # With no prompt, the next change may as well be an upgrade, so these generated files keep the place of their churn.
 _LOCK_FILE = r"(?:\.lock|-lock\.\w+|\bgo\.sum|\brequirements[\w/-]*\.txt)$"
 # Names that a language gives to every file or class, and that so say nothing of this one.
@@ -26,14 +37,18 @@ class Ranking:
 
     inputs: Inputs
     signals: Signals
+    terms: Terms
+    """What the prompt adds to the scores."""
     rarity: Mapping[Word, float]
     """The inverse document frequency of each word of the prompt that some file has."""
     scores: dict[str, float]
     """The blend, on a logarithmic scale."""
     sunk: Collection[str]
     """The vendored and generated files that rank last unless the prompt names them."""
+    by_score: list[str]
+    """The likeliest files, and then the others by score."""
     order: list[str]
-    """By score, with the core lifted to its places."""
+    """The same, with the central files lifted to their places."""
     core: list[str]
     """The most central files."""
 
@@ -101,16 +116,37 @@ def rank_files(inputs: Inputs, prompt: str = "") -> Ranking:
     else:
         prior = by_churn(inputs.prior, inputs.churn)
         sunk = {path for path in inputs.copied if path not in inputs.churn or not re.search(_LOCK_FILE, path)}
-    scores = blend(prior, matches, sunk)
+    terms = prompt_terms(matches, len(query), inputs.code_share, sunk)
+    scores = add_terms(prior, terms)
+    order = best_first(scores)
+    likeliest = _likeliest(inputs, order, scores, prior, terms)
+    by_score = likeliest + [path for path in order if path not in likeliest]
     own = (path for path in inputs.graph.linked if path in inputs.roles and path not in inputs.copied)
     core = list(islice(own, CORE_FILES))
-    order = with_core(best_first(scores), core)
     return Ranking(
         inputs=inputs,
         signals=matches,
+        terms=terms,
         rarity=rarities(found),
         scores=scores,
         sunk=sunk,
-        order=order,
+        by_score=by_score,
+        order=with_core(by_score, core),
         core=core,
     )
+
+
+def _likeliest(
+    inputs: Inputs, order: list[str], scores: Mapping[str, float], prior: Mapping[str, float], terms: Terms
+) -> list[str]:
+    """A file that tools keep up to date gets no credit for its history here, so only the prompt can put it first."""
+    named = terms["named"]
+
+    def may_lead(path: str) -> bool:
+        return path in named or not (path in inputs.copied or is_boilerplate(path) or is_ide_project(path))
+
+    candidates = list(islice(filter(may_lead, order), _CANDIDATES))
+    by_tools = kept_by_tools(set(candidates).difference(named), inputs.commits)
+    scores = {path: scores[path] for path in candidates}
+    without_history = dict.fromkeys(by_tools, min(map(prior.__getitem__, candidates), default=0) - 1)
+    return best_first(scores | add_terms(without_history, terms | {"messages": {}}))[:LIKELIEST_FILES]

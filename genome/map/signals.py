@@ -1,19 +1,23 @@
-"""What history and the prompt say of each file. Each signal runs from 0 to 1, and a file that it omits has 0."""
+"""What the history and the prompt say about each file. A file that a signal leaves out has 0."""
 
 import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from genome.files.roles import is_prose
 from genome.index.bm25 import bm25_of_words, scaled
 from genome.index.history import Commit
 from genome.index.words import Word, path_words
 
 Signal = dict[str, float]
 
-# The offset and the size of a focused commit were chosen on the sessions of benchmarks/map_weights.py.
+# These were chosen on the sessions of benchmarks/map_weights.py.
 _AGE_OFFSET = 10
 _FOCUSED_FILES = 50
+_LATEST_COMMITS = 100
+_PAUSE_COMMITS = 10
+_RETURN_COMMITS = 1000
 _BOT_WEIGHT = 0.1
 _NAMESAKES = 3  # a name that fits more files than this is shared out among them
 _SYMBOL_WEIGHT = 0.5  # naming a symbol is half as telling as naming its file
@@ -22,7 +26,7 @@ _PATH_LIKE = re.compile(r"[\w@+./\\\[\]-]+")
 
 
 def churn(commits: Sequence[Commit], files: Collection[str]) -> Signal:
-    """Each commit credits its files: the more, the newer it is. A sweeping one credits each of them less."""
+    """How much each file has changed, from 0 to 1. Newer commits count for more, and very large ones for less."""
     totals: Signal = defaultdict(float)
     for age, commit in enumerate(commits):
         credit = (_BOT_WEIGHT if commit.is_bot else 1) / (age + _AGE_OFFSET)
@@ -33,13 +37,52 @@ def churn(commits: Sequence[Commit], files: Collection[str]) -> Signal:
     return scaled({path: total for path, total in totals.items() if path in files})
 
 
-def folder_churn(files: Iterable[str], churn: Signal) -> Signal:
-    """The mean churn of each folder's own files."""
-    counts = Counter([path.rpartition("/")[0] for path in files])
-    totals = dict.fromkeys(counts, 0.0)
+def latest_work(commits: Sequence[Commit], files: Collection[str]) -> Signal:
+    """Like `churn`, but most of the weight is on the last few commits, whose work a new task often continues."""
+    totals: Signal = defaultdict(float)
+    for age, commit in enumerate(commits[:_LATEST_COMMITS]):
+        credit = (_BOT_WEIGHT if commit.is_bot else 1) / ((age + 2) ** 1.5 * max(commit.size, 1) ** 0.3)
+        for path in commit.paths:
+            totals[path] += credit
+    return scaled({path: total for path, total in totals.items() if path in files})
+
+
+def folder_returns(commits: Sequence[Commit], files: Collection[str]) -> Signal:
+    """For each folder, the share of its changed files that were changed again after a pause, over the usual share.
+
+    Specs, plans and marketing pages are written in one burst and then left, while people return to working code.
+    """
+    last_seen: dict[str, int] = {}
+    resumed = set()
+    for age, commit in enumerate(commits[:_RETURN_COMMITS]):
+        for path in commit.paths:
+            if age - last_seen.get(path, age) > _PAUSE_COMMITS:
+                resumed.add(path)
+            last_seen[path] = age
+    changed = Counter([folder_of(path) for path in last_seen if path in files])
+    returned = Counter([folder_of(path) for path in resumed if path in files])
+    usual = (returned.total() + 1) / (changed.total() + 2)
+    # Counting two more files of the usual kind keeps a small folder close to 1.
+    return {folder: (returned[folder] / usual + 2) / (count + 2) for folder, count in changed.items()}
+
+
+def folder_churn(folders: Iterable[str], churn: Signal) -> Signal:
+    """The mean churn of the files directly in each folder. `folders` has the folder of every file."""
+    counts = Counter(folders)
+    totals: Signal = defaultdict(float)
     for path, value in churn.items():
-        totals[path.rpartition("/")[0]] += value
+        totals[folder_of(path)] += value
     return {folder: total / counts[folder] for folder, total in totals.items()}
+
+
+def code_share(churn: Signal) -> float:
+    """The share of all churn that is not in prose."""
+    total = sum(churn.values())
+    return 1 - sum([value for path, value in churn.items() if is_prose(path)]) / total if total else 1
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
 
 
 def raw_churn(commits: Sequence[Commit]) -> Counter[str]:

@@ -1,6 +1,7 @@
 """The map's trial."""
 
 import shutil
+import tomllib
 from collections import Counter
 from dataclasses import replace
 
@@ -90,11 +91,37 @@ def test_the_tables(repo, base):
         for name, edits in outcomes.items()
         for case in score(repo, session(base, edits))
     ]
-    at_cut, curve = HOOK.trial.tables(Tally(cases=cases, apart=[], skipped=Counter({NOT_THERE: 1})))
+    at_cut, curve, _ = HOOK.trial.tables(Tally(cases=cases, apart=[], skipped=Counter({NOT_THERE: 1})))
     assert at_cut.rows[0] == ("the map", pytest.approx(200 / 3), 50)
     assert "25%" in at_cut.note
     assert curve.curve
     assert curve.rows[0] == ("the map", 100, 100, 100, 100)
+
+
+def test_the_first_four_are_counted_by_session(repo):
+    names = [f"file{number:02}.py" for number in range(40)]
+    repo.commit(dict.fromkeys(names, ""))
+    for name in reversed(names[:6]):
+        base = repo.commit({name: "x = 1\n"})
+    edits = {"fourth": [names[3], names[20], names[21]], "fifth": [names[4]]}
+    cases = [replace(case, group=name) for name in edits for case in score(repo, session(base, edits[name]))]
+    *_, table = HOOK.trial.tables(Tally(cases=cases, apart=[], skipped=Counter()))
+    assert table.rows[:2] == [("the map", 50), ("churn alone", 50)]
+
+
+def test_the_setting_that_a_control_names_scores_as_that_control_does(repo):
+    noise = ["LICENSE", "package-lock.json", ".gitignore"]
+    repo.commit({f"file{number}.py": "x = 1\n" * number for number in range(30)})
+    base = repo.commit(dict.fromkeys([*noise, "file1.py"], "#\n" * 99))
+    chore = Turn(
+        prompt="commit this", prompt_kind="typed", calls=(ToolCall(id="0", name="Edit", edits=("file1.py",)),)
+    )
+    task = session(base, [*noise, "file2.py", "file29.py"])
+    task = structs.replace(task, turns=(chore, *task.turns))
+    for control, setting in HOOK.trial.control_settings.items():
+        cases = score(repo, task, **tomllib.loads(setting.removesuffix(" under [genome]")))
+        assert [case.hook for case in cases] == [case.controls[control] for case in cases]
+        assert {case.hook for case in cases} == {True, False}
 
 
 def test_the_controls_get_as_many_files_as_the_text(repo, base):

@@ -49,6 +49,20 @@ def test_the_likeliest_file_comes_first_with_the_symbol_and_lines_that_match(sho
     assert {"src/money.py: tidy L12-13", "docs/z.md: L2"} <= set(by_content)
 
 
+@pytest.mark.parametrize(
+    ("prompt", "hint"),
+    [
+        ("the retry is too slow", "wait L6-7"),
+        ("raise the retry limit", "RETRY_LIMIT L2"),
+        ("add a logger to jobs.py", "wait L6-7"),
+    ],
+)
+def test_a_hint_points_at_a_constant_only_if_the_prompt_spells_it_out(prompt, hint, repo):
+    source = "import retry\nRETRY_LIMIT = 3\nlogger = None\n\n\ndef wait():\n    retry.pause()\n"
+    repo.commit({"jobs.py": source, "main.py": "from jobs import logger\n"})
+    assert f"jobs.py: {hint}" in brief(repo.path, prompt).splitlines()
+
+
 def test_it_has_a_central_file_and_no_boilerplate_unless_that_is_named(shop):
     text = brief(shop, "Refunding an order fails")
     assert "core.py" in text
@@ -90,6 +104,7 @@ def test_the_command_prints_what_the_hook_sends(shop):
         return command("agent-hooks", "map", "--brief", "--prompt", prompt, *options, cwd=shop)
 
     document = json.loads(run("refund", "--json").stdout)
+    assert "src/money.py" in document["text"]
     assert document["text"] == brief(shop, "refund") == brief(shop, "refund", "subagent")
     names = [each["path"].rpartition("/")[2] for each in document["files"]]
     assert sorted(names) == sorted(re.findall(r"\w+\.(?:md|py)\b", document["text"]))
@@ -125,15 +140,15 @@ def test_gits_words_may_be_about_the_code(prompt):
 
 def test_the_words_of_a_link_rank_nothing_but_a_linked_file_is_named(shop, map_of):
     link = "https://github.com/refund/order/issues/12?page=notes.md"
-    assert map_of(shop, f"Look at [this]({link})").shown == map_of(shop).shown
+    assert map_of(shop, f"Look at [this]({link})").shown == map_of(shop).shown != []
     assert map_of(shop, f"{link} voucher").shown == map_of(shop, "voucher").shown
     assert map_of(shop, "https://github.com/a/b/blob/main/src/tag.py#L3").shown[0] == "src/tag.py"
 
 
-def test_with_no_prompt_only_central_files_leave_the_order_of_churn(shop, map_of):
+def test_with_no_prompt_files_follow_churn_after_the_first_four(shop, map_of):
     ranking = map_of(shop).ranking
     churn = ranking.inputs.churn
-    others = [path for path in ranking.order if path not in ranking.core]
+    others = [path for path in ranking.order[4:] if path not in ranking.core]
     assert [churn.get(path, 0) for path in others] == sorted(
         (churn.get(path, 0) for path in others), reverse=True
     )
@@ -166,3 +181,4 @@ def test_the_text_keeps_to_its_budget_and_has_no_control_characters(paths, budge
     page = write_brief(paths, dict.fromkeys(paths, (Location("\x1bName", 1, 9),)), budget)
     assert len(page.text.encode()) <= budget
     assert page.text.replace("\n", "").isprintable()
+    assert page.shown[:1] == paths[:1] or budget < 1000, "the longest name takes under 1,000 bytes"
