@@ -27,6 +27,7 @@ def hooks() -> Sequence[Hook]:
             score_other=lazy("triage.trial.trials:PATTERNS.score_other"),
             tables=lazy("triage.trial.tables:tables_with_agents"),
             known_controls=lazy("triage.trial.agents:controls"),
+            effect=lazy("triage.trial.agents:effect"),
         ),
         settings=(
             Setting(
