@@ -57,6 +57,7 @@ def main() -> None:
     scoring = compactions_in(options.scoring)
     scoring["pooled"] = [each for found in scoring.values() for each in found]
     print(f"{len(scoring['pooled'])} in the scoring repositories: {measure_overhead(scoring['pooled'])}")
+    print(f"Both, which is the trial's default: {measure_overhead(fitting + scoring['pooled'])}")
     for name, found in scoring.items():
         if pairs := [predicted_and_logged(each, overhead) for each in found]:
             predicted, logged = map(sum, zip(*pairs, strict=True))

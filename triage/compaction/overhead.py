@@ -27,8 +27,8 @@ class Overhead(NamedTuple):
         return self._replace(reads=2 * self.reads, steps=2 * self.steps)
 
 
-PUBLIC = Overhead(summary=5400, kept=9600, reads=5400, steps=0.8)
-"""From the public sessions of the fitting repositories: see benchmarks/compaction.py."""
+PUBLIC = Overhead(summary=4900, kept=9400, reads=10_000, steps=1.1)
+"""From all 144 compactions in the public sessions: see benchmarks/compaction.py."""
 
 
 class RealCompaction(NamedTuple):
