@@ -138,6 +138,8 @@ class Trial:
 
     case: str
     """A sentence that says what one case is and when it is right."""
+    cases_name: str = "cases"
+    """What the cases are, in the plural, for a sentence such as "Right for 58% of 142 files that were edited"."""
     baseline: str
     bar: Bar = Bar()
     score_session: Callable[[Runtime, "Session"], Scored] | None = None

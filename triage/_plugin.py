@@ -22,6 +22,7 @@ def hooks() -> Sequence[Hook]:
         summary="Retries a failed model call, shrinks it, or ends a hopeless turn at once.",
         trial=Trial(
             case=_CASE,
+            cases_name="errors",
             baseline="status code alone",
             score_session=lazy("triage.trial.trials:PATTERNS.score_session"),
             score_other=lazy("triage.trial.trials:PATTERNS.score_other"),
@@ -49,6 +50,7 @@ def hooks() -> Sequence[Hook]:
         summary="Gives a classifier the last word on errors that triage's patterns call permanent.",
         trial=Trial(
             case=_CASE,
+            cases_name="errors",
             baseline="patterns alone",
             bar=Bar(gain=0),
             score_session=lazy("triage.trial.trials:CLASSIFIER.score_session"),

@@ -14,21 +14,24 @@ def benefit(saving: Saving, bill: float) -> str:
     if not saving.sessions:
         return ""
     if saving.percent < _NEXT_TO_NOTHING_PERCENT:
-        return "Compacting earlier would save next to nothing in these sessions."
+        return "Compacting earlier would have saved next to nothing in these sessions."
     cautious = dollars(saving.cautious_dollars) if saving.cautious_dollars > 0 else "nothing"
     return (
-        f"Compacting at {saving.tokens:,} tokens would save about {dollars(saving.dollars)} "
-        f"({share(saving.dollars, bill)} of the bill) after its own costs, or {cautious} by a cautious count."
+        f"Compacting at {saving.tokens:,} tokens would have saved about {dollars(saving.dollars)} "
+        f"({share(saving.dollars, bill)} of the bill) after paying for the summaries, or {cautious} on cautious "
+        "assumptions."
     )
 
 
 def evidence(saving: Saving) -> str:
     if not saving.sessions:
         return ""
-    changed = (
-        f"{count(saving.cheaper, 'session')} cheaper and {saving.dearer:,} dearer, of {saving.sessions:,}. "
+    if not (saving.cheaper or saving.dearer):
+        return f"None of {count(saving.sessions, 'session')} would have changed at {saving.tokens:,} tokens."
+    return (
+        f"Of {count(saving.sessions, 'session')}, {saving.cheaper:,} would have cost less and "
+        f"{saving.dearer or 'none'} more. {CAVEAT}"
     )
-    return changed * bool(saving.cheaper or saving.dearer) + CAVEAT
 
 
 def reason(saving: Saving) -> str:
@@ -69,5 +72,6 @@ def by_size_table(saving: Saving | None) -> Table | None:
             (f"{size:,}", each.percent, each.cautious_percent, each.compactions)
             for size, each in saving.by_size.items()
         ],
-        note="A higher size forgets less, so the trial takes the highest that gets nearly all of the saving.",
+        note="A higher size forgets less, so the trial takes the highest that gets nearly all of the saving. "
+        "The saving above can differ from its row, since each session is scored at a size chosen without it.",
     )
