@@ -1,4 +1,4 @@
-"""Which functions lead to which. Names are matched without types, so every link is bounded and weighted."""
+"""Callers, callees and related methods. Names are matched without types, so links are weighted and limited."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -6,8 +6,7 @@ from itertools import islice
 
 from agent_hooks.base.memory import Memo
 from evidence.index.chunk_index import ChunkIndex, Scores, best_first
-from evidence.index.file_index import CONSTRUCTORS, DEFINES, MEMBER_OF, USES, file_stem
-from evidence.index.terms import count_terms
+from evidence.index.file_index import CONSTRUCTORS, DEFINES, MEMBER_OF, USES
 
 # Chosen on the tuning questions of benchmarks/evidence_questions.py.
 _CALL, _MENTION, _SHARED_FIELD, _MEMBER = 1.0, 0.5, 0.5, 0.7
@@ -16,27 +15,20 @@ _MAX_FIELD_USERS = 4
 _MAX_MEMBERS = 30
 _MAX_CALLERS = 24
 _MAX_USERS = 100
-_MAX_ANCESTORS = 6
 _ENTER_AND_EXIT = ("__enter__", "__exit__", "__aenter__", "__aexit__")
-_BUILT_IN_METHODS = frozenset(
-    """add append apply bind call clear close copy decode delete encode extend filter find format get has insert items
-    join keys map match pop push read remove replace set setdefault slice sort split test update values write""".split()  # noqa: SIM905
-)
-"""Most calls of these are on a language's own lists, maps, strings and files."""
 _RUN_BY_USE = (*CONSTRUCTORS, *_ENTER_AND_EXIT, "__call__")
 _HOLDERS = Memo[dict[str, frozenset[int]]]()
 _TARGETS = Memo[dict[tuple[int, str], dict[int, float]]]()
 
 
 class Links:
-    """The neighbours of a corpus's chunks. `scores` picks among the callers of a function that has many."""
+    """Finds the chunks that are linked to a chunk. If a function has many callers, `scores` picks among them."""
 
     def __init__(self, corpus: ChunkIndex, scores: Scores) -> None:
         self._corpus = corpus
         self._scores = scores
         self._known_holders = _HOLDERS.get_or_make(corpus.memory, None, dict)
         self._known_targets = _TARGETS.get_or_make(corpus.memory, None, dict)
-        self._ancestors = cache(self._find_ancestors)
         self.around = cache(self._find_neighbours)
 
     def callees(self, number: int) -> list[int]:
@@ -82,7 +74,7 @@ class Links:
                     yield user, weight
 
     def _siblings(self, number: int) -> Iterator[tuple[int, float]]:
-        """From a class's own lines, its members. From a member, those that share a rare field or a `with`."""
+        """A class's members, or the members that share a rare field with this one, or its `__enter__` or `__exit__`."""
         chunk = self._corpus.chunk(number)
         if not chunk.is_function:
             members = self._in_file(number, self._holders(MEMBER_OF + chunk.name))
@@ -115,41 +107,19 @@ class Links:
             run = [other for special in _RUN_BY_USE for other in members & self._holders(DEFINES + special)]
             targets |= {other: weight / len(run) for other in run}
         meant = self._nearest(user, self._holders(DEFINES + name) - {user})
-        if name in _BUILT_IN_METHODS:
-            meant = frozenset(other for other in meant if self._may_reach(user, other))
         if len(meant) <= _MAX_NAMESAKES:
             targets |= {other: weight / len(meant) for other in meant}
         return targets
 
-    def _may_reach(self, user: int, method: int) -> bool:
-        """Whether a chunk shows some sign of the method's class: it is in it, or has a word of its name or file."""
-        owner = self._corpus.chunk(method).owner
-        if not owner or owner == self._corpus.chunk(user).owner:
-            return True
-        signs = [*list(count_terms(owner))[-2:], *count_terms(file_stem(self._corpus.path(method)))]
-        return any(user in self._holders(term) for term in signs)
-
     def _nearest(self, user: int, namesakes: frozenset[int]) -> frozenset[int]:
-        """Those in the user's own class, or else in its nearest ancestor, or else in its file, or else all."""
+        """Those in the user's own class, or else in its file, or else all."""
         if len(namesakes) < 2:
             return namesakes
         chunk = self._corpus.chunk(user)
         local = self._in_file(user, namesakes)
         if own := local & self._holders(MEMBER_OF + chunk.owner):
             return own
-        for ancestor in self._ancestors(chunk.bases):
-            if inherited := namesakes & self._holders(MEMBER_OF + ancestor):
-                return inherited
         return frozenset(other for other in local if not self._corpus.chunk(other).owner) or namesakes
-
-    def _find_ancestors(self, bases: tuple[str, ...]) -> list[str]:
-        ancestors = list(bases)
-        for name in ancestors:
-            if len(ancestors) < _MAX_ANCESTORS and (members := self._holders(MEMBER_OF + name)):
-                ancestors += [
-                    base for base in self._corpus.chunk(min(members)).bases if base not in ancestors
-                ]
-        return ancestors
 
     def _in_file(self, number: int, others: frozenset[int]) -> frozenset[int]:
         return others.intersection(self._corpus.file_chunks(number))
