@@ -1,9 +1,9 @@
-"""Lecter's trial and its account on public sessions, for each size of a call with a pattern.
+"""Lecter's trial and its account on public sessions, by repository and by kind of case.
 
-    python benchmarks/evidence_sessions.py CLONE... [--grep-bytes 3000 6000 12000]
+    python benchmarks/evidence_sessions.py CLONE...
 
-Each clone has an `entire/checkpoints/v1` branch. BM25 and the control get the same bytes as Lecter, and a
-prompt gets twice those of a pattern.
+Each clone has an `entire/checkpoints/v1` branch. The baseline is the agent's own search for a search run, and BM25
+for a prompt.
 """
 
 import argparse
@@ -19,10 +19,15 @@ from agent_hooks.gate.gate import Gate
 def print_rows(name: str, report: HookReport) -> None:
     for kind, each in {**report.kinds, "both": report}.items():
         low, high = each.interval
+        controls = ", ".join(f"{control}: {score:.1f}" for control, score in each.controls.items())
         print(
-            f"| {name} | {kind} | {each.cases:,} | {each.baseline:.1f} | {each.best_control.score:.1f} "
-            f"| {each.score:.1f} | {each.gain:+.1f} ({low:.0f} to {high:.0f}) |"
+            f"| {name} | {kind} | {each.cases:,} | {each.baseline:.1f} | {controls} | {each.score:.1f} "
+            f"| {each.gain:+.1f} ({low:.1f} to {high:.1f}) | {each.fixes}, {each.breaks} |"
         )
+    if worth := report.worth:
+        for part_name, part in {**worth.parts, "in all": worth}.items():
+            print(f"  {part_name}: ceiling {part.ceiling:.0f} steps, cost {part.cost:.0f}")
+        print(f"  break-even {worth.break_even}% {worth.interval}: {report.verdict}")
 
 
 def main() -> None:
@@ -30,22 +35,17 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("clones", type=Path, nargs="+")
-    parser.add_argument("--grep-bytes", type=int, nargs="+", default=[6000])
     parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
     options = ReplayOptions(names=["evidence"], named=True, leaves_receipts=False)
-    for size in arguments.grep_bytes:
-        gates = [Gate(find_repo(clone), {"evidence": {"max_bytes": 2 * size}}) for clone in arguments.clones]
-        report = run_replay(gates, options, pooled=True, jobs=arguments.jobs)
-        pooled = report.hooks["evidence"]
-        print(f"\n{size:,} bytes, judge {pooled.judge}: {pooled.verdict}")
-        print("| Repository | Cases of | Cases | BM25 | Best control | Lecter | Gain |")
-        for each in report.repositories:
-            print_rows(each.repository, each.hooks["evidence"])
-        print_rows("pooled", pooled)
-        if worth := pooled.worth:
-            for name, part in {**worth.parts, "in all": worth}.items():
-                print(f"{name}: ceiling {part.ceiling:.0f} steps, cost {part.cost:.0f}", flush=True)
+    gates = [Gate(find_repo(clone)) for clone in arguments.clones]
+    report = run_replay(gates, options, pooled=True, jobs=arguments.jobs)
+    pooled = report.hooks["evidence"]
+    print(f"Judge {pooled.judge}: {pooled.verdict}")
+    print("| Repository | Cases of | Cases | Baseline | Controls | Lecter | Gain | Fixes, breaks |")
+    for each in report.repositories:
+        print_rows(each.repository, each.hooks["evidence"])
+    print_rows("pooled", pooled)
 
 
 if __name__ == "__main__":

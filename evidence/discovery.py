@@ -1,4 +1,4 @@
-"""Step 1: from a request to chunks, best first."""
+"""Ranking a snapshot's chunks for a request, and choosing those that are worth citing."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -30,7 +30,7 @@ from replay_corpus.base.deadline import NEVER, Deadline
 WHOLE_CHUNKS = 1200
 """Up to this size every chunk is compared by meaning."""
 POOL_CHUNKS = 256
-"""Past it, only the best that words and links found, so that no answer waits for a whole repository."""
+"""In a larger repository only this many are, the best by words and links, so that an answer stays quick."""
 _NOT_SOURCE, _NOT_CODE = -1.5, -1.0
 _MASS_FLOOR = 1e-9
 SEARCHED_CHARS = 8000

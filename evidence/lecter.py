@@ -94,11 +94,18 @@ class Lecter:
         return self.answer(request, findings, judge, self.budgets(request, findings))
 
     def focus(self, request: Request) -> Focus:
-        """What the request's paths, pattern and identifier stand for. The trial's control asks for it again."""
+        """What the request's paths, pattern and names stand for. The last one is kept, since the trial asks twice."""
         request = structs.replace(request, context=0)
         if not (last := self._last_focus) or last[0] != request:
             deadline = Deadline(_PATIENT_GREP_SECONDS if self._limits == NO_TIME_LIMITS else _GREP_SECONDS)
-            focus = find_focus(request, self._scope, self.discovery.corpus, self._definitions, deadline)
+            focus = find_focus(
+                request,
+                self._scope,
+                self.discovery.corpus,
+                self._definitions,
+                deadline,
+                supplied=self.discovery.supplied,
+            )
             last = self._last_focus = request, focus
         return last[1]
 

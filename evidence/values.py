@@ -1,4 +1,4 @@
-"""Lecter's values. References, observations, judgments and steps are kept apart, and each has one owner."""
+"""Lecter's data types: a request, the packet that answers it, and what a trace records in between."""
 
 import hashlib
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ class Request(Struct, frozen=True, kw_only=True):
 
 
 class Reference(Struct, frozen=True, kw_only=True):
-    """Whole lines of one file in one snapshot. Storage owns references."""
+    """Whole lines of one file in one snapshot."""
 
     snapshot: str
     """A commit's id, or `live` for the files on disk."""
@@ -90,7 +90,7 @@ class Judgment(Struct, frozen=True, kw_only=True):
 
 
 class TraceStep(Struct, frozen=True, kw_only=True):
-    """What the interpreter did."""
+    """One step of the operation, and its result."""
 
     name: StepName
     candidates: tuple[Count, ...]
@@ -123,7 +123,7 @@ class Budgets(Struct, frozen=True, kw_only=True):
     text_bytes: Count = 0
     """With no judge, the most that the citations may take with their line numbers and headings."""
     min_value: Score = 0.0
-    """With no judge, the least prior, over the root of its size, for which a candidate after the best is packed."""
+    """With no judge, any other candidate is packed only if its prior over the square root of its size reaches this."""
     max_files: Count = 0
     """With no judge, the most files to cite. 0 means any number."""
     index_bytes: Count = 0

@@ -33,22 +33,7 @@ def with_matches(
 ) -> Packet:
     """`order` has the files with a match, the likeliest first. `room` is the list's size in characters."""
     ranks = {path: rank for rank, path in enumerate(order)}
-    first_files = order[: room // _LEAST_CHARS_PER_FILE]
-    outlines = scope.index.outlines(scope.snapshot, [path for path in first_files if path in corpus.entries])
-    offered = []
-    for path in first_files:
-        is_source = scope.roles.get(path) == "source"
-        definitions = outlines[path].definitions if path in outlines else ()
-        defining = dict(_definitions_matched(found.files[path], definitions))
-        for position, line in enumerate(found.files[path].lines):
-            name = defining.get(line.number, "")
-            if name or position < room:
-                offered.append(
-                    (not (name and is_source), position // _LINES_IN_A_ROUND, ranks[path], line, name)
-                )
-    matches = (
-        _match(found.files[order[rank]].file, line, name, corpus) for *_, rank, line, name in sorted(offered)
-    )
+    matches = _most_useful_first(found, order[: room // _LEAST_CHARS_PER_FILE], scope, corpus, room)
     fitting = list(_while_they_fit(matches, packet.citations, room))
     if len(fitting) < found.count:
         counts = sum(len(count_entry(path, len(each.lines))) + 2 for path, each in found.files.items())
@@ -89,6 +74,24 @@ def missing_context(packet: Packet, cited_windows: int) -> Iterator[Note]:
         )
 
 
+def _most_useful_first(
+    found: Matches, order: Sequence[str], scope: Scope, corpus: ChunkIndex, limit: int
+) -> Iterator[Match]:
+    """Definitions in source, and then a few lines of each file in turn, up to `limit` of a file."""
+    outlines = scope.index.outlines(scope.snapshot, [path for path in order if path in corpus.entries])
+    offered = []
+    for rank, path in enumerate(order):
+        is_source = scope.roles.get(path) == "source"
+        definitions = outlines[path].definitions if path in outlines else ()
+        defining = dict(_definitions_matched(found.files[path], definitions))
+        for position, line in enumerate(found.files[path].lines):
+            name = defining.get(line.number, "")
+            if name or position < limit:
+                offered.append((not (name and is_source), position // _LINES_IN_A_ROUND, rank, line, name))
+    for *_, rank, line, name in sorted(offered):
+        yield _match(found.files[order[rank]].file, line, name, corpus)
+
+
 def _definitions_matched(
     matched: MatchedFile, definitions: Sequence[Definition]
 ) -> Iterator[tuple[int, str]]:
@@ -100,21 +103,21 @@ def _definitions_matched(
             continue
         last = min(each.end_line, each.start_line + _MAX_DECORATOR_LINES)
         for line in lines[bisect_left(numbers, each.start_line) : bisect_right(numbers, last)]:
-            name = re.compile(rf"(?<![\w$@]){re.escape(each.name)}(?![\w$])")
-            start = line.start
-            for _ in range(line.number - each.start_line):
-                start = text.rfind("\n", 0, start - 1) + 1
-            first_use = (
-                name.search(text, start, line.end) if each.name in text[line.start : line.end] else None
-            )
-            match_start = line.start + line.column
-            if (
-                first_use
-                and first_use.start() < match_start + len(line.matched)
-                and match_start < first_use.end()
-            ):
+            if _matches_name(text, line, each):
                 yield line.number, each.qualified
                 break
+
+
+def _matches_name(text: str, line: MatchedLine, definition: Definition) -> bool:
+    """Whether the match overlaps the first use of the name in its definition, which is the one that defines it."""
+    if text.find(definition.name, line.start, line.end) < 0:
+        return False
+    start = line.start
+    for _ in range(line.number - definition.start_line):
+        start = text.rfind("\n", 0, start - 1) + 1
+    name = re.compile(rf"(?<![\w$@]){re.escape(definition.name)}(?![\w$])").search(text, start, line.end)
+    match_start = line.start + line.column
+    return bool(name and name.start() < match_start + len(line.matched) and match_start < name.end())
 
 
 def _is_local(definition: Definition, definitions: Sequence[Definition]) -> bool:

@@ -1,4 +1,4 @@
-"""The interpreter: the steps from candidates to a packet, their budgets, and the record of what happened."""
+"""The steps from candidates to a packet. Each is recorded for the trace."""
 
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Real
@@ -46,7 +46,7 @@ class Storage(Protocol):
 
 
 class Operation:
-    """One request on its way to a packet. `found` is always best first. `on_step` is told of each step as it ends."""
+    """Answers one request. `found` is always best first. `on_step` is called as each step ends."""
 
     def __init__(
         self,
@@ -86,7 +86,7 @@ class Operation:
         return self._finish(packed, LOCAL, [confidence] if packed.candidates or has_matches else [])
 
     def run_opened(self, found: Sequence[Candidate]) -> Packet:
-        """The caller has chosen."""
+        """For `open`: packs what the caller named, in order."""
         bodies = self._read(self._discover(found))
         return self._finish(pack(list(bodies), self.candidates, bodies, self.budgets.max_bytes), LOCAL, [1])
 

@@ -40,7 +40,7 @@ def match_list(packet: Packet) -> Iterator[str]:
         yield _path(path)
         for symbol, group in groupby(in_file, lambda each: each.symbol):
             matches = list(group)
-            cited = [each for each in matches if is_cited(each, packet.citations)]
+            cited = dict.fromkeys(each for each in matches if is_cited(each, packet.citations))
             below = f"{', '.join(str(each.line) for each in cited)} (below)" * bool(cited)
             if symbol or cited:
                 yield " " + " ".join(filter(None, (one_line(symbol), below)))

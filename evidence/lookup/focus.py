@@ -52,13 +52,25 @@ class Focus:
 
 
 def find_focus(
-    request: Request, scope: Scope, corpus: ChunkIndex, definitions: Definitions, deadline: Deadline
+    request: Request,
+    scope: Scope,
+    corpus: ChunkIndex,
+    definitions: Definitions,
+    deadline: Deadline,
+    *,
+    supplied: bool,
 ) -> Focus:
-    """Raises `InputError` if no path that was given exists. `deadline` limits the pattern."""
+    """Raises `InputError` if no path that was given exists. `deadline` limits the pattern.
+
+    If the caller `supplied` the candidates, the pattern is looked for only in their files.
+    """
     focus = Focus(pattern=request.grep)
     files = _add_paths(focus, request, scope, corpus)
     if request.grep:
-        _add_matches(focus, scope, corpus, files, deadline)
+        everything = corpus.paths if supplied else scope.snapshot.files
+        _add_matches(
+            focus, scope, corpus, [path for path in everything if path in files or not files], deadline
+        )
     if named := _IDENTIFIER.fullmatch(request.grep.replace(r"\b", "") or request.question):
         found = definitions.find(named[1].replace("::", "."))
         inside = [each for each in found if each[0] in files]
@@ -130,10 +142,12 @@ def _unsearched_paths(scope: Scope, corpus: ChunkIndex, found: dict[str, list[st
             )
 
 
-def _add_matches(focus: Focus, scope: Scope, corpus: ChunkIndex, files: set[str], deadline: Deadline) -> None:
-    found = find_matches(scope, sorted(files) or list(scope.snapshot.files), focus.pattern, deadline)
-    if files and found.complete and not found.files:
-        outside = [path for path in corpus.paths if path not in files]
+def _add_matches(
+    focus: Focus, scope: Scope, corpus: ChunkIndex, paths: list[str], deadline: Deadline
+) -> None:
+    found = find_matches(scope, paths, focus.pattern, deadline)
+    if found.complete and not found.files:
+        outside = sorted(corpus.file_numbers.keys() - paths)
         if (elsewhere := find_matches(scope, outside, focus.pattern, deadline)).files:
             found = Matches(elsewhere.files, found.unread, elsewhere.complete)
             focus.is_widened = True
@@ -141,7 +155,8 @@ def _add_matches(focus: Focus, scope: Scope, corpus: ChunkIndex, files: set[str]
     if not found.complete:
         focus.notes.append(Note("The pattern ran out of time, so matches may be missing: use a simpler one."))
     elif not found.files:
-        focus.notes.append(Note("The pattern matches no line of the searched files."))
+        hint = " A match cannot span lines." * (r"\n" in focus.pattern)
+        focus.notes.append(Note(f"The pattern matches no line of the searched files.{hint}"))
     focus.matches = found
     for path, (file, lines) in found.files.items():
         if numbers := chunks_of(corpus, path):

@@ -18,7 +18,7 @@ from genome.index.words import parts
 _MAX_TESTS = 6
 _NAMED_BY_FOLDER = ("__init__", "index", "mod")
 _LINKED_IN_A_SEARCH, _LINKED_WHEN_OPENED = 4, 40
-"""How many of the first cited chunks have their links told. Those of a lesser citation are mostly noise."""
+"""Links are shown for this many cited chunks. Those of later citations are mostly noise."""
 
 
 class Related:

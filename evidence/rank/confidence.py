@@ -20,7 +20,7 @@ _OFF_TOPIC_ODDS = -3.0
 _SHORT_QUESTION_TERMS = 8
 _MAX_MISSING_WORDS = 4
 _LARGE_VOCABULARY_CHUNKS = 3000
-"""A repository of this size holds every common word, so one that it lacks is worth telling."""
+"""A repository of this size holds every common word, so a missing word is worth reporting."""
 _WORD = re.compile(r"\b[A-Za-z_][A-Za-z0-9_]{2,40}\b")
 _PROPER_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+")
 
@@ -64,7 +64,7 @@ def assess(corpus: ChunkIndex, question: str, order: Sequence[int], similarity: 
 
 
 def _coverage(corpus: ChunkIndex, question: str, best: Sequence[int]) -> float:
-    """The most of the question that one of these chunks holds, from 0 to 1. Of a long one, a few rare terms do."""
+    """The largest share of the question that one of these chunks holds. A few rare terms count as all of it."""
     rarities = {term: corpus.rarity(term) / math.log(len(corpus) + 2) for term in count_terms(question)}
     held = dict.fromkeys(best, 0.0)
     for term, rarity in rarities.items():

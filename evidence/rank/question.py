@@ -1,4 +1,4 @@
-"""Scoring chunks for a question. Scores are in standard deviations, and masses are their exponentials."""
+"""Scoring chunks for a question. A score is in standard deviations. Its exponential is called the chunk's mass."""
 
 from collections.abc import Mapping
 
@@ -45,7 +45,7 @@ def text_scores(bm25: Scores, question: Vector | None = None, vectors: Mapping[i
 
 
 def adjustments(corpus: ChunkIndex, question: str) -> Scores:
-    """For what a chunk is, and for being named in the question."""
+    """A bonus for a function that the question names, and penalties for blocks and constructors."""
     named = np.zeros(len(corpus))
     for name in named_symbols(question):
         namesakes = corpus.holders(DEFINES + name).tolist()
@@ -56,7 +56,7 @@ def adjustments(corpus: ChunkIndex, question: str) -> Scores:
 
 
 def favour(scores: Scores, inside: NDArray[np.bool_] | None) -> Scores:
-    """The scores with the best chunk outside the caller's paths well below the best inside them."""
+    """Lowers the scores outside the caller's paths, until their best is well below the best inside."""
     if inside is None:
         return scores
     known = np.isfinite(scores)
@@ -83,11 +83,11 @@ def spread(corpus: ChunkIndex, scores: Scores) -> Scores:
         return np.zeros(len(corpus))
     shares = np.exp(scores[best] - scores[best[0]])
     shares /= shares.sum()
-    company = np.bincount(corpus.file_of[best], shares, len(corpus.paths))[corpus.file_of]
-    company[best] -= shares
-    scores = scores + _SAME_FILE * company
+    same_file = np.bincount(corpus.file_of[best], shares, len(corpus.paths))[corpus.file_of]
+    same_file[best] -= shares
+    scores = scores + _SAME_FILE * same_file
     own: Scores = np.exp(_SHARPNESS * (scores - scores.max()))
-    # A seed's mass goes mostly to the neighbours that also match, and a seed with few of them gives each more.
+    # Each top chunk shares its score with linked chunks, weighted by how well they match.
     pull = np.exp(_LINK_PULL * np.clip(scores, -2, 20))
     links = Links(corpus, pull)
     mass = own

@@ -20,7 +20,7 @@ from genome.map.prompt import naming_text
 _CHURN, _CHURN_FLOOR = 0.55, 0.003
 _UNCOMMITTED, _JUST_CHANGED, _JUST_CHANGED_COMMITS = 1.0, 0.3, 3
 _PATH, _CONTENT, _MESSAGES, _NAMED = 2.0, 2.7, 1.7, 2.8
-# The positions in discovery's order that such files get. A question gives up fewer than a task does.
+# The positions in the ranking that these files get. A task reserves more of them than a question.
 _PLACES_FOR_TASK, _PLACES_FOR_QUESTION = (2, 3, 4, 5, 6, 7), (3, 4, 5)
 _BYTES_PER_POINT = 600
 _DECLARATIONS, _IMPORTS = 3, 100
@@ -49,7 +49,7 @@ class RecentWork:
             return promoted, []
         places = _PLACES_FOR_QUESTION if is_question(question) else _PLACES_FOR_TASK
         likeliest = best_first(self._file_scores(question, bm25), len(places)).tolist()
-        # A short chunk says as much about where to look, and takes less from the answer.
+        # A short chunk points to its file as well as a long one does, and leaves more room.
         worth = np.log(mass / (mass.max() or 1) + _MASS_FLOOR) - corpus.rows["size"] / _BYTES_PER_POINT
         content = corpus.rows["content"]
         worth -= _DECLARATIONS * (content == Content.DECLARATIONS) + _IMPORTS * (content == Content.IMPORTS)

@@ -1,4 +1,4 @@
-"""Running the interpreter again on what a trace recorded. It needs no judge and no source."""
+"""Running the operation again on what a trace recorded. It needs no judge and no source."""
 
 from collections.abc import Sequence
 from typing import get_args
@@ -105,7 +105,7 @@ class _Recording:
         self._done += 1
 
     def _unused(self, step: TraceStep) -> str:
-        """What the trace still holds once the last step that could use it has ended."""
+        """The name of any recorded input that is left over after the last step that could use it."""
         if step.name == "discover" and len(self._trace.candidates) > len(step.candidates):
             return "candidates"
         if step.name == "read" and tuple(each.candidate for each in self._trace.readings) != step.candidates:

@@ -117,7 +117,7 @@ class _SessionTrial:
         }
         own, could_repeat = self._own_search(run)
         saved, replaced = (len(run.steps) - 1, run.later_output) if right else (0, 0)
-        if could_repeat and holds_all(answer.lines, own):
+        if could_repeat and own and holds_all(answer.lines, own):
             replaced += run.search_output
         yield Use(step=run.steps.start, size=answer.size, saved=saved, replaced=replaced)
         yield Case(
@@ -168,7 +168,7 @@ class _SessionTrial:
         return kept
 
     def _max_bytes(self, question: SearchQuery) -> int:
-        """Lecter's limit for this question, which the baseline and the control get too."""
+        """Lecter's limit for this question, which BM25 and the widened matches get too."""
         return source_bytes(self._lecter.settings, Request(grep="|".join(question.patterns)))
 
     def _request(self, question: SearchQuery) -> Request:

@@ -102,6 +102,11 @@ def test_context_is_cited_and_what_does_not_fit_is_counted(shop):
         evidence.ask("mark", shop, context=2)
 
 
+def test_with_candidates_only_their_files_are_searched(shop):
+    packet = evidence.ask(repo=shop, grep="deliver", candidates=["shop/mail.py"])
+    assert places(packet) == [("shop/mail.py", 1, "deliver")]
+
+
 def test_case_counts_unless_the_pattern_says_otherwise(shop):
     assert evidence.ask(repo=shop, grep="RESERVATION").match_count == 0
     assert evidence.ask(repo=shop, grep="(?i)RESERVATION").match_count == 3

@@ -45,3 +45,9 @@ def test_a_judge_is_shown_no_secret(app, scripted):
 
 def test_an_answer_with_no_secret_says_nothing_of_masks(app):
     assert "secret" not in as_text(evidence.ask("place_order", app))
+
+
+def test_a_secret_in_a_heading_is_not_shown_as_a_symbol(app):
+    (app / "cache.md").write_text("# The cache at redis://:swordfish@cache\n\nIt holds baskets.\n")
+    text = as_text(evidence.ask("the cache of baskets", app))
+    assert "cache.md:1-3 The cache at redis://:<secret>@cache" in text

@@ -45,13 +45,16 @@ def test_a_replay_prints_the_same_bytes_with_no_source_and_no_judge(shop, tmp_pa
     assert "not that the answer is right" in replayed.stderr
 
 
-def test_the_second_format_still_replays():
-    file = FROZEN.with_name("trace-2.json")
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_stored_trace_replays_and_prints_its_packet_as_it_was_stored(version):
+    file = FROZEN.with_name(f"trace-{version}.json")
     jsonschema.validate(json.loads(file.read_text()), SCHEMA)
     trace = read_trace(file)
     assert (trace.mode, replay(trace)) == ("ranked", trace.packet)
     assert trace.packet.more
     assert trace.packet.left_out
+    stored = json.dumps(json.loads(file.read_text())["packet"], indent=1)
+    assert trace_format.packet_json(trace.packet, trace.format) == stored
 
 
 def test_the_first_format_still_replays_and_is_told():
