@@ -1,4 +1,4 @@
-"""Bounded questions for a hosted or recorded judge, and its answers. A judge writes no text."""
+"""Bounded questions for a model or a recording of one, and its answers. A judge writes no text."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -32,11 +32,13 @@ class Answer:
     confidence: float
     probabilities: Mapping[str, float] = field(default_factory=dict)
     """By option, or by `yes` and `no`. Use them to rank: they are not probabilities of truth."""
+    confidence_from: str = ""
+    """For the judge `chat`: `logprobs`, or `stated` if the server gave none and the model was asked how sure it is."""
 
 
 class JudgeClient(Protocol):
     name: str
-    """`jev` or `recorded`."""
+    """`chat`, `jev` or `recorded`."""
     max_state_bytes: int
     """How much state, as JSON, one request can hold beside a short question."""
 

@@ -25,6 +25,7 @@ class Runtime:
         self.deadline = deadline
         self._judges = judges
         self._warned: set[str] = set()
+        self._is_command = False
 
     @classmethod
     def open(
@@ -33,7 +34,9 @@ class Runtime:
         flags: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> "Runtime":
         """For a plugin's command. `flags` maps tables to keys to values, and None means "not given"."""
-        return cls(open_gate(repo, flags))
+        runtime = cls(open_gate(repo, flags))
+        runtime._is_command = True
+        return runtime
 
     @property
     def repo(self) -> Repo:
@@ -70,14 +73,16 @@ class Runtime:
         return self.deadline.left()
 
     def judge(self, table: str) -> "JudgeClient | None":
-        """The hosted or recorded judge that the table's `judge` names. None means that it is `local`."""
+        """The judge that the table's `judge` names. None means that it is `local`."""
         name = self.settings(table)[JUDGE.name]
         if name == "local":
             return None
         if self._judges is None:
             from agent_hooks.judges import Judges
 
-            self._judges = Judges(self.settings("jev"))
+            self._judges = (
+                Judges(self.settings, tell=self.warn) if self._is_command else Judges(self.settings)
+            )
         return self._judges.get(name)
 
     def warn(self, message: str) -> None:

@@ -34,7 +34,7 @@ def ask(
     `grep` lists the lines that match a regular expression, and `context` cites that many lines around each.
     `path` limits the pattern to some files, and favours them for a question. `open` returns only what it names:
     the `reference` of an entry in an earlier packet's `more`, or `path:line`, a name or a file.
-    `judge` is your own, or a name such as `jev`. Each of `candidates` is like `app.py:10-42`, or a mapping
+    `judge` is your own, or a name such as `chat`. Each of `candidates` is like `app.py:10-42`, or a mapping
     with `path`, `start_line` and `end_line`. Raises `agent_hooks.InputError` for bad input.
     """
     name, own = (judge, None) if isinstance(judge, str) else (None, judge)

@@ -1,4 +1,4 @@
-"""A System One endpoint on loopback.
+"""A System One endpoint and a chat endpoint, on loopback.
 
     with JudgeServer(choose=lambda state, question: ("quota", 0.9)) as judge:
         os.environ.update(judge.environment)
@@ -10,6 +10,7 @@
 
 import contextlib
 import json
+import math
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -79,6 +80,7 @@ class JudgeServer(Loopback):
         self.yes = yes or (lambda state, question: 0.5)
         self.delay = delay
         self.max_request_bytes = max_request_bytes
+        self.model = "jev-mock"
         self.environment = {"TYPESAFE_BASE_URL": self.url, "TYPESAFE_API_KEY": self.KEY}
 
     def respond(self, request):
@@ -91,7 +93,7 @@ class JudgeServer(Loopback):
         asked = request.json
         answers = {name: self._answer(asked["state"], each) for name, each in asked["questions"].items()}
         usage = {"input_tokens": len(request.raw) // 4, "output_tokens": len(answers)}
-        return Reply(200, {"model": "jev-mock", "answers": answers, "usage": usage}, delay=self.delay)
+        return Reply(200, {"model": self.model, "answers": answers, "usage": usage}, delay=self.delay)
 
     def _answer(self, state, question):
         if question["type"] == "noul":
@@ -100,6 +102,63 @@ class JudgeServer(Loopback):
         rest = (1 - confidence) / max(1, len(question["criteria"]) - 1)
         probabilities = dict.fromkeys(question["criteria"], rest) | {choice: confidence}
         return {"type": "choice", "choice": choice, "confidence": confidence, "probabilities": probabilities}
+
+
+class ChatServer(Loopback):
+    """`choose(state, options)` gives an option and a confidence. Each attribute may be changed while the server runs.
+
+    A request with one of the fields in `refused` gets OpenAI's error for it.
+    """
+
+    def __init__(self, *replies, choose=None, logprobs=True, refused=()):
+        super().__init__(*replies)
+        self.choose = choose or (lambda state, options: (options[0], 0.8))
+        self.logprobs = logprobs
+        self.refused = refused
+        self.model = "small:latest"
+        self.environment = {
+            "AGENT_HOOKS_CHAT_BASE_URL": f"{self.url}/v1",
+            "AGENT_HOOKS_CHAT_MODEL": self.model,
+        }
+
+    def respond(self, request):
+        if request.path != "/v1/chat/completions":
+            return Reply(404, "404 page not found")
+        asked = request.json
+        for name in asked.keys() & set(self.refused):
+            message = f"Unsupported parameter: '{name}' is not supported with this model."
+            return Reply(400, {"error": {"message": message, "param": name}})
+        state = json.loads(asked["messages"][-1]["content"])
+        fields = asked["response_format"]["json_schema"]["schema"]["properties"]
+        tokens = []
+        for name, options in ((name, each["enum"]) for name, each in fields.items() if "enum" in each):
+            choice, confidence = self.choose(state, options)
+            others = {each: (1 - confidence) / (len(options) - 1) for each in options if each != choice}
+            stated = (
+                f',"{name}_confidence":{round(100 * confidence)}' if f"{name}_confidence" in fields else ""
+            )
+            tokens += [f'{"," if tokens else "{"}"{name}":"', {choice: confidence} | others, f'"{stated}']
+        reply = completion(*tokens, "}", logprobs=self.logprobs and asked.get("logprobs"))
+        usage = {"prompt_tokens": len(request.raw) // 4, "completion_tokens": len(tokens), "total_tokens": 0}
+        return Reply(200, reply | {"model": self.model, "usage": usage})
+
+
+def completion(*tokens, logprobs=True, finish_reason="stop"):
+    """A chat reply. A token is a text, or the top tokens with their probabilities, of which the first was written."""
+    content = []
+    for token in tokens:
+        top = [
+            {"token": text, "bytes": list(text.encode()), "logprob": math.log(share) if share else -9999.0}
+            for text, share in ({token: 1} if isinstance(token, str) else token).items()
+        ]
+        content.append(top[0] | {"top_logprobs": top})
+    choice = {
+        "index": 0,
+        "finish_reason": finish_reason,
+        "message": {"role": "assistant", "content": "".join(each["token"] for each in content)},
+        "logprobs": {"content": content} if logprobs else None,
+    }
+    return {"id": "1", "object": "chat.completion", "created": 0, "model": "mock", "choices": [choice]}
 
 
 class _Handler(BaseHTTPRequestHandler):

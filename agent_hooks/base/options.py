@@ -24,7 +24,9 @@ RepoOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-JudgeOption = Annotated[str | None, typer.Option("--judge", metavar="J", help="local, jev or recorded:FILE.")]
+JudgeOption = Annotated[
+    str | None, typer.Option("--judge", metavar="J", help="local, chat, jev or recorded:FILE.")
+]
 LogsArgument = Annotated[
     list[Path] | None,
     typer.Argument(metavar="[LOGS]...", help="Log files or folders. Default: the agents' usual places."),

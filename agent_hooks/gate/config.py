@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from agent_hooks.base.dirs import config_file
 from agent_hooks.base.errors import InputError, nearest
 from agent_hooks.base.files import read_text
 from agent_hooks.base.formats import check_format
+from agent_hooks.base.judge_spec import HTTP_JUDGES
 from agent_hooks.base.repo import Repo
 from agent_hooks.gate.catalog import Catalog
 from agent_hooks.gate.settings import ENABLED, FRAME_TABLES, HOLDOUT_TABLE, Setting, checked, parsed
@@ -135,6 +137,23 @@ def read_document(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: format must be a whole number such as {FORMAT}, not {version!r:.20}")
     check_format(path, version, FORMAT)
     return document
+
+
+def named_key_variables() -> list[str]:
+    """Each variable that the user has named for a judge's key, in any repository. A broken config names none."""
+    names = [os.environ.get(variable_name(judge, "key_variable")) for judge in HTTP_JUDGES]
+    with suppress(InputError, AttributeError):
+        user = read_document(config_file())
+        for tables in (user, *user.get("repo", {}).values()):
+            names += [tables.get(judge, {}).get("key_variable") for judge in HTTP_JUDGES]
+    # Text that is a secret is the key itself, written there by mistake, and must not be copied anywhere.
+    return sorted({name for name in names if isinstance(name, str) and _is_variable_name(name)})
+
+
+def _is_variable_name(text: str) -> bool:
+    from replay_corpus.base.secrets import mask_secrets
+
+    return text.isidentifier() and mask_secrets(text) == text
 
 
 def sections_for(repo: Repo, sections: Any) -> list[str]:

@@ -8,7 +8,7 @@ import json
 from typing import Any
 
 from agent_hooks.base.errors import InputError, nearest
-from agent_hooks.base.judge_choice import judge_overrides
+from agent_hooks.base.judge_spec import HTTP_JUDGES, JudgeSpec, judge_spec
 from agent_hooks.base.repo import Repo
 from agent_hooks.gate.catalog import Catalog, load_catalog
 from agent_hooks.gate.config import Config, Tables
@@ -50,6 +50,11 @@ class Gate:
         """The judge that a hook is set to use. One that has no such setting is local."""
         return str(self.config.table(name).get(JUDGE.name, JUDGE.default))
 
+    def http_judge(self, name: str) -> JudgeSpec | None:
+        """The hook's judge, if it is one that is reached over HTTP."""
+        judge = self.judge(name)
+        return judge_spec(judge, self.config.table(judge)) if judge in HTTP_JUDGES else None
+
     def holdout(self, name: str) -> int:
         """The percentage of sessions in which a hook is kept off, for comparison."""
         return int(self.config.chosen[HOLDOUT_TABLE].get(name, 0))
@@ -67,10 +72,9 @@ class Gate:
             key, value = f"{table}.{setting.name}", self.config.table(table)[setting.name]
             settings[key] = json.loads(json.dumps(value, default=str))
             chosen += [key] if value != setting.default else []
-        if self.judge(name) == "jev":  # another endpoint or model is another judge
-            for key, value in judge_overrides(self.config.table("jev")).items():
-                settings[f"jev.{key}"] = value
-                chosen += [f"jev.{key}"] if value else []
+        if spec := self.http_judge(name):
+            settings |= spec.identity
+            chosen += [key for key, value in spec.identity.items() if value]
         return settings, chosen
 
     def status(self, name: str) -> HookStatus:

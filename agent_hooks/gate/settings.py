@@ -3,6 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
+from agent_hooks.base.judge_spec import HTTP_JUDGES
+
 _TRUTH = {
     "1": True,
     "true": True,
@@ -38,9 +40,17 @@ class Setting(NamedTuple):
 
 ENABLED = Setting("enabled", False, "Run inside agents, if there is a passing receipt.")
 FORCE = Setting("force", False, "Run without a passing receipt.", user_only=True)
-JUDGE = Setting("judge", "local", "local, jev or recorded:FILE.", user_only=True)
+JUDGE = Setting("judge", "local", "local, chat, jev or recorded:FILE.", user_only=True)
 MODEL_PRICES = Setting(
     "per_million", {}, "For a model's name, dollars for a million tokens of each kind.", user_only=True
+)
+_JUDGE_TIMEOUT = Setting(
+    "timeout",
+    0.0,
+    "Seconds that a request may take, even if the hook would give up sooner.",
+    0,
+    3600,
+    user_only=True,
 )
 _TOKEN_KINDS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 
@@ -70,6 +80,20 @@ FRAME_TABLES = {
         Setting("output", 5.0, "Price of output, over that of input.", 0, user_only=True),
         MODEL_PRICES,
     ),
+    "chat": (
+        Setting(
+            "base_url", "", "An OpenAI-compatible endpoint, up to and including its /v1.", user_only=True
+        ),
+        Setting("model", "", "The model's name at that endpoint.", user_only=True),
+        Setting("key_variable", "", "The variable that holds the key. Else no key is sent.", user_only=True),
+        # Ollama's smallest default. It cuts a longer prompt without saying so.
+        Setting("context_tokens", 4096, "The model's window, as the server runs it.", 1024, user_only=True),
+        Setting("price", 0.0, "Dollars for a million input tokens.", 0, user_only=True),
+        Setting(
+            "output_price", 0.0, "The same for output. If both are 0, the list prices.", 0, user_only=True
+        ),
+        _JUDGE_TIMEOUT,
+    ),
     "jev": (
         Setting("base_url", "", "Else TYPESAFE_BASE_URL, else the vendor's endpoint.", user_only=True),
         Setting("model", "", "Else TYPESAFE_DEFAULT_MODEL, else jev-latest.", user_only=True),
@@ -77,6 +101,7 @@ FRAME_TABLES = {
         Setting("question_tokens", 32_000, "Limit on the state plus one question.", 256, user_only=True),
         Setting("request_tokens", 64_000, "Limit on the state plus all questions.", 256, user_only=True),
         Setting("price", 0.042, "Dollars for a million input tokens.", 0, user_only=True),
+        _JUDGE_TIMEOUT,
     ),
 }
 
@@ -94,8 +119,8 @@ def checked(setting: Setting, value: Any) -> Any:
         raise ValueError(f"must be at most {setting.maximum:g}")
     if setting.choices and value not in setting.choices:
         raise ValueError(f"must be one of {', '.join(setting.choices)}")
-    if setting.name == JUDGE.name and value not in ("local", "jev") and not _names_recording(value):
-        raise ValueError("must be local, jev or recorded:FILE")
+    if setting.name == JUDGE.name and value not in ("local", *HTTP_JUDGES) and not _names_recording(value):
+        raise ValueError("must be local, chat, jev or recorded:FILE")
     if setting is MODEL_PRICES and not all(map(_is_price_table, value.values())):
         raise ValueError(
             "must have a table for each model, with dollars for input and output, "

@@ -1,5 +1,6 @@
-"""The `jev` judge: the cache first, then batches within the limits, the budget and the deadline."""
+"""A judge that is reached over HTTP: the cache first, then batches within the limits, the budget and the deadline."""
 
+import json
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
@@ -8,11 +9,13 @@ from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
+from agent_hooks.base.errors import Refusal
 from agent_hooks.judge import Answer, Choice, JudgeError, YesNo
-from agent_hooks.judges import codec, endpoint
 from agent_hooks.judges.cache import AnswerCache
-from agent_hooks.judges.codec import JudgeRequest, QuestionJson
+from agent_hooks.judges.endpoint import Endpoint
 from agent_hooks.judges.ledger import Ledger
+from agent_hooks.judges.questions import Batch, JudgeRequest, neutral_answer, prepare
+from agent_hooks.judges.wire import Request, Tokens, TooManyTokens, Unavailable, Unsupported, Wire
 from replay_corpus.base.deadline import Deadline
 from replay_corpus.base.secrets import mask_secrets
 
@@ -20,23 +23,40 @@ if TYPE_CHECKING:
     from agent_hooks.judges.client import Client
 
 _DEFAULT_TIMEOUT = 60.0
+_TRIAL_TIMEOUT = 120.0
+"""For each request of a trial, whose score should not depend on how busy the machine is."""
+_TRIAL_FAILURES = 3
 _GRACE_AFTER_CTRL_C = 3.0
+_BAD_REPLY = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 
 class HostedJudge:
-    name = "jev"
+    """`on_answers` is told of all the answers that it gives. The other options are those of `Judges`."""
 
-    def __init__(self, settings: Mapping[str, Any], ledger: Ledger, *, dry_run: bool) -> None:
-        self._url = endpoint.url(settings)
-        self._model = endpoint.model(settings)
-        self._key = "" if dry_run else endpoint.key(settings)
-        self._limits = codec.Limits(settings["question_tokens"], settings["request_tokens"])
-        self.max_state_bytes = self._limits.max_state_bytes
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        wire: Wire,
+        ledger: Ledger,
+        on_answers: Callable[[Mapping[str, Answer]], None],
+        *,
+        in_trial: bool,
+        dry_run: bool,
+    ) -> None:
+        self.name = endpoint.spec.name
+        self.max_state_bytes = wire.max_state_bytes
+        self._endpoint = endpoint
+        self._spec = endpoint.spec
+        self._wire = wire
         self._ledger = ledger
+        self._on_answers = on_answers
+        self._in_trial = in_trial
         self._dry_run = dry_run
-        self._cache = AnswerCache(self._url, self._model)
-        self._known: dict[str, Answer] = {}
-        """This run's answers, so that none is paid for twice even where the disk cannot be written."""
+        self._request_seconds = max(self._spec.timeout, _TRIAL_TIMEOUT if in_trial else 0)
+        self._cache = AnswerCache(endpoint.url, wire.model)
+        self._pretended: dict[str, Answer] = {}
+        """A dry run's answers, so that it counts each question once."""
+        self._failures_in_a_row = 0
         self._asking: WeakValueDictionary[frozenset[str], Lock] = WeakValueDictionary()
         self._lock = Lock()
 
@@ -45,71 +65,120 @@ class HostedJudge:
     ) -> dict[str, Answer]:
         seconds = _DEFAULT_TIMEOUT if timeout is None else timeout
         deadline = Deadline(seconds)
-        request = codec.prepare(state, questions)
+        request = prepare(state, questions)
         with self._lock:
             asking = self._asking.setdefault(frozenset(request.questions), Lock())
         try:
             # A thread that asks what another is already asking waits for that answer.
-            if not asking.acquire(timeout=max(0.0, seconds)):
+            if not asking.acquire(timeout=max(seconds, self._request_seconds)):
                 raise TimeoutError
             try:
-                self._answer(request, deadline)
+                answers = self._answer(request, deadline)
             finally:
                 asking.release()
-        except (JudgeError, TimeoutError) as error:
-            self._ledger.count(failures=1)
-            raise JudgeError(str(error) or f"the judge did not answer within {seconds:.3g} s") from None
-        return request.named(self._known)
+        except TimeoutError:
+            late = f"the judge did not answer in time: raise {self.name}.timeout to wait longer"
+            raise self._failed(Unavailable(late)) from None
+        except JudgeError as error:
+            raise self._failed(error) from None
+        self._on_answers(answers)
+        return request.named(answers)
 
-    def _answer(self, request: JudgeRequest, deadline: Deadline) -> None:
-        cached = self._cache.read(request)
-        self._known.update(cached)
-        self._ledger.note_used(cached)
-        self._ledger.count(cached=sum(key in self._known for key in request.questions))
-        names = {key: name for name, key in request.keys.items() if key not in self._known}
+    def _failed(self, error: JudgeError) -> Exception:
+        """The error to raise. A trial with any failure leaves no receipt, so it stops if more are sure to follow."""
+        self._ledger.count(failures=1)
+        self._failures_in_a_row += 1
+        if self._in_trial and isinstance(error, Unavailable):
+            return Refusal(f"the trial stopped, since {error}")
+        if self._in_trial and self._failures_in_a_row >= _TRIAL_FAILURES:
+            return Refusal(f"the trial stopped after {_TRIAL_FAILURES} failures in a row: {error}")
+        return error
+
+    def _answer(self, request: JudgeRequest, deadline: Deadline) -> dict[str, Answer]:
+        answers = self._cache.read(request)
+        answers |= {key: self._pretended[key] for key in request.questions if key in self._pretended}
+        self._ledger.count(cached=len(answers))
+        names = {key: name for name, key in request.keys.items() if key not in answers}
         missing = {name: request.questions[key] for key, name in names.items()}
-        if not missing:
-            return
-        for batch in codec.batches(request.state, missing, self._limits):
-            if self._dry_run:
-                self._ledger.count(calls=1, input_tokens=codec.tokens([request.state, batch]))
-                self._known.update({request.keys[name]: codec.neutral_answer(batch[name]) for name in batch})
-                continue
-            started = time.monotonic()
-            try:
-                _run_until(partial(self._ask_and_cache, request, batch, deadline), deadline)
-            finally:
-                self._ledger.count(seconds=time.monotonic() - started)
+        for batch in self._wire.batches(request.state, missing) if missing else ():
+            answers |= (
+                self._pretend(request, batch) if self._dry_run else self._wait_for(request, batch, deadline)
+            )
+        return answers
 
-    def _ask_and_cache(
-        self, request: JudgeRequest, batch: dict[str, QuestionJson], deadline: Deadline
-    ) -> None:
-        from agent_hooks.judges.client import TooManyTokens
+    def _pretend(self, request: JudgeRequest, batch: Batch) -> dict[str, Answer]:
+        self._ledger.count(calls=1)
+        self._charge(self._wire.encode(request.state, batch, self._cache.unsupported()).likely)
+        answers = {request.keys[name]: neutral_answer(question) for name, question in batch.items()}
+        self._pretended |= answers
+        return answers
 
+    def _wait_for(self, request: JudgeRequest, batch: Batch, hook_deadline: Deadline) -> dict[str, Answer]:
+        started, left = time.monotonic(), hook_deadline.left() or 0.0
+        deadline = Deadline(max(left, self._request_seconds))
         try:
-            answers = self._send(request.state, batch, deadline)
+            answers = _run_until(partial(self._ask_and_cache, request, batch, deadline), deadline)
+        finally:
+            seconds = time.monotonic() - started
+            self._ledger.count(seconds=seconds)
+        self._ledger.count(late=int(seconds > max(left, self._spec.timeout)))
+        self._failures_in_a_row = 0
+        return answers
+
+    def _ask_and_cache(self, request: JudgeRequest, batch: Batch, deadline: Deadline) -> dict[str, Answer]:
+        try:
+            answers, model = self._send_supported(request.state, batch, deadline)
         except TooManyTokens:
             if len(batch) == 1:
                 raise
-            items = list(batch.items())
-            for half in (items[: len(items) // 2], items[len(items) // 2 :]):
-                self._ask_and_cache(request, dict(half), deadline)
-            return
+            items, middle = list(batch.items()), len(batch) // 2
+            first = self._ask_and_cache(request, dict(items[:middle]), deadline)
+            return first | self._ask_and_cache(request, dict(items[middle:]), deadline)
         by_key = {request.keys[name]: answer for name, answer in answers.items()}
-        self._cache.write(by_key)
-        self._known.update(by_key)
-        self._ledger.note_used(by_key)
+        self._cache.write(by_key, model)
+        return by_key
 
-    def _send(self, state: Any, batch: dict[str, QuestionJson], deadline: Deadline) -> dict[str, Answer]:
-        encoded = codec.encode_request(self._model, state, batch)
-        estimate, counted = codec.tokens([state, batch]), None
-        with self._ledger.reserving(estimate):
-            body = self._client.post(encoded, deadline, lambda: self._ledger.count(calls=1))
+    def _send_supported(self, state: Any, batch: Batch, deadline: Deadline) -> tuple[dict[str, Answer], str]:
+        """Send the batch, and again without each field that the server turns out not to take."""
+        known = unsupported = self._cache.unsupported()
+        while True:
             try:
-                answers, counted = codec.decode_response(body, batch)
+                return self._send(self._wire.encode(state, batch, unsupported), batch, deadline)
+            except Unsupported as error:
+                unsupported |= {error.field}
+                self._cache.save_unsupported(unsupported)
+            except JudgeError:
+                if unsupported != known:  # leaving them out did not help, so they were not the cause
+                    self._cache.save_unsupported(known)
+                raise
+
+    def _send(self, request: Request, batch: Batch, deadline: Deadline) -> tuple[dict[str, Answer], str]:
+        """The answers, and the model that the reply names."""
+        with self._ledger.reserving(self._cost(request.most)):
+            body = self._client.post(request, deadline, lambda: self._ledger.count(calls=1))
+            used = request.likely
+            try:
+                reply = json.loads(body)
+                used = self._tokens_used(reply.get("usage"), request.likely)
+                return self._wire.decode(reply, batch, request), str(reply.get("model", ""))
+            except _BAD_REPLY:
+                raise JudgeError(
+                    f"the reply from {self._endpoint.shown_url} does not answer what was asked"
+                ) from None
             finally:  # an unusable reply is billed too
-                self._ledger.count(input_tokens=estimate if counted is None else counted)
-        return answers
+                self._charge(used)
+
+    def _tokens_used(self, usage: Any, estimate: Tokens) -> Tokens:
+        counts = zip(self._wire.usage(usage if isinstance(usage, dict) else {}), estimate, strict=True)
+        return Tokens(
+            *(given if type(given) is int and 0 <= given < 2**40 else guess for given, guess in counts)
+        )
+
+    def _charge(self, used: Tokens) -> None:
+        self._ledger.count(input_tokens=used.input, output_tokens=used.output, cost=self._cost(used))
+
+    def _cost(self, used: Tokens) -> float:
+        return (used.input * self._spec.price + used.output * self._spec.output_price) / 1_000_000
 
     @cached_property
     def _client(self) -> "Client":
@@ -117,29 +186,27 @@ class HostedJudge:
         from agent_hooks.judges.client import Client
 
         try:
-            return Client(self._url, self._key)
+            return Client(self._endpoint, self._wire)
         except (ImportError, ValueError, OSError) as error:
             cause = mask_secrets(str(error))
-            raise JudgeError(f"the proxy or certificate variables cannot be used: {cause}") from None
+            raise Unavailable(f"the proxy or certificate variables cannot be used: {cause}") from None
 
 
-def _run_until(work: Callable[[], None], deadline: Deadline) -> None:
+def _run_until(work: Callable[[], dict[str, Answer]], deadline: Deadline) -> dict[str, Answer]:
     """Do the work in a thread, since httpx's timeouts cover neither DNS nor a reply that trickles in."""
     if deadline.passed():
         raise TimeoutError
-    done: Future[None] = Future()
+    done: Future[dict[str, Answer]] = Future()
 
     def run() -> None:
         try:
-            work()
+            done.set_result(work())
         except Exception as error:
             done.set_exception(error)
-        else:
-            done.set_result(None)
 
     Thread(target=run, daemon=True).start()
     try:
-        done.result(deadline.left())
+        return done.result(deadline.left())
     except KeyboardInterrupt:
         wait([done], _GRACE_AFTER_CTRL_C)  # the request is already paid for: let its answer reach the cache
         raise

@@ -2,16 +2,15 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.files import read_text, write_atomic
-from agent_hooks.base.formats import check_format
+from agent_hooks.base.formats import parse_versioned
 from agent_hooks.judge import Answer, Choice, YesNo
-from agent_hooks.judges import codec
 from agent_hooks.judges.ledger import Ledger
+from agent_hooks.judges.questions import answer_json, checked_answer, prepare
 
 FORMAT = 1
 _MAX_BYTES = 500_000_000
@@ -23,7 +22,7 @@ def save_recording(path: Path, answers: Mapping[str, Answer], max_state_bytes: i
         "format": FORMAT,
         # Hooks cut their state to this size, so a replay asks the same questions only if it is the same.
         "max_state_bytes": max_state_bytes or _NO_LIMIT,
-        "answers": {key: asdict(answers[key]) for key in sorted(answers)},
+        "answers": {key: answer_json(answers[key]) for key in sorted(answers)},
     }
     write_atomic(path, json.dumps(document).encode() + b"\n")
 
@@ -41,16 +40,16 @@ class RecordedJudge:
     def ask(
         self, state: Any, questions: Mapping[str, Choice | YesNo], *, timeout: float | None = None
     ) -> dict[str, Answer]:
-        request = codec.prepare(state, questions)
+        request = prepare(state, questions)
         answers = {}
         for name, key in request.keys.items():
             if key not in self._rows:
                 raise InputError(
                     f"{self._path} has no answer to the question {name!r:.60} about this input: "
-                    "the source, a setting or an upgrade changed what is asked, so record it again with `--judge jev`"
+                    "the source, a setting or an upgrade changed what is asked, so record it again with --save-answers"
                 )
             try:
-                answers[key] = codec.stored_answer(self._rows[key], request.questions[key])
+                answers[key] = checked_answer(self._rows[key], request.questions[key])
             except ValueError:
                 raise InputError(
                     f"{self._path} is damaged: the answer {key} does not fit its question"
@@ -62,10 +61,9 @@ class RecordedJudge:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        document: dict[str, Any] = json.loads(read_text(path, limit=_MAX_BYTES))
-        check_format(path, document["format"], FORMAT)
-        if isinstance(document["answers"], dict) and type(document["max_state_bytes"]) is int:
-            return document
-    except (ValueError, KeyError, TypeError, RecursionError):
-        pass
-    raise InputError(f"{path} is not a recording of a judge's answers")
+        document = parse_versioned(read_text(path, limit=_MAX_BYTES), path, FORMAT)
+        if not isinstance(document.get("answers"), dict) or type(document.get("max_state_bytes")) is not int:
+            raise ValueError("it lacks answers or max_state_bytes")
+    except ValueError as error:
+        raise InputError(f"{path} is not a recording of a judge's answers: {error}") from None
+    return document

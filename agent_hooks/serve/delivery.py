@@ -153,9 +153,20 @@ class Delivery:
         from agent_hooks.serve.watchdog import extra_grace, watched
 
         deadline += extra_grace(time.monotonic() - self._started, time.process_time())
-        # A hosted judge's HTTP client asks macOS for its proxies, which crashes a forked process.
-        offline = all(self._gate.judge(hook.name) == "local" for hook in self._gate.active(offer))
-        return watched(f"hook {self._host}", work, deadline, afterwards, may_fork=offline)
+        # A judge's HTTP client asks macOS for its proxies, which crashes a forked process.
+        return watched(
+            f"hook {self._host}", work, deadline, afterwards, may_fork=not self._may_ask_http_judge(offer)
+        )
+
+    def _may_ask_http_judge(self, offer: str) -> bool:
+        """Also counts a hook that acts through another, as the classifier does through triage."""
+        gate = self._gate
+        asked = {name for hook in gate.active(offer) for name in (hook.name, *hook.uses)}
+        return any(
+            gate.http_judge(hook.name)
+            and (hook.name in asked or (asked.intersection(hook.uses) and gate.is_active(hook.name)))
+            for hook in gate.hooks
+        )
 
     def _hooks(self) -> "Hooks":
         from agent_hooks.live.hooks import Hooks

@@ -1,4 +1,4 @@
-"""Lecter's one question for a System One endpoint, or for a recording of one."""
+"""Lecter's one question for a model, or for a recording of one."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from agent_hooks import judge as frame
 from agent_hooks.base.terminal import printable
 from evidence.values import Judgment, Observation
+from replay_corpus.base.deadline import Deadline
 from replay_corpus.base.secrets import mask_secrets
 
-_TIMEOUT_SECONDS = 20
+_STAGE_SECONDS = 20
 _MAX_QUESTION_BYTES = 4000
 _ASKS = {
     "description": "Judging by its description, is candidate {} likely to be part of the source code that answers "
@@ -30,11 +31,11 @@ class HostedRanker:
         room = min(_MAX_QUESTION_BYTES, self._service.max_state_bytes // 8)
         question = mask_secrets(question).encode(errors="replace")[:room].decode(errors="ignore")
         ask = _ASKS[observations[0].stage]
-        judgments = []
+        judgments, deadline = [], Deadline(_STAGE_SECONDS)
         for batch in self._batches(question, observations):
             asked = {name: frame.YesNo(ask.format(name)) for name in batch}
             state = {"question": question, "candidates": batch}
-            answers = self._service.ask(state, asked, timeout=_TIMEOUT_SECONDS)
+            answers = self._service.ask(state, asked, timeout=deadline.left())
             judgments += [
                 Judgment(keep=answers[name].choice == "yes", score=answers[name].probabilities["yes"])
                 for name in batch

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agent_hooks.base.caches import prune_caches
 from agent_hooks.base.errors import InputError, Refusal
+from agent_hooks.base.judge_spec import HTTP_JUDGES
 from agent_hooks.base.progress import progress_bar
 from agent_hooks.evaluate.replay.checkout import scratch_folder
 from agent_hooks.evaluate.replay.harness import Harness, ReplayOptions
@@ -32,9 +33,9 @@ def run_replay(
 
     if save_answers and not any(_judges_of(gates, name) - {"local"} for name in request.names):
         raise InputError(
-            "--save-answers saves a hosted judge's answers, and this run has none: add --judge jev"
+            "--save-answers saves a hosted judge's answers, and this run has none: add --judge chat or jev"
         )
-    judges = Judges(gates[0].config.table("jev"), max_cost=max_cost)
+    judges = Judges(gates[0].config.table, in_trial=True, max_cost=max_cost)
     with (
         scratch_folder() as scratch,
         worker_pool(jobs) as pool,
@@ -43,6 +44,12 @@ def run_replay(
         harness = Harness(request, Runner(pool, on_progress), judges, scratch)
         _estimate_cost(harness, gates, replay, max_cost)
         report = replay(harness)
+    if late := judges.usage.late:
+        print(
+            f"The judge answered {late:,} of its calls later than the hook waits inside an agent. "
+            "To use those answers there, raise `timeout` in the judge's table.",
+            file=sys.stderr,
+        )
     if save_answers:
         judges.save(save_answers)
     report.judge = judges.usage if judges.usage != JudgeUsage() else None
@@ -58,15 +65,22 @@ def _estimate_cost(
     harness: Harness, gates: Sequence[Gate], replay: Callable[[Harness], Report], max_cost: float | None
 ) -> None:
     """Print what a hosted judge is likely to cost, from a dry run that sends nothing."""
-    hosted = [name for name in harness.request.names if "jev" in _judges_of(gates, name)]
+    hosted = [name for name in harness.request.names if _judges_of(gates, name) & set(HTTP_JUDGES)]
     if not hosted:
         return
-    judges = Judges(gates[0].config.table("jev"), dry_run=True)
+    judges = Judges(gates[0].config.table, in_trial=True, dry_run=True)
     replay(harness.dry_run(judges, hosted))
-    usage = judges.usage
+    usage, cost = judges.usage, f"likely ${judges.usage.cost:.4f}"
+    if unpriced := judges.unpriced:
+        spec = unpriced.spec
+        cost = f"counted as free, since {spec.model} has no list price"
+        if max_cost is not None and not unpriced.is_local:
+            raise InputError(
+                f"--max-cost needs the price of {spec.model}: set {spec.name}.price and {spec.name}.output_price"
+            )
     print(
-        f"Hosted judge: about {usage.calls:,} calls and {usage.input_tokens:,} input tokens, "
-        f"likely ${usage.cost:.4f}. Cached answers are free.",
+        f"Judge: about {usage.calls:,} calls and {usage.input_tokens:,} input tokens, {cost}. "
+        "Cached answers need no call.",
         file=sys.stderr,
     )
     if max_cost is not None and usage.cost > max_cost:

@@ -16,10 +16,12 @@ def server(home):
 
 @pytest.fixture
 def judges():
-    """Makes the judges of a new run. Keywords other than those of `Judges` are `[jev]` settings."""
+    """Makes the judges of a new run. Keywords other than those of `Judges` are settings of both judges."""
 
-    def make(dry_run=False, max_cost=None, **settings):
-        defaults = {setting.name: setting.default for setting in FRAME_TABLES["jev"]}
-        return Judges(defaults | settings, dry_run=dry_run, max_cost=max_cost)
+    def make(dry_run=False, in_trial=False, max_cost=None, **settings):
+        def table(name):
+            return {setting.name: setting.default for setting in FRAME_TABLES[name]} | settings
+
+        return Judges(table, in_trial=in_trial, dry_run=dry_run, max_cost=max_cost)
 
     return make
