@@ -19,6 +19,7 @@ from agent_hooks.hosts.host import (
     Launch,
     NoRoute,
     Route,
+    bypass_proxy,
     folder_from,
     network_variables,
     option_values,
@@ -102,6 +103,8 @@ def _route(args: list[str]) -> Route:
         raise NoRoute(f"the provider {provider} cannot be proxied")
 
     def launch(url: str, folder: Path) -> Launch:
+        if bypass_proxy({**os.environ, **network}).get("NO_PROXY", "").strip() == "*":
+            url = url.replace("127.0.0.1", "localhost")  # to Codex, the star covers names but no IP address
         is_overridden = any(dig(_override(text), *keys) for text in overrides.values())
         if _takes_our_profile(args) and not is_overridden and not setting("profile"):
             return Launch(["--profile", write_profile(_folder(), folder, keys, url), *args])
