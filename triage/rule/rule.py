@@ -93,7 +93,7 @@ def _is_sure_to_last(pattern: Pattern, parsed: ParsedError, failure: Failure, wa
         return wait >= QUOTA_WAIT
     if parsed.status in _OUTAGES and pattern.kind != "quota" and pattern.stage != "own":
         return False
-    return pattern.lasting and not mentions(parsed, "passing")
+    return pattern.lasting and not mentions(parsed, "passing") and not mentions(parsed, "incidental")
 
 
 def _about_sign_in(parsed: ParsedError, patterns: Sequence[Pattern]) -> bool:

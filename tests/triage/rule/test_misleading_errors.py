@@ -348,3 +348,36 @@ def test_a_bad_request_that_speaks_of_a_stream_is_not(message):
 def test_retries_are_stopped_only_for_a_cause_that_is_sure_to_last(message, status, headers, stops):
     decision = decided(message, status, headers=headers)
     assert (decision.action, decision.stop_retries) == ("end", stops)
+
+
+@pytest.mark.parametrize(
+    ("message", "status"),
+    [
+        ("Timeout exceeded while reserving credits", 504),
+        ("Max retries exceeded with url: /v1/credits", 500),
+        ("content filter backend error", 500),
+        ("Upstream error, no balance was deducted", 502),
+        ("Queue budget exceeded", 429),
+        ("Session limit reached: too many active sessions", 429),
+        ("Free tier rate limit exceeded", 429),
+        ("Too many requests. Upgrade your plan for higher daily limits", 429),
+        ("Too many requests. Add a payment method to increase your limit", 429),
+        ("Rate limit exceeded. Limit resets at: 2020-01-01 10:31:07 UTC", 429),
+        ("Rate limit exceeded, limit resets at 10:31 am", 429),
+    ],
+)
+def test_an_error_that_only_mentions_credit_or_a_limit_stops_nothing(message, status):
+    assert not decided(message, status).stop_retries
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "failed to check credit balance: context deadline exceeded",
+        "could not fetch balance: connection pool exhausted",
+        "failed to validate api key: database error",
+        "Billing service is not reachable",
+    ],
+)
+def test_a_check_of_the_account_that_broke_is_retried(message):
+    assert decided(message, 500).action == "retry"
