@@ -17,9 +17,9 @@ _NOTIFICATIONS = ("<task-notification>", "<teammate-message")
 
 
 def decode(data: "Json") -> HostEvent | None:
-    name = event_name(data)
-    if _is_from_another_host(data):
+    if _is_from_another_host(data):  # first, since Copilot CLI does not name its `SubagentStart` event
         return None
+    name = event_name(data)
     if name == "UserPromptSubmit" and not str(data.get("prompt")).startswith(_NOTIFICATIONS):
         event = host_event("prompt", data, data.get("prompt"))
     elif name == "SessionStart":
