@@ -6,29 +6,34 @@ It reads the files of each repository's HEAD that Lecter would search. `--show` 
 """
 
 import argparse
-import subprocess
-import tarfile
 import time
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from evidence.index.secret_files import has_secret_path
 from genome.files.extensions import is_media, is_program, is_source
 from genome.files.masking import mask_file
+from replay_corpus.base import git
 
 MAX_BYTES = 200_000
 
 
 def files(repository: str) -> Iterator[tuple[str, str]]:
-    with (
-        subprocess.Popen(["git", "-C", repository, "archive", "HEAD"], stdout=subprocess.PIPE) as git,
-        tarfile.open(fileobj=git.stdout, mode="r|") as archive,
-    ):
-        for member in archive:
-            if member.isfile() and member.size < MAX_BYTES and (file := archive.extractfile(member)):
-                data = file.read()
-                if b"\0" not in data and not is_media(member.name) and not has_secret_path(member.name):
-                    yield member.name, data.decode(errors="replace")
+    listed = git.run(Path(repository), "ls-tree", "-rz", "HEAD").decode(errors="replace").split("\0")[:-1]
+    with git.start(Path(repository), "cat-file", "--batch") as process:
+        assert process.stdin
+        assert process.stdout
+        for entry, _, path in (each.partition("\t") for each in listed):
+            if is_media(path) or has_secret_path(path):
+                continue
+            process.stdin.write(f"{entry.split()[2]}\n".encode())
+            process.stdin.flush()
+            *_, size = process.stdout.readline().split()
+            if size.isdigit():  # a partial clone lacks some files
+                data = process.stdout.read(int(size) + 1)[:-1]
+                if len(data) < MAX_BYTES and b"\0" not in data:
+                    yield path, data.decode(errors="replace")
 
 
 def main() -> None:

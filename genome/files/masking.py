@@ -28,16 +28,19 @@ from replay_corpus.base.secrets.named import named_values
 _TEMPLATE_ENDING = re.compile(
     r"(?<=.)\.(?:j2|jinja2?|erb|tmpl|tpl|template|example|sample|dist|local|bak|backup|old|orig|in)$"
 )
-_TRANSLATIONS = re.compile(
-    r"(?:^|/)(?:locales?|i18n|l10n|lang|messages|translations)/|/strings\.xml$|\.(?:po|arb|resx)$"
+# Translations, schemas and lock files have names such as `password`, and no secret as their value.
+_NOT_CONFIG = re.compile(
+    r"(?:^|/)(?:locales?|i18n|l10n|lang|messages|translations)/|/values-[\w+-]+/strings\.xml$"
+    r"|\.(?:po|arb|resx|lock|schema\.json)$"
 )
 _SCRIPT = re.compile(
     r"\.(?:sh|bash|zsh|fish|ps1|bat|cmd|mk|sql|dockerfile)$|(?:^|/)(?:docker|container|make|just)file[^/]*$"
 )
 _CONFIG_PROGRAM = re.compile(
-    r"(?:^|/)(?:config|settings)/(?:(?:environments|initializers)/)?[^/]+\.(?:py|rb|php|exs|[cm]?js)$"
-    r"|(?:^|[/._-])(?:config|configuration|conf|settings|secrets|credentials|environment)(?:[._](?:local|dev|prod|production|inc))?"
-    r"\.(?:py|rb|php|exs|lua|[cm]?[jt]s)$|\.(?:tf|bicep|nix|pkl|cue|jsonnet|gradle|gradle\.kts)$|(?:^|/)(?:jenkins|vagrant|rake|gem|fast)file$"
+    r"(?:^|/)(?:config|settings)/(?:(?:environments|initializers)/)?(?!routes\.)[\w-]+\.(?:py|rb|php|exs|[cm]?[jt]s)$"
+    r"|(?:config|configuration|(?<![a-z])conf|settings|secrets|credentials|environment|knexfile)"
+    r"(?:[._](?:local|dev|development|stage|staging|prod|production|inc))?"
+    r"\.(?:py|rb|php|exs|lua|[cm]?[jt]s|go|java|kt|cs|swift|dart|rs|h)$|\.(?:tf|bicep|nix|pkl|cue|jsonnet|gradle|gradle\.kts)$|(?:^|/)(?:jenkins|vagrant|rake|gem|fast)file$"
 )
 _VARIABLE_START = re.compile(r"\$\{[\w.-]++:\Z")
 _WORDS = re.compile(r"\S(?:[^\r\n]*\S)?")
@@ -50,8 +53,9 @@ def mask_file(path: str, text: str, start: int = 0, end: int | None = None) -> s
     """
     end = len(text) if end is None else end
     name = _TEMPLATE_ENDING.sub("", path.lower())
+    with_line_feeds = text if "\n" in text else text.replace("\r", "\n")
     parts, position = [], start
-    for first, last in _joined(_secret_spans(name, text, start, end)):
+    for first, last in _joined(_secret_spans(name, with_line_feeds, start, end)):
         first, last = max(first, start), min(last, end)
         if first < last:
             parts += [text[position:first], _WORDS.sub(MASK, text[first:last])]
@@ -82,15 +86,16 @@ def _secret_spans(name: str, text: str, start: int, end: int) -> Iterator[Span]:
     if "PRIVATE KEY" in text:
         yield from private_key_spans(text)
     is_code = bool(_CONFIG_PROGRAM.search(name) or _SCRIPT.search(name))
-    is_data = not (is_code or is_source(name) or _TRANSLATIONS.search(name) or text.startswith("#!"))
-    if is_code or is_data:
-        yield from _by_syntax(name, text, is_code=is_code)
+    is_data = not (is_code or is_source(name) or _NOT_CONFIG.search(name) or text.startswith("#!"))
+    spans = [*_by_syntax(name, text, is_code=is_code)] if is_code or is_data else []
     # The other rules look at two lines at most, so they need not read the whole file.
     offset = text.rfind("\n", 0, max(text.rfind("\n", 0, start), 0)) + 1
     lines = text[offset : text.find("\n", max(end - 1, 0)) + 1 or len(text)]
     by_name = _in_config(name, lines) if is_code or is_data else _in_source(name, lines)
-    for first, last in (*rules.matching_spans(lines, shapes=True), *by_name):
-        yield offset + first, offset + last
+    spans += ((offset + first, offset + last) for first, last in by_name)
+    is_script = _SCRIPT.search(name)  # where a backtick starts a command, and not a string
+    yield from (span for span in spans if not (is_script and text.endswith("`", 0, span[0])))
+    yield from ((offset + first, offset + last) for first, last in rules.matching_spans(lines, shapes=True))
 
 
 @lru_cache(maxsize=32)
@@ -98,7 +103,7 @@ def _by_syntax(name: str, text: str, *, is_code: bool) -> list[Span]:
     spans = list(config_values(text, is_yaml=name.endswith((".yml", ".yaml")), quoted_only=is_code))
     if name.endswith((".csv", ".tsv")):
         spans += column_values(text)
-    elif name.endswith((".conf", ".cfg", ".cnf", ".properties", "rc")):
+    elif name.endswith((".conf", ".cfg", ".cnf", ".properties", "rc", ".htaccess", "caddyfile")):
         spans += directive_values(text)
     return spans
 
@@ -108,6 +113,9 @@ def _in_config(name: str, text: str) -> Iterator[Span]:
     spans = list(rules.matching_spans(text, shapes=False))
     if _CONFIG_PROGRAM.search(name):
         spans += (span for span in named_values(text) if _is_quoted(text, span))
+    elif _SCRIPT.search(name):  # `echo "PASS: ok"` assigns nothing, and `$token = Read-Token` no literal
+        signs = ('"', "'") if name.endswith(".ps1") else ('"', "'", "=", "= ")
+        spans += (span for span in named_values(text) if text.endswith(signs, 0, span[0]))
     elif not name.endswith((".yml", ".yaml", ".json")):
         spans += named_values(text)
     for first, last in spans:

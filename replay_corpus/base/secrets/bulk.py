@@ -16,8 +16,8 @@ from replay_corpus.base.secrets import mask_secrets, rules
 _ASSIGNED = r"""[a-z\d_-]{0,22}+[\\"'\]*)]{0,4}+(?:[ \t]*+(?:[:=>|?(\xef]|or )|(?<=["']),|,?\s++["']?value)"""
 _IN_SENTENCE = r"""(?: provided| is| was)?:? [\\"'`]{0,3}[\w*+/=-]{12}"""
 _PREFIXES = {
-    "-": "sk xai pplx nvapi tvly glpat gldt glrt pypi xox. xapp gocspx",
-    "_": "gh[pousr] pat sk hf r8 fw npm v[12] shpss whsec sbp live",
+    "-": "sk xai pplx nvapi tvly glpat gldt glrt pypi xox. xapp gocspx pmak sq0...",
+    "_": "gh[pousr] pat sk hf r8 fw npm v[12] shpss whsec sbp live k_test b_secret n_api ntn sntry. glsa glc figd",
 }
 # Matched against lower-case UTF-8. Each starts with a literal, which `re` finds ten times as fast as an alternation.
 _HINTS = (
@@ -27,18 +27,21 @@ _HINTS = (
     rf"token(?:(?!s|i[sz]){_ASSIGNED}|(?<=[a-z_-]token)[ \"']|{_IN_SENTENCE})",
     rf"secret(?:{_ASSIGNED}|[ \"'-])",
     rf"credential{_ASSIGNED}",
-    r"auth(?:orization|=|(?<=_auth)\W|(?<=masterauth))",
+    r"auth(?:orization|=|\x22:|(?<=_auth)\W|(?<=masterauth))",
     r"cookie\W{0,4}:",
     r"://(?:[^\s@]{1,600}+@|hooks\.slack|\S{0,8}discord|[^\s?]{1,300}+\?)",
     r"@(?:tcp\(|unix\(|(?<=\w@)[/\w.-]{1,80}+:)",
     r" -(?<!mkdir -)(?<!ls -)(?:[paw]|(?:u|-user) \S*:)",
     r"sig(?:nature)?=",
     r"env \w*(?:pass|pw|token|secret)",
+    r"#define \w*(?:pass|pw|token|secret|key)",
     *(
         rf"{joiner}(?<=[a-z\d].)(?=[\w*.-]{{12}})(?:{'|'.join(f'(?<={each}{joiner})' for each in prefixes.split())})"
         for joiner, prefixes in _PREFIXES.items()
     ),
-    *("psw", "bearer ", "identified [bw]", "aiza", r"ya29\.", "eyj", ":aa"),
+    *("psw", "psk", "bearer ", "identified [bw]", "aiza", r"ya29\.", "eyj", ":aa"),
+    *(r"secret\.key", "key-data", r"hvs\.", "atatt3", "8q~"),
+    *(r"dp\.[ps]", "key-[\\da-f]{32}", "securestring ", r"""-p(?<=["']-p)"""),
     *(
         "senha",
         "clave",

@@ -18,6 +18,8 @@ class _Name(Enum):
     """What a name says about its value."""
 
     SECRET = auto()
+    LIKELY = auto()
+    """Such as `salt` or `password_admin`. The value is a secret unless it is short, or is a phrase or a place."""
     POSSIBLE = auto()
     """Such as `key` or `password_policy`. The value is a secret only if it looks generated."""
     OTHER = auto()
@@ -31,15 +33,34 @@ _MIN_GENERATED_CHARS = 10
 _ENVIRONMENT = (
     r"(?:[_.-]?(?:\d{1,2}|confirm(?:ation)?|base|hash|value|prod(?:uction)?|dev|staging|test|old|new))?"
 )
-_RELATED = r"pass|pw|secret|token|key|credential|auth|salt|pepper|psk|cookie"
-_NAMES_A_REFERENCE = re.compile(r"(?i:from_?secret|existing_?secret|(?:cache|partition|sort|primary)_key)$")
+_RELATED = r"pass|pw|secret|token|key|credential|auth|salt|pepper|psk|cookie|[_-]pat\b"
+_NAMES_NO_SECRET = re.compile(
+    r"(?i:(?:from|existing)_?secret|(?:proxy|[a-z]{1,4}[cs]gi|grpc)_pass|nopasswd|jsonwebtoken"
+    r"|(?:[be]os|pad|unk|cls|sep|mask)_token)$"
+)
+_LIKELY_ENDING = (
+    r"(?:\b(?:auth|authorization|salt|pepper|pat)|erlang cookie|(?:root|bind)pw"
+    r"|(?:shared|validation|crypt(?:ion)?|hmac|jwt|aes|webhook|service|admin|write|deploy) ?key)$"
+)
+_WITH_MORE_WORDS = r"(?:password|passwd|secret|api ?key) (?P<more>.++)"
+_ABOUT_A_SECRET = (
+    r"\b(?:file|path|dir|ur[il]|name|ref|arn|id$|key|env|var|type|mode|method|polic|len|min|max|hash|algo|encod|manag|store"
+    r"|provider|backend|source|field|param|header|prefix|label|text|title|hint|prompt|place|error|message|reset|change"
+    r"|expir|time|rotat|valid|requir|enabl|regex|pattern|command|helper|template|scan|version|strength|login|auth)"
+)
+"""In `password_file`, the words after `password` say that the value is not the password itself."""
+_PLAIN_VALUE = re.compile(
+    r".{0,7}$|.*\s|\d++$|[A-Z\d]++(?:_[A-Z\d]++)++$|[@~]/?[\w-]++/|[a-z]++(?:\.[a-z]++)++$"
+)
 
 MIXED = re.compile(r"\d[A-Za-z][^\s\d\"'`]{0,30}+\d")
 """Digits, letters and digits again: what a generated secret nearly always has, and a word or a name seldom has."""
+_BASE64 = re.compile(r"[A-Za-z\d+/]++==?")
 _REFERENCE = re.compile(
     r"\$[{(]|\$\d$|\$[A-Z_][A-Z\d_]*+$|\$[a-z_]++$|[#%]\{|\{[{%]|\{[\w.:]*+\}$|<%|%\(\w++\)s|%[\w().:]++%$|@[\w.]++@$|<[^<>]*+>$"
     r"|(?i:true|false|yes|no|on|off|null|none|nil|~|read|write|inherit|string|required|optional)$"
     r"|[\^~>=<]{1,2} ?\d++(?:\.[\dx*]++)*+(?:$|[-, ])|\d++\.\d++\.\d++$|workspace:|\.{1,2}/|/run/secrets/|\*++$|\.\.\.$"
+    r"""|[A-Za-z_][\w.]{0,80}+\((?:["'][^\n]{0,200}["'])?\);?$"""
 )
 _PATH_OR_HASH = re.compile(r"sha\d++[-:]|.*/$|\.{0,2}/|https?://|[\w.-]++/[\w./-]*\.[a-z]{2,5}$")
 _DEFAULT = re.compile(
@@ -67,13 +88,14 @@ _INLINE_VALUE = re.compile(rf"""(?:(?![,&]\w{{1,40}}+=|\\[nr"]|&amp;)[^\s;"'<]){
 _FLOW_VALUE = re.compile(rf"[^\r\n,}}\]]{{0,{_MAX_INLINE_CHARS}}}+")
 _BRACKET_OR_STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|[\[\]{}]""")
 _ITEM = re.compile(
-    r"""(?:["']?(?P<name>[\w.@-]++)["']?[ \t]*+(?::(?=[\s"'\[{])|[ ]=>?)[ \t]*+)?"""
+    r"""(?:["']?(?P<name>[\w.@-]++)["']?[ \t]*+(?::(?=[\s"'\[{])|(?<= )=>?|=(?=["']))[ \t]*+)?"""
     r"""(?:"(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>[^'\n]*+)'|#[^\n]*+"""
-    r"""|(?P<bare>(?!- )[^\s,\[\]{}][^\r\n,\[\]{}]*+)|(?(name)|(?!)))"""
+    r"""|\$?\{\{[^\n]*+|\$\{[^\n}]*+|(?P<bare>(?!- )[^\s,\[\]{}][^\r\n,\[\]{}]*+)|(?(name)|(?!)))"""
 )
 
-_VALUE = r"""(?:"(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>[^\s"'][^\r\n]*+))"""
+_STRING = r"""(?:"(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>[^'\n]*+)')"""
 _NAME = r"(?P<name>[\w.:/-]{1,200}+)"
+_VALUE = rf"""(?:{_STRING}|(?P<bare>[^\s"'][^\r\n]*+))"""
 _XML_TEXT = r"\s*+(?:<!\[CDATA\[(?P<data>[^\]]*+(?:\](?!\]>)[^\]]*+)*+)|(?P<text>[^<]++)(?=</))"
 # Each has the group `name`, and its last group is the value. The text must hold the word before it.
 _PAIRS = (
@@ -81,13 +103,21 @@ _PAIRS = (
     ("</", rf"<(?:key|name)>(?P<name>[^<]{{1,200}}+)</\w++>\s*+<(?:string|value|data)>{_XML_TEXT}"),
     ("</", rf"""\b(?:name|key)=["']{_NAME}["'][^<>]{{0,300}}+(?<!/)>(?:\s*+<value>)?{_XML_TEXT}"""),
     ("value", rf"""\b(?:name|key)["']?\s?[:=]\s?["']?{_NAME}["']?,?\s*+(?:\w++="[^"]*+"\s++){{0,3}}"""
-              rf"""["']?(?:parameter)?value["']?\s?[:=]\s?(?![|>]){_VALUE}"""),
+              rf"""["']?(?:parameter|android:|"type": "\w++",\s*+")?value["']?\s?[:=]\s?(?![|>]){_VALUE}"""),
     ("value", rf"""(?:[{{<-]\s*+(?:\w++\s++)?)["']?value["']?\s?[:=]\s?"""
               rf"""(?=(?:"[^"\n]*+"|[^\n]{{0,300}}+),?\s*+["']?(?:name|key)["']?\s?[:=]\s?["']?{_NAME}){_VALUE}"""),
     ("--", rf"""(?<![\w-])--(?!no-){_NAME}["']?(?:,\s*+(?=["'])|\s*?\n\s*+- )(?!["']?-){_VALUE}"""),
     ("variable", rf"""\bvariable "{_NAME}" \{{[^{{}}]{{0,500}}?\bdefault\s*+= {_VALUE}"""),
+    # A name, a space and a string, as in Gradle, EDN, Erlang and C's headers.
+    (" ", rf"""(?:(?m:^)[ \t]{{0,80}}+(?:#define |(?=[a-z]{{5,40}}+ ))|(?<![\w:]):|\{{)"""
+          rf"(?P<name>[\w-]{{1,200}}+),? ++(?:<<)?{_STRING}"),
+    ("=", rf"(?m:^)(?:export )?{_NAME} ++[?:]= *+{_VALUE}"),  # as in a Makefile
 )  # fmt: skip
-_DIRECTIVE = r"""(?m:^)[ \t]*+(?P<name>[\w.-]{1,200}+)[ \t]++(?![=:{])""" + _VALUE
+_DIRECTIVE = r"(?m:^)[ \t]*+(?:[\w.-]{1,200}+[ \t]++){%d}(?P<name>[\w.-]{1,200}+)[ \t]++(?![=:{])"
+_KEY_IN_SECTION = (
+    r"""(?:jwt|token|encryption|signing|api)(?:settings|options|config)?["']?(?:\]|: *+\{?)"""
+    r"""(?:\s*+["']?(?!key\b)\w++["']? ?[:=] ?(?:"[^"\n]*+",|[^\s{\["][^\n]*+)){0,4}\s*+["']?key["']? ?[:=] ?"""
+)
 _SECRET_DATA = re.compile(r"^(?P<indent> *+)(?:data|stringData):[ \t]*+\r?\n", re.MULTILINE)
 
 
@@ -96,7 +126,7 @@ def looks_generated(value: str) -> bool:
     return (
         len(value) >= _MIN_GENERATED_CHARS
         and not re.search(r"[\s{]", value)
-        and MIXED.search(value) is not None
+        and (MIXED.search(value) or _BASE64.fullmatch(value)) is not None
         and not _PATH_OR_HASH.match(value)
     )
 
@@ -123,6 +153,8 @@ def config_values(text: str, *, is_yaml: bool = False, quoted_only: bool = False
     for word, expression in _PAIRS:
         if word in lowered:
             yield from _pairs(text, rules.compiled(expression))
+    for pair in rules.compiled(_KEY_IN_SECTION + _VALUE).finditer(text) if not quoted_only else ():
+        yield from _secrets(text, _Name.SECRET, [pair.span(pair.lastindex or 0)])
     for default in _DEFAULT.finditer(text):
         kind = _kind(default["name"] or default["fetched"])
         yield from _secrets(text, kind, [default.span(default.lastindex or 0)])
@@ -131,8 +163,9 @@ def config_values(text: str, *, is_yaml: bool = False, quoted_only: bool = False
 
 
 def directive_values(text: str) -> Iterator[Span]:
-    """The secrets of a file in which a space, and no sign, may follow a name."""
-    return _pairs(text, rules.compiled(_DIRECTIVE))
+    """The secrets of a file in which a space, and no sign, may follow a name, as in `SetEnv PASSWORD word`."""
+    for words_before in range(3):
+        yield from _pairs(text, rules.compiled(_DIRECTIVE % words_before + _VALUE))
 
 
 def column_values(text: str) -> Iterator[Span]:
@@ -156,17 +189,26 @@ def column_values(text: str) -> Iterator[Span]:
 
 @lru_cache(maxsize=4096)
 def _kind(name: str) -> _Name:
-    secret = rf"(?:{rules.names('password', 'key', 'token')}|(?-i:_KEY)|psk){_ENVIRONMENT}$"
+    secret = rf"(?:{rules.names('password', 'key', 'token', 'constant')}){_ENVIRONMENT}$"
     several = r"(?:password|api[_-]?key|(?:api|access|auth)[_-]?token)s$"
-    if rules.compiled(f"{secret}|{several}").search(name) and not _NAMES_A_REFERENCE.search(name):
-        return _Name.SECRET
+    name = name.replace(".", "_")
+    if not _NAMES_NO_SECRET.search(name):
+        if rules.compiled(f"{secret}|{several}").search(name):
+            return _Name.SECRET
+        words = re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", name)
+        longer = rules.compiled(_WITH_MORE_WORDS).search(words)
+        if rules.compiled(_LIKELY_ENDING).search(words) or (
+            longer and not rules.compiled(_ABOUT_A_SECRET).search(longer["more"])
+        ):
+            return _Name.LIKELY
     return _Name.POSSIBLE if rules.compiled(_RELATED).search(name) else _Name.OTHER
 
 
 def _secrets(text: str, kind: _Name, values: Iterable[Span]) -> Iterator[Span]:
     for start, end in values if kind is not _Name.OTHER else ():
         value = text[start:end].strip()
-        if is_literal(value) and (kind is _Name.SECRET or looks_generated(value)):
+        is_likely = kind is _Name.LIKELY and not (_PLAIN_VALUE.match(value) or _PATH_OR_HASH.match(value))
+        if is_literal(value) and (kind is _Name.SECRET or is_likely or looks_generated(value)):
             yield start, end
 
 

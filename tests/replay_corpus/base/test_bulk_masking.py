@@ -13,10 +13,11 @@ EXAMPLES = [
 BODY = "q7Zp2-Lk9Xw4_Rt8Vb3Nm6"
 PREFIXES = re.findall(r"\w+[-_]", " ".join(" ".join(rule["words"]) for rule in rules.load()["rule"][:2]))
 NAMES = """password DB_PASS dbPwd db_pw pswd passphrase passcode apiKey secret_key_base SECRET STRIPE_KEY token _auth
-credentials password_confirmation senha clave contrasena contraseña mot_de_passe mdp Kennwort Passwort wachtwoord hasło
+credentials jwt.secret.key psk client-key-data PASSWORD_ADMIN password_confirmation
+senha clave contrasena contraseña mot_de_passe mdp Kennwort Passwort wachtwoord hasło
 lösenord salasana adgangskode passord heslo şifre parola Пароль 密码 비밀번호 パスワード""".split()  # noqa: SIM905
 FORMS = ["{}=swordfish12", '  "{}": "swordfish12",', "**{}:** swordfish12", "x --{} swordfish12",
-         "<{0}>swordfish12</{0}>", "ENV {} swordfish12",
+         "<{0}>swordfish12</{0}>", "ENV {} swordfish12", '     7\t#define {} "swordfish12"',
          "{}: |\n  swordfish12", "- name: {}\n  value: swordfish12", "env.get('{}', 'swordfish12')",
          "env.{} || 'swordfish12'", "{} := \"swordfish12\"", "the {} is 0a1b2c3d4e5f6a7b"]  # fmt: skip
 OTHERS = ["AKIA" + "QQZPPLKKXWWRTTVB", "q7Zp2Lk9Xw4Rt8Vb3Nm6" * 2, "AIza" + BODY, "dapi" + "0a1b" * 8,
