@@ -17,7 +17,14 @@ INSTALLS = [
     for path in sorted(Path(__file__).parent.glob("*/installs.json"))
     for arguments, files in json.loads(path.read_text()).items()
 ]
-PROMPT_EVENTS = {"claude-code": "UserPromptSubmit", "codex": "UserPromptSubmit", "gemini-cli": "BeforeAgent"}
+PROMPT_EVENTS = {
+    "claude-code": "UserPromptSubmit",
+    "codex": "UserPromptSubmit",
+    "copilot-cli": "UserPromptSubmit",
+    "cursor": "beforeSubmitPrompt",
+    "gemini-cli": "BeforeAgent",
+}
+TEXT_FIELDS = {"pi": "context", "opencode": "context", "cursor": "additional_context"}
 MCP_OPENING = [
     {
         "id": 1,
@@ -60,7 +67,8 @@ def output_of(arguments, *messages):
 
 
 @pytest.mark.parametrize(("arguments", "files"), INSTALLS)
-def test_the_entries_still_bring_the_map_and_the_tools(arguments, files, project):
+def test_the_entries_still_bring_the_map_and_the_tools(arguments, files, project, home):
+    restore(home, files)
     os.environ.update(
         AGENT_HOOKS_GENOME_ENABLED="1", AGENT_HOOKS_GENOME_FORCE="1", AGENT_HOOKS_LIMITS_DEADLINE="20"
     )
@@ -74,21 +82,23 @@ def test_the_entries_still_bring_the_map_and_the_tools(arguments, files, project
     ]
     if host in PROMPT_EVENTS:
         [[group]] = [each[PROMPT_EVENTS[host]] for each in tables(documents) if PROMPT_EVENTS[host] in each]
-        hook = ["sh", "-c", group["hooks"][0]["command"]]
+        [handler] = group.get("hooks", [group])
+        hook = ["sh", "-c", handler.get("bash") or handler["command"]]
     else:
         hook = [re.search(r'PROGRAM = "(.*)"', "".join(texts.values()))[1], "hook", host]
     event = {
         "hook_event_name": PROMPT_EVENTS.get(host, "SystemPrompt"),
         "session_id": "s",
         "cwd": str(project.path),
+        "workspace_roots": [str(project.path)],
     }
     reply = json.loads(output_of(hook, event | {"prompt": "Fix the rounding in the invoice total"}))
-    assert "invoice.py" in (
-        reply["hookSpecificOutput"]["additionalContext"] if host in PROMPT_EVENTS else reply["context"]
-    )
+    output = reply["hookSpecificOutput"] if host in ("claude-code", "codex", "gemini-cli") else reply
+    assert "invoice.py" in output[TEXT_FIELDS.get(host, "additionalContext")]
 
     [server] = [each["agent-hooks"] for each in tables(documents) if "agent-hooks" in each]
     start = server["command"] if isinstance(server["command"], list) else [server["command"], *server["args"]]
+    start = [each.replace("${workspaceFolder}", str(project.path)) for each in start]
     assert '"repo_map"' in output_of(start, *({"jsonrpc": "2.0"} | message for message in MCP_OPENING))
 
 
