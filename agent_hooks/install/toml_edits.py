@@ -1,7 +1,7 @@
 """Our hooks and our MCP server in Codex's TOML file. Each edit is checked by parsing its result."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -26,19 +26,19 @@ class TomlServer(Edit):
 
     holds_hooks = False
 
-    def __init__(self, path: Path, entry: Mapping[str, Any]) -> None:
+    def __init__(self, path: Path, entry: Mapping[str, Any], needed: Sequence[str] = ()) -> None:
+        """`env_vars` is the user's to change, except that it must hold the `needed` variables."""
         super().__init__(path)
         self._entry = entry
+        self._needed = needed
 
     def is_in(self, text: str) -> bool:
-        """The user may add keys, and add to `env_vars`."""
-        ours = _server(text)
-        return all(ours.get(key) == value for key, value in self._entry.items() if key != "env_vars")
+        """The user may add keys."""
+        return not self._changes(_server(text))
 
     def add(self, text: str) -> str:
         if self.programs(text):
-            kept = _server(text).keys() & {"env_vars"}
-            return self._rewrite(text, {key: value for key, value in self._entry.items() if key not in kept})
+            return self._rewrite(text, self._changes(_server(text)))
         if _server(text):
             raise ValueError(f"another MCP server is named {NAME}")
         if _only_server_differs(text, appended := _append(text, {_TABLE: {NAME: self._entry}})):
@@ -54,6 +54,13 @@ class TomlServer(Edit):
 
     def programs(self, text: str) -> list[str]:
         return [program] if (program := server_program(_server(text))) else []
+
+    def _changes(self, ours: Mapping[str, Any]) -> dict[str, Any]:
+        """The keys that an installed entry lacks or has wrong."""
+        wanted = dict(self._entry)
+        if isinstance(listed := ours.get("env_vars"), list):
+            wanted["env_vars"] = listed + [name for name in dict.fromkeys(self._needed) if name not in listed]
+        return {key: value for key, value in wanted.items() if ours.get(key) != value}
 
     def _rewrite(self, text: str, entry: Mapping[str, Any] | None) -> str:
         """Set the given keys of our entry, or with None remove it."""
