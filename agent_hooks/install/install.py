@@ -3,6 +3,7 @@
 import contextlib
 import difflib
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -57,6 +58,8 @@ def plan_install(edits: list[Edit]) -> list[Change]:
 def plan_uninstall(edits: list[Edit]) -> list[Change]:
     changes = []
     for path, group in _by_file(edits).items():
+        if not _names_the_suite(path):  # so a broken file that was never ours stops nothing
+            continue
         with naming_file(path):
             current, record = _read(path), load_record(path)
             if (text := _without(group, current, record)) != current:
@@ -136,6 +139,11 @@ def _without(group: list[Edit], text: str | None, record: InstallRecord) -> str 
         for edit in group:
             rest = edit.remove(rest, record.containers)
     return rest if rest.strip() or record.existed or rest == text else None
+
+
+def _names_the_suite(path: Path) -> bool:
+    """Zero bytes are left out, for a file in UTF-16."""
+    return path.is_file() and re.search(rb"agent.hooks", path.read_bytes().replace(b"\0", b"")) is not None
 
 
 def _read(path: Path) -> str | None:

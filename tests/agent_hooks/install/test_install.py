@@ -457,3 +457,12 @@ def test_copilot_cli_uses_a_repository_s_mcp_json_and_spares_claude_code_s_entry
     cli("install", "claude-code", "--shared")
     cli("uninstall", "copilot-cli", "--shared")
     assert json.loads(file.read_text())["mcpServers"]["agent-hooks"]["alwaysLoad"]
+
+
+def test_a_broken_file_that_was_never_ours_does_not_stop_the_undo(home):
+    (home / ".gemini").mkdir()
+    (home / ".gemini/settings.json").write_text("{broken")
+    command("agent-hooks", "install", "pi")
+    command("agent-hooks", "uninstall", "--all", "--purge")
+    assert not (home / ".local/state/agent-hooks").exists()
+    assert (home / ".gemini/settings.json").read_text() == "{broken"
