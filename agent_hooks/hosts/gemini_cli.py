@@ -122,7 +122,8 @@ def _tool_advice(project: Path) -> str:
 def _diagnose(repo: Repo, version: str) -> Iterator[str]:
     if _setting(repo.root, "hooksConfig", "enabled") is False:
         yield "Gemini CLI runs no hooks, since its settings turn hooksConfig.enabled off: remove that key"
-    for file in gemini_cli_subagent_hooks(repo.root)[:1] if HOST.installs(repo) else ():
+    readable = [file for file in gemini_cli_subagent_hooks(repo.root) if read_settings(file)]
+    for file in readable[:1] if HOST.installs(repo) else ():
         yield (
             "Gemini CLI's subagents get no text from the suite, since it could undo what the BeforeTool hook in "
             f"{file} does: give that hook a matcher that leaves out invoke_agent"
