@@ -82,7 +82,7 @@ class SessionState:
         """A claim expires after a few seconds, so that a killed process does not block later events."""
         suffix = _claim_suffix(kind, content)
         with suppress(OSError):
-            if time.time() - os.path.getmtime(self._stem + suffix) <= _SAME_EVENT_SECONDS:
+            if abs(time.time() - os.path.getmtime(self._stem + suffix)) <= _SAME_EVENT_SECONDS:
                 return True
             self._drop(suffix)
         return False
@@ -136,7 +136,7 @@ class SessionState:
         """The oldest brief that no subagent has taken, or ""."""
         for path in self._files(".brief"):
             with suppress(OSError):  # another subagent took it first
-                brief, age = self._read(path), time.time() - os.path.getmtime(path)
+                brief, age = self._read(path), abs(time.time() - os.path.getmtime(path))
                 os.unlink(path)
                 if brief and age < _BRIEF_SECONDS:
                     return brief.prompt

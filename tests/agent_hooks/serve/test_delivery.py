@@ -140,3 +140,13 @@ def test_in_copilot_cli_an_older_install_gives_way_and_doctor_says_how_to_get_th
     replies = [fire("", "copilot-cli", **later) for _ in range(2)]
     text = "task, and the user's rules\n\n<system_reminder>\nprompt of one: task\n</system_reminder>"
     assert replies == [{"modifiedTransformedPrompt": text}, {}]
+
+
+def test_a_prompt_that_a_killed_hook_claimed_is_answered_after_the_clock_went_back(switch, fire, home):
+    switch("toy-events")
+    fire(PROMPT, prompt="task")
+    sessions = home / ".local/state/agent-hooks/sessions"
+    (sessions / "claude-code.sone").unlink()
+    for claim in sessions.iterdir():
+        os.utime(claim, (2**32, 2**32))
+    assert text_of(fire(PROMPT, prompt="task")) == "prompt of one: task"
