@@ -3,24 +3,21 @@
     python benchmarks/replay_speed.py first CLONE --program OLD/bin/replay-eval --program replay-eval --model DIR
     python benchmarks/replay_speed.py scale CLONE LOGS
 
-Each run has an empty home folder. Its time includes git and the workers.
+Each run has an empty home folder. Its time includes git and the workers. The programs of `first` run at the same
+time, because CPU time grows with the machine's load, and they should all meet the same load.
 """
 
 import argparse
 import json
 import os
-import resource
 import shutil
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 FACTOR = 10
-
-
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def timed(program: str, args: list, model: Path | None = None) -> tuple[float, dict]:
@@ -28,20 +25,19 @@ def timed(program: str, args: list, model: Path | None = None) -> tuple[float, d
     with tempfile.TemporaryDirectory() as home:
         if model:
             shutil.copytree(model, Path(home, ".cache/agent-hooks/models", model.name))
-        before = cpu_seconds()
-        done = subprocess.run(
-            [program, "--json", *args],
-            env={"HOME": home, "PATH": os.environ["PATH"]},
-            stdout=subprocess.PIPE,
-            check=True,
-        )
-        return cpu_seconds() - before, json.loads(done.stdout)
+        variables = {"HOME": home, "PATH": os.environ["PATH"]}
+        with subprocess.Popen([program, "--json", *args], env=variables, stdout=subprocess.PIPE) as process:
+            report = json.load(process.stdout)
+            usage = os.wait4(process.pid, 0)[2]
+        return usage.ru_utime + usage.ru_stime, report
 
 
 def first(options: argparse.Namespace) -> None:
+    programs = options.program or ["replay-eval"]
     for model in dict.fromkeys([None, options.model]):
-        for program in options.program or ["replay-eval"]:
-            seconds, report = timed(program, ["--repo", options.clone], model)
+        with ThreadPoolExecutor(len(programs)) as threads:
+            runs = threads.map(partial(timed, args=["--repo", options.clone], model=model), programs)
+        for program, (seconds, report) in zip(programs, runs, strict=True):
             cases = ", ".join(f"{name} {hook['cases']}" for name, hook in report["hooks"].items())
             print(
                 f"{program}, {'with' if model else 'no'} model: {seconds:.1f} s; cases: {cases}", flush=True

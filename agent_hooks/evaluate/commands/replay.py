@@ -161,7 +161,7 @@ def _deliver(report: "Report", *, as_json: bool, details: bool, html: Path | Non
         else:
             from agent_hooks.evaluate.report.scorecard import print_scorecard
 
-            print_scorecard(report, details=details)
+            print_scorecard(report, details=details, advise=True)
     if html:
         from agent_hooks.evaluate.report.page import render_page
 

@@ -49,7 +49,7 @@ def _leave_receipt(gate: Gate, name: str, result: HookReport, must_save: bool) -
         logging.getLogger("agent_hooks").warning("%s got no receipt: %s", name, cause)
         return f"No receipt: {cause}."
     changes = _follow_receipt(gate) if result.saving and not must_save else []
-    return " ".join([_next_step(gate, name, result), *changes])
+    return " ".join(filter(None, [_next_step(gate, name, result), *changes]))
 
 
 def _follow_receipt(gate: Gate) -> list[str]:
@@ -91,10 +91,10 @@ def _next_step(gate: Gate, name: str, result: HookReport) -> str:
     if judge != Gate(gate.repo, catalog=gate.catalog).judge(name):
         step = f' Next: set judge = "{judge}" under [{name}], and enable it.' if status.passed else ""
         return f"The receipt is for this judge, and not the one in your config.{step}"
-    if status.state is State.ON:
-        return "It is on."
     if status.state is State.FORCED:
         return f"It runs only because it was forced. {status.next_step}"
     if status.state in (State.WORSE, State.NO_EFFECT):
         return f"It is off: {status.cause}. {status.next_step}".rstrip()
-    return "It stays off." if status.state is State.FAILED else status.next_step
+    if status.state is State.READY:
+        result.command = status.command
+    return "" if status.state is State.FAILED else status.next_step

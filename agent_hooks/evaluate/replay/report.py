@@ -80,6 +80,7 @@ class HookReport(ScoreWithControls, kw_only=True):
     bar: Bar
     summary: str
     case: str
+    cases_name: str
     baseline_name: str
     experiment: bool
     source: Source
@@ -116,6 +117,8 @@ class HookReport(ScoreWithControls, kw_only=True):
     """Whether this run left a receipt."""
     gate: str = ""
     """Whether the hook can now run, and the next command."""
+    command: str = ""
+    """The command that turns the hook on, if it passed and is off."""
     changes: list[Case] = []
     """The fixes and breaks. They quote prompts, so only the page shows them."""
     logs: dict[str, str] = {}
@@ -171,6 +174,7 @@ def hook_report(runtime: Runtime, run: TrialRun, judge: str, finds: int, sizes: 
         bar=trial.bar,
         summary=item.summary,
         case=trial.case,
+        cases_name=trial.cases_name,
         baseline_name=trial.baseline,
         experiment=isinstance(item, Experiment),
         source=source,

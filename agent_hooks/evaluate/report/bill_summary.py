@@ -28,8 +28,10 @@ PART_NAMES = {
     "output": "New text that the model wrote",
     "subagents": "Subagents and other side calls",
 }
-HOW_SPLIT = "Every call pays again for all the earlier text. How the total splits is an estimate."
+HOW_SPLIT = "Every call pays again for all the text before it. Roughly, the money went on:"
 _NAMED = 3
+# Skipping these changes no figure, so only the details list them.
+_NO_LOSS = ("duplicate", "empty session")
 
 
 class Row(NamedTuple):
@@ -58,7 +60,7 @@ def scope_line(report: Report) -> str:
     bill, steps = report.bill, report.corpus.steps
     if bill.dollars:
         tokens = f", {rounded(bill.tokens.total)} tokens" if bill.tokens.total else ""
-        return f"{count(bill.calls, 'model call')}{tokens}. A subscription charges differently."
+        return f"{count(bill.calls, 'model call')}{tokens}. A subscription is billed differently."
     if not steps.total:
         return ""
     exploring = f"{share(steps.exploring, steps.total)} of the calls went on finding and reading code."
@@ -100,7 +102,7 @@ def activity_rows(report: Report) -> list[Row]:
 def findings(bill: Bill) -> Iterator[str]:
     """What stands out across the parts."""
     if bill.cache_expiry > 0:
-        yield f"Caches that expired during pauses cost {_with_share(bill.cache_expiry, bill)} of this."
+        yield f"Pauses that let the prompt cache expire cost {_with_share(bill.cache_expiry, bill)} of this."
     if len(bill.most_expensive) > 1:
         top = bill.most_expensive[0]
         day = f", on {top.started:%Y-%m-%d}" if top.started else ""
@@ -120,9 +122,9 @@ def caveats(report: Report) -> Iterator[str]:
         yield f"Not counted: {count(bill.unlogged_calls, 'call')} with no logged usage."
     if bill.calls and corpus.source == "commits":
         yield corpus_line(report)
-    if corpus.skipped:
-        commonest = sorted(corpus.skipped.items(), key=lambda each: -each[1])
-        yield f"Skipped: {listed([f'{reason} ({number:,})' for reason, number in commonest], _NAMED)}."
+    commonest = sorted(corpus.skipped.items(), key=lambda each: -each[1])
+    if missing := [f"{reason} ({number:,})" for reason, number in commonest if reason not in _NO_LOSS]:
+        yield f"Skipped: {listed(missing, _NAMED)}."
     if not corpus.sessions_found:
         yield from corpus.problems[:_NAMED]
     if report.judge:

@@ -49,8 +49,29 @@ def hook_summaries(report: Report) -> list[HookSummary]:
     ]
 
 
+def conclusion(report: Report) -> str:
+    """The one thing to do about the bill, if several hooks were compared in one repository."""
+    hooks = [(name, hook) for name, hook in by_money(report) if hook.on is not None and not hook.optional]
+    if len(hooks) < 2 or not report.bill.dollars:
+        return ""
+    paying = [
+        (name, hook)
+        for name, hook in hooks
+        if hook.opens_gate and _net_share(hook, report) >= _NEXT_TO_NOTHING
+    ]
+    for name, hook in paying:
+        if hook.command:
+            return f"{name} could save the most. Start with `{hook.command}`."
+    if any(hook.on for _, hook in paying):
+        return "The hooks that could lower this bill are on. `agent-hooks impact` measures what they really save."
+    if paying:
+        return ""
+    if any(hook.verdict == "insufficient" or hook.source == "commits" for _, hook in hooks):
+        return "No hook is shown to lower this bill yet. Run `replay-eval` again when you have more sessions."
+    return f"No hook that passed could lower this bill by even {_NEXT_TO_NOTHING:.0%}."
+
+
 def footnotes(report: Report) -> list[str]:
-    """The last of them says how to read the figures."""
     notes = [
         f"{name} is optional, did not pass, and stays off."
         for name, hook in report.hooks.items()
@@ -60,7 +81,7 @@ def footnotes(report: Report) -> list[str]:
         return [*notes, wording.LIMITS]
     if not any(report.bill.bytes_per_token.values()):
         notes.append(f"A token is taken as {DEFAULT_BYTES_PER_TOKEN} bytes, since these logs cannot tell.")
-    return [*notes, '"Up to" is if the agent takes every hint.']
+    return [*notes, '"Up to" assumes that the agent takes every hint.']
 
 
 def _net_share(hook: HookReport, report: Report) -> float:
@@ -84,7 +105,7 @@ def _of_hook(name: str, hook: HookReport, report: Report) -> HookSummary:
         description=hook.summary,
         benefit=" ".join(filter(None, [hook.effect, _money(hook, report)])),
         evidence=_evidence(hook),
-        reasons=" ".join(_reasons(hook, report)),
+        reasons=" ".join(filter(None, _reasons(hook, report))),
         next_step=hook.gate,
     )
 
@@ -114,6 +135,10 @@ def _money(hook: HookReport, report: Report) -> str:
     if not (worth := hook.worth):
         causes = [reason.removeprefix(LEFT_OUT) for reason in hook.skipped if reason.startswith(LEFT_OUT)]
         return f"What it could save in your sessions is not known, as {causes[0]}." if causes else ""
+    is_early = report.corpus.steps.finds < MIN_FINDS
+    if is_early and worth.cost >= 0 and not worth.ceiling:
+        cost = _amount(worth.cost, worth.cost_dollars, report, first=True)
+        return f"Costs {_as_much(worth)}{cost}. The logs hold too few searches to say what it could save."
     if worth.cost < 0:
         saved = _amount(-worth.cost, worth.cost_dollars and -worth.cost_dollars, report, first=True)
         more = _amount(worth.ceiling, worth.ceiling_dollars, report)
@@ -123,7 +148,7 @@ def _money(hook: HookReport, report: Report) -> str:
         cost = _amount(worth.cost, worth.cost_dollars, report, first=not worth.ceiling)
         ceiling = _amount(worth.ceiling, worth.ceiling_dollars, report, first=True)
         text = f"Could save {f'up to {ceiling}' if worth.ceiling else 'nothing'}, and costs {_as_much(worth)}{cost}."
-    if report.corpus.steps.finds < MIN_FINDS:
+    if is_early:
         return f"{text} The logs hold too few searches to judge that by."
     is_small = 0 <= _net_share(hook, report) < _NEXT_TO_NOTHING
     return f"{text} Even at best it gains next to nothing." if is_small else text
@@ -147,13 +172,11 @@ def _evidence(hook: HookReport) -> str:
         return saving.evidence(hook.saving)
     if not hook.cases:
         return ""
-    bundled = hook.basis["bundled"]
-    cases = count(hook.cases, "case")
-    if bundled:
-        cases = f"{bundled:,} bundled cases" + (
-            f" and {own:,} of yours" if (own := hook.basis["user"]) else ""
-        )
-    return f"Right in {hook.score:.0f}% of {cases}, against {hook.rival.score:.0f}% for {hook.rival.name}."
+    cases = count(hook.cases, "case", "cases" if hook.source == "commits" else hook.cases_name)
+    if bundled := hook.basis["bundled"]:
+        cases = f"{bundled:,} bundled {hook.cases_name}"
+        cases += f" and {own:,} of yours" if (own := hook.basis["user"]) else ""
+    return f"Right for {hook.score:.0f}% of {cases}, against {hook.rival.score:.0f}% for {hook.rival.name}."
 
 
 def _reasons(hook: HookReport, report: Report) -> Iterator[str]:
@@ -165,15 +188,20 @@ def _reasons(hook: HookReport, report: Report) -> Iterator[str]:
     if hook.verdict == "insufficient":
         yield wording.too_few(hook)
     elif hook.verdict == "fail":
-        yield f"It fails because {wording.listed(wording.shortfalls_of(hook))}."
+        yield f"It fails because {wording.shortfalls_of(hook)[0]}."
     yield from wording.setting_lines(hook)
     is_short = hook.cases < MIN_CASES or hook.source == "commits"
     if report.corpus.shallow and is_short and hook.source != "questions" and not hook.basis["bundled"]:
         yield "This clone is shallow, which leaves out cases: run `git fetch --unshallow`."
-    if hook.advice:
+    if hook.advice and hook.verdict == "fail" and not _is_worthless(hook, report):
         yield hook.advice
     if hook.outside:
         yield f"{_ONLY_POINTING}."
+
+
+def _is_worthless(hook: HookReport, report: Report) -> bool:
+    """It loses money even at best, and the logs hold enough to say so."""
+    return bool(hook.worth and hook.worth.fails) and _net_share(hook, report) < 0
 
 
 def _faults(hook: HookReport) -> list[str]:

@@ -64,7 +64,7 @@ def bill_tables(bill: Bill) -> list[Table]:
         return []
     parts = {bill_summary.PART_NAMES[name]: amount for name, amount in bill.parts.items()}
     tables = [
-        table("The bill by part", "part", parts, bill_summary.HOW_SPLIT),
+        table("The bill by part", "part", parts, "How the total splits is an estimate."),
         table("Instruction files", "file", bill.instructions, "Estimated from each file's size at the time."),
         table("By model", "model", bill.by_model),
         table("By month", "month", bill.by_month),

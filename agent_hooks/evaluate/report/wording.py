@@ -34,7 +34,7 @@ def cell(value: str | int | float) -> str:
 def dollars(amount: float) -> str:
     if 0 < abs(amount) < 0.005:
         return "<$0.01"
-    return f"{'-' if amount < 0 else ''}${abs(amount):,.{0 if abs(amount) >= 99.995 else 2}f}"
+    return f"{'-' if amount < 0 else ''}${abs(amount):,.{0 if abs(amount) >= 9.995 else 2}f}"
 
 
 def share(part: float, whole: float) -> str:
@@ -222,8 +222,8 @@ def shortfalls_of(hook: HookReport) -> list[str]:
     """Each rule of the gate that the hook misses, as a clause."""
     missed = []
     if (worth := hook.worth) and worth.fails:
-        limit = "" if worth.cost > worth.ceiling else f"{MAX_BREAK_EVEN}% of "
-        missed.append(f"it costs more than {limit}what it could save")
+        limit = "" if worth.cost > worth.ceiling else f"{MAX_BREAK_EVEN}% of what "
+        missed.append(f"it costs more than {limit}it could save")
     if hook.controls_ahead:
         missed.append(f"{hook.controls_ahead[0].name} does clearly better")
     return missed + (shortfalls(hook, hook.bar, hook.baseline_name) if hook.cases >= MIN_CASES else [])

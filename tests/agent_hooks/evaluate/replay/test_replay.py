@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 from support import GitRepo, command
@@ -37,7 +38,7 @@ def test_the_scorecard_says_what_was_compared_and_what_to_do_next(record):
     assert "$" not in short
     for expected in (
         "toy  PASS  off",
-        "Right in 80% of 35 cases, against 20% for documents.",
+        "Right for 80% of 35 cases, against 20% for documents.",
         "estimated",
         "`agent-hooks enable toy`",
     ):
@@ -216,12 +217,14 @@ def test_bad_usage_is_one_line_and_exit_2(project, args, complaint):
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
 
 
-def test_the_scorecard_of_the_built_in_hooks_fits_one_screen(record):
+def test_each_built_in_hook_gets_one_short_paragraph_in_80_columns(record):
     record(7)
     terminal = {"PYTHONPATH": "", "FORCE_COLOR": "1", "COLUMNS": "80"}
-    lines = command("replay-eval", env=terminal).stdout.splitlines()
-    assert len(lines) <= 24, "\n".join(lines)
-    assert sum("bundled cases" in line for line in lines) == 1
+    screen = re.sub("\x1b.*?m", "", command("replay-eval", env=terminal).stdout)
+    _, *hooks, _ = screen.split("\n\n")
+    assert sorted(each.split()[0] for each in hooks) == ["evidence", "genome", "triage", "triage-compaction"]
+    assert max(len(each.splitlines()) for each in hooks) <= 8, screen
+    assert max(map(len, screen.splitlines())) <= 80, screen
 
 
 def test_an_optional_hook_is_one_line_and_fails_no_check_until_it_is_asked_for(record, toy_plugin):

@@ -9,7 +9,8 @@ from agent_hooks.evaluate.replay.outcomes import Outcome
 from agent_hooks.evaluate.replay.report import CorpusReport, Report, Searches, TrialRun, hook_report
 from agent_hooks.evaluate.replay.steps import Steps
 from agent_hooks.evaluate.replay.token_sizes import TextKind, TokenSizes
-from agent_hooks.evaluate.report.hook_summary import hook_summaries
+from agent_hooks.evaluate.report.hook_summary import conclusion, hook_summaries
+from agent_hooks.evaluate.report.scorecard import print_scorecard
 from agent_hooks.plugin import Case, Hook, Trial
 
 TRIAL = Trial(case="A file.", baseline="nothing", control_settings={"churn": "rank = 1 under [toy]"})
@@ -29,16 +30,24 @@ def scored(saved=100, cost=10, *, in_dollars=True, behind=0, trial=TRIAL):
     return hook_report(None, run, "", 30, TokenSizes({TextKind("model"): (10, 1, 1)}))
 
 
-def summaries(**hooks):
+def report_of(**hooks):
     corpus = CorpusReport(searches=Searches(), steps=Steps(total=1000, finds=30))
-    return hook_summaries(Report(repository="", corpus=corpus, bill=Bill(dollars=200), hooks=hooks))
+    return Report(repository="", corpus=corpus, bill=Bill(dollars=200), hooks=hooks)
+
+
+def summaries(**hooks):
+    return hook_summaries(report_of(**hooks))
+
+
+def off(hook, name):
+    return structs.replace(hook, on=False, command=f"agent-hooks enable {name}" if hook.passed else "")
 
 
 @pytest.mark.parametrize(
     ("figures", "benefit"),
     [
-        ({}, "Could save up to $20.00 (10% of the bill), and costs $10.00 (5.0%)."),
-        ({"saved": 0}, "Could save nothing, and costs $10.00 (5.0% of the bill)."),
+        ({}, "Could save up to $20 (10% of the bill), and costs $10 (5.0%)."),
+        ({"saved": 0}, "Could save nothing, and costs $10 (5.0% of the bill)."),
         ({"in_dollars": False}, "Could save up to 100 model calls (10%), and costs as much as 50 (5.0%)."),
         (
             {"saved": 5, "cost": 0.1},
@@ -46,7 +55,7 @@ def summaries(**hooks):
         ),
         (
             {"cost": -4},
-            "Saves $4.00 (2.0% of the bill) by replacing longer output, and could save up to $20.00 (10%) more.",
+            "Saves $4.00 (2.0% of the bill) by replacing longer output, and could save up to $20 (10%) more.",
         ),
     ],
 )
@@ -76,3 +85,23 @@ def test_a_hooks_effect_leads_and_a_control_from_other_cases_decides_nothing():
     (summary,) = summaries(toy=scored(trial=trial))
     assert (summary.verdict, summary.benefit[:18]) == ("pass", "It saves a minute.")
     assert "elsewhere" not in summary.evidence
+
+
+def test_the_conclusion_names_the_passing_hook_that_is_off_and_could_save_the_most():
+    large, small = off(scored(100, 1), "large"), off(scored(50, 1), "small")
+    failed, tiny = off(scored(500, 1, behind=8), "failed"), off(scored(5, 0.1), "tiny")
+    is_on = structs.replace(large, on=True, command="")
+    assert "`agent-hooks enable large`" in conclusion(report_of(failed=failed, small=small, large=large))
+    assert "`agent-hooks enable small`" in conclusion(report_of(small=small, large=is_on))
+    assert "`agent-hooks impact`" in conclusion(report_of(tiny=tiny, large=is_on))
+    assert conclusion(report_of(failed=failed, tiny=tiny)).startswith("No hook that passed could lower")
+    assert conclusion(report_of(large=large)) == ""
+
+
+def test_the_screen_never_splits_a_command_or_cuts_a_description(capsys):
+    command = f"`agent-hooks enable toy --repo '/{'a long-named folder/' * 8}'`"
+    hook = structs.replace(scored(), summary="word " * 40, gate=f"Run {command} to turn it on.")
+    print_scorecard(report_of(toy=hook))
+    screen = capsys.readouterr().out
+    assert command in screen
+    assert screen.count("word") == 40
