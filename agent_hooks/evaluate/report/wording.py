@@ -8,7 +8,7 @@ from agent_hooks.evaluate.replay.report import CorpusReport, HookReport, Report
 from agent_hooks.evaluate.replay.scoring import MIN_CASES, Score, shortfalls
 from agent_hooks.evaluate.replay.steps import Steps
 from agent_hooks.evaluate.replay.worth import MAX_BREAK_EVEN, MIN_FINDS, Worth
-from agent_hooks.judges import JudgeUsage
+from agent_hooks.judges import CONFIDENCE_SOURCES, JudgeUsage
 from agent_hooks.trial import Bar
 from replay_corpus.costs import DEFAULT_BYTES_PER_TOKEN
 
@@ -117,9 +117,13 @@ def search_line(corpus: CorpusReport) -> str:
 
 def usage_line(usage: JudgeUsage) -> str:
     latency = f", {1000 * usage.seconds / usage.calls:.0f} ms a call" if usage.calls else ""
+    sources = " and ".join(
+        words for source, words in CONFIDENCE_SOURCES.items() if source in usage.confidence_from
+    )
     return (
         f"{count(usage.calls, 'call')}, {count(usage.input_tokens, 'input token')}, ${usage.cost:.4f}{latency}; "
         f"{usage.cached:,} answered from the cache or a recording, {usage.failures:,} failed."
+        + (f" Scores are from {sources}." if sources else "")
     )
 
 
