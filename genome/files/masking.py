@@ -14,16 +14,9 @@ from functools import lru_cache
 
 from genome.files.extensions import is_program, is_source
 from replay_corpus.base.secrets import MASK, private_key_spans, rules
-from replay_corpus.base.secrets.config_values import (
-    MIXED,
-    Span,
-    column_values,
-    config_values,
-    directive_values,
-    is_literal,
-    looks_generated,
-)
+from replay_corpus.base.secrets.config_values import column_values, config_values, directive_values
 from replay_corpus.base.secrets.named import named_values
+from replay_corpus.base.secrets.secret_settings import MIXED, Span, is_literal, looks_generated
 
 _TEMPLATE_ENDING = re.compile(
     r"(?<=.)\.(?:j2|jinja2?|erb|tmpl|tpl|template|example|sample|dist|local|bak|backup|old|orig|in)$"

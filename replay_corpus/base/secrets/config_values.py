@@ -5,64 +5,23 @@ templates or are half edited, and few parsers say where a value is. Unlike `name
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from enum import Enum, auto
-from functools import lru_cache
+from collections.abc import Iterator
 
 from replay_corpus.base.secrets import rules
-
-Span = tuple[int, int]
-
-
-class _Name(Enum):
-    """What a name says about its value."""
-
-    SECRET = auto()
-    LIKELY = auto()
-    """Such as `salt` or `password_admin`. The value is a secret unless it is short, or is a phrase or a place."""
-    POSSIBLE = auto()
-    """Such as `key` or `password_policy`. The value is a secret only if it looks generated."""
-    OTHER = auto()
-
+from replay_corpus.base.secrets.secret_settings import (
+    RELATED_WORDS,
+    NameKind,
+    Span,
+    is_literal,
+    looks_generated,
+    name_kind,
+    secrets_among,
+)
 
 _MAX_VALUE_CHARS = 20_000
 _MAX_INLINE_CHARS = 2000
 _MAX_DEPTH = 8
 """Of brackets. Without a limit, a file of unclosed ones would take quadratic time."""
-_MIN_GENERATED_CHARS = 10
-_ENVIRONMENT = (
-    r"(?:[_.-]?(?:\d{1,2}|confirm(?:ation)?|base|hash|value|prod(?:uction)?|dev|staging|test|old|new))?"
-)
-_RELATED = r"pass|pw|secret|token|key|credential|auth|salt|pepper|psk|cookie|[_-]pat\b"
-_NAMES_NO_SECRET = re.compile(
-    r"(?i:(?:from|existing)_?secret|(?:proxy|[a-z]{1,4}[cs]gi|grpc)_pass|nopasswd|jsonwebtoken"
-    r"|(?:[be]os|pad|unk|cls|sep|mask)_token)$"
-)
-_LIKELY_ENDING = (
-    r"(?:\b(?:auth|authorization|salt|pepper|pat)|erlang cookie|(?:root|bind)pw"
-    r"|(?:shared|validation|crypt(?:ion)?|hmac|jwt|aes|webhook|service|admin|write|deploy) ?key)$"
-)
-_WITH_MORE_WORDS = r"(?:password|passwd|secret|api ?key) (?P<more>.++)"
-_ABOUT_A_SECRET = (
-    r"\b(?:file|path|dir|ur[il]|name|ref|arn|id$|key|env|var|type|mode|method|polic|len|min|max|hash|algo|encod|manag|store"
-    r"|provider|backend|source|field|param|header|prefix|label|text|title|hint|prompt|place|error|message|reset|change"
-    r"|expir|time|rotat|valid|requir|enabl|regex|pattern|command|helper|template|scan|version|strength|login|auth)"
-)
-"""In `password_file`, the words after `password` say that the value is not the password itself."""
-_PLAIN_VALUE = re.compile(
-    r".{0,7}$|.*\s|\d++$|[A-Z\d]++(?:_[A-Z\d]++)++$|[@~]/?[\w-]++/|[a-z]++(?:\.[a-z]++)++$"
-)
-
-MIXED = re.compile(r"\d[A-Za-z][^\s\d\"'`]{0,30}+\d")
-"""Digits, letters and digits again: what a generated secret nearly always has, and a word or a name seldom has."""
-_BASE64 = re.compile(r"[A-Za-z\d+/]++==?")
-_REFERENCE = re.compile(
-    r"\$[{(]|\$\d$|\$[A-Z_][A-Z\d_]*+$|\$[a-z_]++$|[#%]\{|\{[{%]|\{[\w.:]*+\}$|<%|%\(\w++\)s|%[\w().:]++%$|@[\w.]++@$|<[^<>]*+>$"
-    r"|(?i:true|false|yes|no|on|off|null|none|nil|~|read|write|inherit|string|required|optional)$"
-    r"|[\^~>=<]{1,2} ?\d++(?:\.[\dx*]++)*+(?:$|[-, ])|\d++\.\d++\.\d++$|workspace:|\.{1,2}/|/run/secrets/|\*++$|\.\.\.$"
-    r"""|[A-Za-z_][\w.]{0,80}+\((?:["'][^\n]{0,200}["'])?\);?$"""
-)
-_PATH_OR_HASH = re.compile(r"sha\d++[-:]|.*/$|\.{0,2}/|https?://|[\w.-]++/[\w./-]*\.[a-z]{2,5}$")
 _DEFAULT = re.compile(
     r"""\$\{(?P<name>[\w.-]{1,100}+):(?![?+])[-=]?+(?P<value>[^\n${}]{1,200}+)\}"""
     r"""|ENV\.fetch\(["'](?P<fetched>\w{1,100}+)["']\) ?\{ ?["'](?P<block>[^\n"']{1,200}+)"""
@@ -121,30 +80,15 @@ _KEY_IN_SECTION = (
 _SECRET_DATA = re.compile(r"^(?P<indent> *+)(?:data|stringData):[ \t]*+\r?\n", re.MULTILINE)
 
 
-def looks_generated(value: str) -> bool:
-    """Whether it reads as a key or a strong password, and not as a word, a path or `password123`."""
-    return (
-        len(value) >= _MIN_GENERATED_CHARS
-        and not re.search(r"[\s{]", value)
-        and (MIXED.search(value) or _BASE64.fullmatch(value)) is not None
-        and not _PATH_OR_HASH.match(value)
-    )
-
-
-def is_literal(value: str) -> bool:
-    """False for an empty value, a switch, a version, a relative path, a placeholder and a reference to a variable."""
-    return bool(value.strip()) and not _REFERENCE.match(value.strip())
-
-
 def config_values(text: str, *, is_yaml: bool = False, quoted_only: bool = False) -> Iterator[Span]:
     """The start and the end of each secret value, in no order. In a program, only a quoted value is a literal."""
-    for start, end in rules.parts_with_names(text, _RELATED):
+    for start, end in rules.parts_with_names(text, RELATED_WORDS):
         position = start
         while key := _KEY.search(text, position, end):
             position = key.end()
-            if (kind := _kind(key["name"])) is not _Name.OTHER:
+            if (kind := name_kind(key["name"])) is not NameKind.OTHER:
                 values = list(_value(text, key, is_yaml, quoted_only))
-                secrets = list(_secrets(text, kind, values))
+                secrets = list(secrets_among(text, kind, values))
                 yield from secrets
                 # Another value may be inside one that is no secret. Skipping the longest keeps the time linear.
                 cut_short = (span for span in values if span[1] - span[0] == _MAX_INLINE_CHARS)
@@ -154,10 +98,10 @@ def config_values(text: str, *, is_yaml: bool = False, quoted_only: bool = False
         if word in lowered:
             yield from _pairs(text, rules.compiled(expression))
     for pair in rules.compiled(_KEY_IN_SECTION + _VALUE).finditer(text) if not quoted_only else ():
-        yield from _secrets(text, _Name.SECRET, [pair.span(pair.lastindex or 0)])
+        yield from secrets_among(text, NameKind.SECRET, [pair.span(pair.lastindex or 0)])
     for default in _DEFAULT.finditer(text):
-        kind = _kind(default["name"] or default["fetched"])
-        yield from _secrets(text, kind, [default.span(default.lastindex or 0)])
+        kind = name_kind(default["name"] or default["fetched"])
+        yield from secrets_among(text, kind, [default.span(default.lastindex or 0)])
     if is_yaml:
         yield from _kubernetes_secrets(text)
 
@@ -172,50 +116,25 @@ def column_values(text: str) -> Iterator[Span]:
     """The cells of a CSV or TSV file whose column has a secret's name, or that follow such a name in their row."""
     separator = max(",;\t|", key=text.partition("\n")[0].count)
     cells = re.compile(rf'(?: *+"((?:[^"]|"")*+)"|([^{separator}\r\n]*+))([{separator}]|\r?\n|\Z)')
-    header: list[_Name] = []
+    header: list[NameKind] = []
     row: list[Span] = []
     for cell in cells.finditer(text):
         row.append(cell.span(2 if cell[1] is None else 1))
         if cell[3] != separator:
             if not header:
-                header = [_kind(text[start:end].strip()) for start, end in row]
+                header = [name_kind(text[start:end].strip()) for start, end in row]
             else:
-                is_pair = len(row) == 2 and header[1:] == [_Name.OTHER]
-                kinds = [_Name.OTHER, _kind(text[slice(*row[0])])] if is_pair else header
+                is_pair = len(row) == 2 and header[1:] == [NameKind.OTHER]
+                kinds = [NameKind.OTHER, name_kind(text[slice(*row[0])])] if is_pair else header
                 for kind, span in zip(kinds, row, strict=False):
-                    yield from _secrets(text, kind, [span])
+                    yield from secrets_among(text, kind, [span])
             row = []
-
-
-@lru_cache(maxsize=4096)
-def _kind(name: str) -> _Name:
-    secret = rf"(?:{rules.names('password', 'key', 'token', 'constant')}){_ENVIRONMENT}$"
-    several = r"(?:password|api[_-]?key|(?:api|access|auth)[_-]?token)s$"
-    name = name.replace(".", "_")
-    if not _NAMES_NO_SECRET.search(name):
-        if rules.compiled(f"{secret}|{several}").search(name):
-            return _Name.SECRET
-        words = re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", name)
-        longer = rules.compiled(_WITH_MORE_WORDS).search(words)
-        if rules.compiled(_LIKELY_ENDING).search(words) or (
-            longer and not rules.compiled(_ABOUT_A_SECRET).search(longer["more"])
-        ):
-            return _Name.LIKELY
-    return _Name.POSSIBLE if rules.compiled(_RELATED).search(name) else _Name.OTHER
-
-
-def _secrets(text: str, kind: _Name, values: Iterable[Span]) -> Iterator[Span]:
-    for start, end in values if kind is not _Name.OTHER else ():
-        value = text[start:end].strip()
-        is_likely = kind is _Name.LIKELY and not (_PLAIN_VALUE.match(value) or _PATH_OR_HASH.match(value))
-        if is_literal(value) and (kind is _Name.SECRET or is_likely or looks_generated(value)):
-            yield start, end
 
 
 def _pairs(text: str, expression: re.Pattern[str]) -> Iterator[Span]:
     for pair in expression.finditer(text):
         if pair["name"] != "key":  # in a plist, that element holds a name
-            yield from _secrets(text, _kind(pair["name"]), [pair.span(pair.lastindex or 0)])
+            yield from secrets_among(text, name_kind(pair["name"]), [pair.span(pair.lastindex or 0)])
 
 
 def _value(text: str, key: re.Match[str], is_yaml: bool, quoted_only: bool) -> Iterator[Span]:
@@ -304,7 +223,7 @@ def _closing_bracket(text: str, start: int, limit: int) -> int | None:
 def _items(text: str, name: str, start: int, end: int) -> Iterator[Span]:
     """Under `password`, `value: x` is a secret and `type: string` is not. Under `passwords`, every value is one."""
     holds_secrets = (
-        _kind(name) is _Name.SECRET and name.lower().endswith("s") and "credential" not in name.lower()
+        name_kind(name) is NameKind.SECRET and name.lower().endswith("s") and "credential" not in name.lower()
     )
     for item in _ITEM.finditer(text, start, end):
         if item.lastgroup in ("double", "single", "bare"):
@@ -322,7 +241,7 @@ def _kubernetes_secrets(text: str) -> Iterator[Span]:
                 while key := _KEY.search(text, position, end):
                     spans = list(_value(text, key, is_yaml=True, quoted_only=False))
                     position = max([key.end(), *(span[1] for span in spans)])
-                    yield from _secrets(text, _Name.SECRET, spans)
+                    yield from secrets_among(text, NameKind.SECRET, spans)
 
 
 def _end(expression: re.Pattern[str], text: str, start: int) -> int:
