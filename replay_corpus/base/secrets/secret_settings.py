@@ -32,7 +32,8 @@ _NAMES_NO_SECRET = re.compile(
 )
 _LIKELY_ENDING = (
     r"(?:\b(?:auth|authorization|salt|pepper|pat)|erlang cookie|(?:root|bind)pw"
-    r"|(?:shared|validation|crypt(?:ion)?|hmac|jwt|aes|webhook|service|admin|write|deploy) ?key)$"
+    r"|(?:shared|validation|crypt(?:ion)?|hmac|jwt|aes|webhook|service|admin|write|deploy"
+    r"|stripe|send ?grid|mailgun|twilio|open ?ai|anthropic|gemini|maps|aws|azure) ?key)$"
 )
 _WITH_MORE_WORDS = r"(?:password|passwd|secret|api ?key) (?P<more>.++)"
 _ABOUT_A_SECRET = (
