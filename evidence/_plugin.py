@@ -44,8 +44,9 @@ def hooks() -> Sequence[Hook]:
         case="A search run or a prompt. For a run of searches and reads, Lecter gets the first search, and is right if "
         "it shows half of the lines that the agent read last, in a file not yet edited. For a typed prompt of 40 "
         "characters or more, it is right if one of its first 8 files is a new one that the turn edited or, if it "
-        "edited none, read.",
-        baseline="the agent's own search, or BM25 for a prompt",
+        "edited none, read. Plain search is the agent's own first search, or BM25 for a prompt.",
+        cases_name="searches and prompts",
+        baseline="plain search",
         revision=2,
         score_session=lazy("evidence.trials.sessions:score_session"),
         score_search=lazy("evidence.trials.sessions:score_search"),
@@ -55,7 +56,7 @@ def hooks() -> Sequence[Hook]:
     )
     evidence = Hook(
         name="evidence",
-        summary="Lecter: a question in, the exact source that answers it out.",
+        summary="Lecter, a search tool that gives the agent the exact source that answers its question.",
         trial=trial,
         settings=_SETTINGS,
         acts="as the lecter tool, in agents that it is installed in and in `hooks.tools()`",

@@ -175,10 +175,12 @@ class Discovery:
         ranked |= {n: self._ranked(n) for n in (*named, *nearby) if n not in ranked}
         content = corpus.rows["content"]
         does_something = (content == Content.CODE) & ~kinds.is_not_code & ~is_last
+        # Declarations with no name would be listed as bare line numbers, which tell a reader nothing.
+        listed = (n for n in order if content[n] == Content.CODE or corpus.chunk(n).symbol)
         return findings._replace(
             citable=[ranked[n] for n in citable],
             promised=[ranked[n] for n in (*named, *nearby)],
-            further=[ranked[n] for n in order if content[n] != Content.IMPORTS],
+            further=[ranked[n] for n in listed if content[n] != Content.IMPORTS],
             last_files={corpus.path(n) for n in citable if is_last[n]},
             function=next((place for place, n in enumerate(citable) if does_something[n]), None),
         )

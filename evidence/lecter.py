@@ -14,7 +14,7 @@ from evidence.answer.matches import context_chunks, missing_context, with_matche
 from evidence.answer.operation import Operation
 from evidence.answer.sizes import (
     best_count,
-    list_chars,
+    list_size,
     open_budgets,
     search_budgets,
     source_bytes,
@@ -167,9 +167,9 @@ class Lecter:
             operation = Operation(request.question, budgets, storage, suggest)
             packet = operation.run_ranked(candidates, confidence, has_matches=bool(matches.files))
         if request.grep:
-            room = list_chars(request, findings.focus)
+            size = list_size(request, findings.focus)
             packet = with_matches(
-                packet, matches, findings.matched_files, self._scope, self.discovery.corpus, room
+                packet, matches, findings.matched_files, self._scope, self.discovery.corpus, size
             )
         if request.context:
             notes += missing_context(

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -28,20 +29,34 @@ _LEAST_CHARS_PER_FILE = 20
 _MAX_DECORATOR_LINES = 20
 
 
+class ListSize(NamedTuple):
+    """The most characters for a list that has every match, and for one that does not."""
+
+    whole: int
+    cut: int
+
+
 def with_matches(
-    packet: Packet, found: Matches, order: Sequence[str], scope: Scope, corpus: ChunkIndex, room: int
+    packet: Packet, found: Matches, order: Sequence[str], scope: Scope, corpus: ChunkIndex, size: ListSize
 ) -> Packet:
-    """`order` has the files with a match, the likeliest first. `room` is the list's size in characters."""
+    """`order` has the files with a match, the likeliest first."""
     ranks = {path: rank for rank, path in enumerate(order)}
-    matches = _most_useful_first(found, order[: room // _LEAST_CHARS_PER_FILE], scope, corpus, room)
-    fitting = list(_while_they_fit(matches, packet.citations, room))
+    first_files = order[: size.whole // _LEAST_CHARS_PER_FILE]
+    matches = _most_useful_first(found, first_files, scope, corpus, size.whole)
+    fitting = list(_while_they_fit(matches, packet.citations, size.whole))
     if len(fitting) < found.count:
         counts = sum(len(count_entry(path, len(each.lines))) + 2 for path, each in found.files.items())
-        fitting = list(_while_they_fit(iter(fitting), packet.citations, room - min(counts, COUNTS_CHARS)))
+        fitting = list(_while_they_fit(iter(fitting), packet.citations, size.cut - min(counts, COUNTS_CHARS)))
     listed = Counter(each.path for each in fitting)
-    defines = {each.path for each in fitting if each.is_definition and scope.roles.get(each.path) == "source"}
+    defined = {(each.path, each.symbol) for each in fitting if each.is_definition}
+    first = {path for path, _ in defined if scope.roles.get(path) == "source"}
     fitting.sort(
-        key=lambda each: (each.path not in defines, ranks[each.path], not each.is_definition, each.line)
+        key=lambda each: (
+            each.path not in first,
+            ranks[each.path],
+            (each.path, each.symbol) not in defined,
+            each.line,
+        )
     )
     unlisted = (FileCount(path=path, count=len(found.files[path].lines) - listed[path]) for path in order)
     return structs.replace(

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import structs
 
+from evidence.answer.matches import ListSize
 from evidence.discovery import Findings
 from evidence.index.terms import is_question
 from evidence.lookup.focus import Focus
@@ -26,7 +27,9 @@ _MAX_FILES = 8
 _GREP_DIVISOR = 2
 _MIN_GREP_VALUE = 0.0013
 """With a pattern, a body is cited if its share of all the scores, over the square root of its size, reaches this."""
-_LIST_CHARS, _WIDENED_LIST_CHARS = 2000, 1000
+_WHOLE_LIST_CHARS, _CUT_LIST_CHARS = 4000, 2000
+"""A list that is cut short sends the agent to search again, so a complete one may be longer."""
+_WIDENED_LIST_CHARS = 1000
 _NO_MATCH_INDEX_BYTES = 300
 _ENTRY_BYTES = 60
 """The most that an entry of the index takes besides its path and its name."""
@@ -38,9 +41,10 @@ def source_bytes(settings: Mapping[str, Any], request: Request) -> int:
     return request.max_bytes or (max(1, usual // _GREP_DIVISOR) if request.grep else usual)
 
 
-def list_chars(request: Request, focus: Focus) -> int:
-    """The size of the list of matches. A `max_bytes` can raise it, and never lowers it."""
-    return max(_WIDENED_LIST_CHARS if focus.is_widened else _LIST_CHARS, request.max_bytes or 0)
+def list_size(request: Request, focus: Focus) -> ListSize:
+    """A `max_bytes` can raise the size of the list of matches, and never lowers it."""
+    usual = (_WIDENED_LIST_CHARS,) * 2 if focus.is_widened else (_WHOLE_LIST_CHARS, _CUT_LIST_CHARS)
+    return ListSize(*(max(chars, request.max_bytes or 0) for chars in usual))
 
 
 def best_count(request: Request, focus: Focus) -> int:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 
+from msgspec import structs
+
 from agent_hooks.base.terminal import one_line, printable
 from evidence.answer.masking import masked_citations, masking_remark
 from evidence.answer.packing import NUMBERED_EVERY
@@ -68,18 +70,22 @@ def count_entry(path: str, count: int) -> str:
 
 
 def passages(citations: Sequence[Citation]) -> list[list[Citation]]:
-    """Each file's citations in the order of their lines. Those that touch make one passage."""
+    """Each file's citations in the order of their lines. Those that touch or have only empty lines between are joined."""
     files: dict[str, list[Citation]] = {}
     for each in citations:
         files.setdefault(each.path, []).append(each)
     found: list[list[Citation]] = []
     for in_file in files.values():
-        end = -1
-        for each in sorted(in_file, key=lambda each: each.start_byte):
-            if each.start_byte != end:
+        first, *others = sorted(in_file, key=lambda each: each.start_byte)
+        found.append([first])
+        for each in others:
+            last = found[-1][-1]
+            if empty := _empty_lines_between(last, each):
+                text = last.source + "\n" * empty
+                found[-1][-1] = structs.replace(last, readable=text, end_line=last.end_line + empty)
+            elif each.start_byte != last.end_byte:
                 found.append([])
             found[-1].append(each)
-            end = each.end_byte
     return found
 
 
@@ -114,6 +120,14 @@ def index(packet: Packet) -> Iterator[str]:
         by_name = " Links are matched by name." if any(each.link for each in packet.more) else ""
         yield f"More to open, as path:name:line.{by_name}"
         yield from index_lines(packet.more)
+
+
+def _empty_lines_between(before: Citation, after: Citation) -> int:
+    """0 if any line between them has text. Lines are empty if their bytes leave room only for their endings."""
+    lines = after.start_line - before.end_line - 1
+    ending = ("\r\n" if before.text.endswith("\r\n") else "\n").encode(before.encoding)
+    is_empty = after.start_byte - before.end_byte == lines * len(ending)
+    return lines if is_empty and before.cell_source is None else 0
 
 
 def _path(path: str) -> str:

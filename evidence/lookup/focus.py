@@ -28,6 +28,8 @@ _MAX_DEFINITIONS = 8
 _MAX_NAMES, _MAX_NAMESAKES = 12, 3
 _MAX_FILES_OF_A_FOLDER = 12
 _RANKED_LINES_PER_FILE = 500
+_HINTS = {r"\n": "A match cannot span lines.", r"\|": "For either of two, write `a|b` with no backslash."}
+"""For a pattern that matches nothing, by the syntax that may be the cause."""
 
 
 @dataclass
@@ -155,8 +157,8 @@ def _add_matches(
     if not found.complete:
         focus.notes.append(Note("The pattern ran out of time, so matches may be missing: use a simpler one."))
     elif not found.files:
-        hint = " A match cannot span lines." * (r"\n" in focus.pattern)
-        focus.notes.append(Note(f"The pattern matches no line of the searched files.{hint}"))
+        hints = [hint for syntax, hint in _HINTS.items() if syntax in focus.pattern]
+        focus.notes.append(Note(" ".join(["The pattern matches no line of the searched files.", *hints])))
     focus.matches = found
     for path, (file, lines) in found.files.items():
         if numbers := chunks_of(corpus, path):

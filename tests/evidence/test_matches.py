@@ -86,6 +86,23 @@ def test_past_the_limit_every_match_is_counted_by_file(shop):
     assert len(evidence.ask(repo=shop, grep="deliver", max_bytes=30_000).matches) == packet.match_count
 
 
+def test_a_list_is_not_cut_for_being_a_little_too_long(shop):
+    (shop / "uses.py").write_text("deliver(customer.address, text)\n" * 80)
+    packet = evidence.ask(repo=shop, grep="deliver", max_bytes=1)
+    assert (len(packet.matches), packet.unlisted) == (83, ())
+    assert len(as_text(packet)) > 3000
+
+
+def test_a_function_s_matches_stay_together(tmp_path):
+    (tmp_path / "a.py").write_text("def run():\n    walk(1)\n\n\ndef walk(n):\n    walk(n - 1)\n")
+    packet = evidence.ask(repo=tmp_path, grep="walk", max_bytes=1)
+    assert places(packet) == [("a.py", 5, "walk"), ("a.py", 6, "walk"), ("a.py", 2, "run")]
+
+
+def test_plain_grep_s_way_to_write_either_gets_a_hint(shop):
+    assert "write `a|b` with no backslash" in as_text(evidence.ask(repo=shop, grep=r"deliver\|outbox"))
+
+
 def test_a_body_is_added_only_if_it_stands_out(shop):
     body = "    total += 1\n" * 20
     (shop / "many.py").write_text("".join(f"def greet_{n}():\n{body}\n" for n in range(60)))

@@ -1,7 +1,5 @@
 """With a question, the bytes go to code that does something."""
 
-import re
-
 import pytest
 
 import evidence
@@ -21,10 +19,6 @@ def write(root, files):
 
 def paths(packet):
     return list(dict.fromkeys(each.path for each in packet.citations))
-
-
-def headings(packet):
-    return re.findall(r"(?m)^\S*:\d+-\d+.*", as_text(packet).partition("More to open")[0])
 
 
 @pytest.mark.parametrize(
@@ -124,11 +118,22 @@ def test_each_file_in_path_gives_something(shop):
     assert {"shop/coupons.py", "web/site.css", "README.md"} <= set(paths(packet))
 
 
-def test_a_file_s_parts_are_in_source_order_and_joined_where_they_touch(tmp_path):
-    source = f"def clear(basket):\n    return 0\ndef total(basket):\n    return 1\n\n\n{APPLY}"
-    packet = evidence.ask(QUESTION, write(tmp_path, {"till.py": source}))
+@pytest.mark.parametrize(("encoding", "ending"), [("utf-8", "\n"), ("utf-8", "\r\n"), ("utf-16", "\r\n")])
+def test_a_file_s_parts_are_in_source_order_and_joined_where_they_touch(tmp_path, encoding, ending):
+    source = f"def clear(basket):\n    return 0\n\n\ndef total(basket):\n    return 1\nimport z\n{APPLY}"
+    (tmp_path / "till.py").write_text(source, encoding, newline=ending)
+    packet = evidence.ask(QUESTION, tmp_path)
     assert packet.citations[0].symbol == "apply_coupon"
-    assert headings(packet) == ["till.py:1-4 clear, total", ":7-8 apply_coupon"]
+    assert as_text(packet).startswith(
+        "till.py:1-6 clear, total\n1\tdef clear(basket):\n\t    return 0\n\n\n5\tdef total(basket):\n"
+        "\t    return 1\n:8-9 apply_coupon\n8\tdef apply_coupon("
+    )
+
+
+def test_the_index_has_no_declarations_that_it_cannot_name(tmp_path):
+    page = "import { coupon, basket } from './shop';\n\nconst A = coupon.a;\nconst B = basket.b;\n"
+    packet = evidence.ask(QUESTION, write(tmp_path, {"till.py": APPLY, "page.js": page}), max_bytes=1)
+    assert [each.symbol for each in packet.more] == ["apply_coupon"]
 
 
 def test_a_common_name_is_a_link_only_if_the_caller_knows_its_home(tmp_path):
