@@ -72,7 +72,7 @@ def prune_caches_if_due(limit_mb: int) -> None:
     """Prune at most once an hour, so that most calls cost one `stat`."""
     marker = cache_dir() / _MARKER
     with contextlib.suppress(OSError):
-        if not marker.exists() or time.time() - marker.stat().st_mtime > _PRUNE_EVERY:
+        if not marker.exists() or abs(time.time() - marker.stat().st_mtime) > _PRUNE_EVERY:
             marker.touch(mode=0o600)
             prune_caches(limit_mb)
 

@@ -3,7 +3,7 @@ import os
 import pytest
 from support import command
 
-from agent_hooks.base.caches import prune_caches
+from agent_hooks.base.caches import prune_caches, prune_caches_if_due
 
 pytestmark = pytest.mark.usefixtures("toy_plugin")
 
@@ -22,6 +22,12 @@ def test_pruning_drops_the_oldest_with_its_side_files_and_spares_models(home):
     left = fill(home, {"models/m": 9, "a/old.db": 5, "a/old.db-wal": 3, "a/new": 1, "b/newer": 0})
     prune_caches(1)
     assert left() == ["models/m", "a/new", "b/newer"]
+
+
+def test_pruning_goes_on_after_the_clock_went_back(home):
+    left = fill(home, {"a/old": 2, "a/new": 1, "pruned": -(2**32)})
+    prune_caches_if_due(1)
+    assert left() == ["a/new", "pruned"]
 
 
 def test_clearing_keeps_receipts_and_by_default_models(home, project, status):
