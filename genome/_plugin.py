@@ -45,6 +45,7 @@ def hooks() -> Sequence[Hook]:
     trial = Trial(
         case="A file that a session edited, or that a subagent opened, and that existed at the session's start. It is "
         "right if the brief map lists it. Only as many entries count as a fifth of the repository, and 120 at most.",
+        cases_name="files that the agent went on to need",
         baseline="centrality alone",
         score_session=lazy("genome.trial:score_session"),
         score_context=lazy("genome.trial:score_context"),
