@@ -23,10 +23,10 @@ Terms = dict[str, Signal]
 class Weights(NamedTuple):
     """benchmarks/map_weights.py fits these, except for the last three, and scores the map without each."""
 
-    churn: float = 0.45
-    latest_work: float = 0.2
+    churn: float = 0.6
     folder_churn: float = 0.4
-    folder_returns: float = 0.35  # under the fitted 0.5, since subagents do open the documents that it lowers
+    # Lower than its fitted value, which is for edits: subagents do open the documents that it lowers.
+    folder_returns: float = 0.35
     fixture: float = -1.0
     test: float = -0.4
     path: float = 2.1
@@ -73,7 +73,6 @@ def file_terms(
     returns = {folder: log(ratio) for folder, ratio in signals.folder_returns(commits, files).items()}
     return {
         "churn": _logarithms(churn),
-        "latest_work": _logarithms(signals.latest_work(commits, files)),
         "folder_churn": {
             path: folder_churn[folder] for path, folder in folders.items() if folder in folder_churn
         },

@@ -71,6 +71,7 @@ def load_inputs(
     counted = snapshot.without(policy.ignored) if policy.ignored else snapshot
     commits = [Commit.of(snapshot.uncommitted), *history.commits] if snapshot.uncommitted else history.commits
     # A new process on an unchanged work tree, such as a subagent's hook, finds all of this in one value.
+    # Without it, benchmarks/map_speed.py shows a warm map of a large repository taking over a tenth longer.
     name = f"map.inputs:{index.repo.root}:{index.repo.folder}"
     read_all = snapshot.complete
     is_whole = read_all and history.complete and policy.complete

@@ -15,7 +15,6 @@ Signal = dict[str, float]
 # These were chosen on the sessions of benchmarks/map_weights.py.
 _AGE_OFFSET = 10
 _FOCUSED_FILES = 50
-_LATEST_COMMITS = 100
 _PAUSE_COMMITS = 10
 _RETURN_COMMITS = 1000
 _BOT_WEIGHT = 0.1
@@ -32,16 +31,6 @@ def churn(commits: Sequence[Commit], files: Collection[str]) -> Signal:
         credit = (_BOT_WEIGHT if commit.is_bot else 1) / (age + _AGE_OFFSET)
         if commit.size > _FOCUSED_FILES:
             credit *= math.sqrt(_FOCUSED_FILES / commit.size)
-        for path in commit.paths:
-            totals[path] += credit
-    return scaled({path: total for path, total in totals.items() if path in files})
-
-
-def latest_work(commits: Sequence[Commit], files: Collection[str]) -> Signal:
-    """Like `churn`, but most of the weight is on the last few commits, whose work a new task often continues."""
-    totals: Signal = defaultdict(float)
-    for age, commit in enumerate(commits[:_LATEST_COMMITS]):
-        credit = (_BOT_WEIGHT if commit.is_bot else 1) / ((age + 2) ** 1.5 * max(commit.size, 1) ** 0.3)
         for path in commit.paths:
             totals[path] += credit
     return scaled({path: total for path, total in totals.items() if path in files})
