@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from agent_hooks.base.judge_spec import FALLBACK_VARIABLES, HTTP_JUDGES
 from agent_hooks.base.repo import Repo
 from agent_hooks.base.version import __version__
 from agent_hooks.gate.catalog import load_catalog
-from agent_hooks.gate.config import variable_name
+from agent_hooks.gate.config import named_key_variables, variable_name
+from agent_hooks.gate.settings import FRAME_TABLES
 from agent_hooks.hosts.codex_profile import remove_profile, write_profile
 from agent_hooks.hosts.host import (
     ASK_SECONDS,
@@ -40,15 +42,7 @@ _OTHER_COMMANDS = (
     *("doctor", "sandbox", "debug", "exec-server", "features", "help", "migrate-rollouts"),
 )
 _REVIEW = "start `codex`, type /hooks, and trust the agent-hooks entries"
-_SERVER_VARIABLES = (
-    "PYTHONPATH",
-    "XDG_CONFIG_HOME",
-    "XDG_STATE_HOME",
-    "XDG_CACHE_HOME",
-    "TYPESAFE_API_KEY",
-    "TYPESAFE_BASE_URL",
-    "TYPESAFE_DEFAULT_MODEL",
-)
+_SERVER_VARIABLES = ("PYTHONPATH", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")
 
 
 def _folder() -> Path:
@@ -58,18 +52,20 @@ def _folder() -> Path:
 def _edits(root: Path | None, program: Program) -> list[Edit]:
     folder = root / ".codex" if root else _folder()
     command, *args = program.mcp_command()
+    for_judges, keys = _judge_variables(), named_key_variables()
+    needed = [*keys, *filter(os.environ.get, for_judges)]
     # Codex hides MCP tools behind a search, and gives a server almost no environment, unless told otherwise.
     server = {
         "command": command,
         "args": args,
         "omit_tools_from": ["deferred"],
-        "env_vars": _server_variables(),
+        "env_vars": list(dict.fromkeys([*_server_variables(), *for_judges, *keys])),
     }
     handler = {"type": "command", "command": program.hook_command(HOST.name), "timeout": HOOK_SECONDS}
     in_json = CommandHooks(folder / "hooks.json", _EVENTS, handler)
     in_toml = TomlHooks(folder / "config.toml", _EVENTS, handler)
     used, unused = (in_toml, in_json) if _prefers_toml(in_json, in_toml) else (in_json, in_toml)
-    return [used, Absent(unused), TomlServer(in_toml.path, server)]
+    return [used, Absent(unused), TomlServer(in_toml.path, server, needed)]
 
 
 def _prefers_toml(in_json: Edit, in_toml: Edit) -> bool:
@@ -85,6 +81,16 @@ def _server_variables() -> list[str]:
     return [
         *_SERVER_VARIABLES,
         *(variable_name(entry.name, each.name) for entry in offering for each in entry.settings),
+    ]
+
+
+def _judge_variables() -> list[str]:
+    """Every variable that the judges read unless the user names another."""
+    settings = [(judge, setting) for judge in HTTP_JUDGES for setting in FRAME_TABLES[judge]]
+    return [
+        *(each.default for _, each in settings if each.name == "key_variable" and each.default),
+        *(name for variables in FALLBACK_VARIABLES.values() for name in variables.values()),
+        *(variable_name(judge, each.name) for judge, each in settings),
     ]
 
 
