@@ -47,13 +47,22 @@ class HostedRanker:
         batch: dict[str, object] = {}
         used = 0
         for number, each in enumerate(observations, 1):
-            shown = {f"c{number}": {"path": printable(each.path), "symbol": each.symbol, "text": each.text}}
+            shown = self._shown(f"c{number}", each, room)
             if batch and used + _size(shown) > room:
                 yield batch
                 batch, used = {}, 0
             batch |= shown
             used += _size(shown)
         yield batch
+
+    def _shown(self, name: str, observation: Observation, room: int) -> dict[str, object]:
+        """The candidate, cut to fit a request. It can be too long if a trial has wrapped this judge."""
+        text = observation.text.encode()[: self.max_shown].decode(errors="ignore")
+        while True:
+            fields = {"path": printable(observation.path), "symbol": observation.symbol, "text": text}
+            if not text or _size({name: fields}) <= room:
+                return {name: fields}
+            text = text[: len(text) // 2]
 
 
 def _size(data: object) -> int:
