@@ -25,7 +25,7 @@ _BEST_FOR_TASK = 8
 _MAX_FILES = 8
 # Chosen by the steps and costs of the tuning repositories in benchmarks/evidence_sessions.py.
 _GREP_DIVISOR = 2
-_MIN_GREP_VALUE = 0.0013
+_MIN_GREP_VALUE, _MIN_GREP_VALUE_WITH_CONTEXT = 0.0013, 0.003
 """With a pattern, a body is cited if its share of all the scores, over the square root of its size, reaches this."""
 _WHOLE_LIST_CHARS, _CUT_LIST_CHARS = 4000, 2000
 """A list that is cut short sends the agent to search again, so a complete one may be longer."""
@@ -78,10 +78,11 @@ def search_budgets(
         return structs.replace(usual, best=usual.candidates, text_bytes=2 * usual.text_bytes, max_files=0)
     if request.grep:
         scores = sum(each.prior for each in findings.citable[: usual.candidates])
+        least = _MIN_GREP_VALUE_WITH_CONTEXT if findings.context else _MIN_GREP_VALUE
         return structs.replace(
             usual,
             best=findings.context,
-            min_value=min(1.0, scale * _MIN_GREP_VALUE * scores),
+            min_value=min(1.0, scale * least * scores),
             max_files=0,
             index_bytes=max(_NO_MATCH_INDEX_BYTES, promised),
         )

@@ -74,7 +74,9 @@ def pattern_words(pattern: str) -> str:
 
 def find_matches(scope: Scope, paths: Sequence[str], pattern: str, deadline: Deadline) -> Matches:
     """Searches every text file, as ripgrep would: generated, vendored and minified ones too, but those last."""
-    expression, needed = compile_pattern(pattern), [text.encode() for text in needed_texts(pattern)]
+    expression, needed = compile_pattern(pattern), needed_texts(pattern)
+    needed_bytes = [text.encode() for text in needed]
+    finder = _any_of(needed) if needed else expression
     others = [path for path in paths if path not in scope.keys]
     others = [path for path in others if not is_media(path) or path.endswith(".svg")]
     unread = {path: reason for path in others if (reason := _why_unread(scope, path))}
@@ -87,9 +89,9 @@ def find_matches(scope: Scope, paths: Sequence[str], pattern: str, deadline: Dea
         for file in scope.snapshot.texts(readable):
             if deadline.passed():
                 raise TimeoutError
-            if not file.data or (needed and not any(text in file.text for text in needed)):
+            if not file.data or (needed and not any(map(file.text.__contains__, needed_bytes))):
                 continue
-            if lines := list(_matching_lines(expression, file.string, deadline)):
+            if lines := list(_matching_lines(finder, expression, file.string, deadline)):
                 if (reason := scope.content_reason(file)) in (SECRET, OWN_ANSWER):
                     unread[file.path] = reason
                 elif reason != BINARY:
@@ -99,6 +101,12 @@ def find_matches(scope: Scope, paths: Sequence[str], pattern: str, deadline: Dea
     return Matches(dict(sorted(found.items())), unread, complete)
 
 
+def _any_of(texts: Sequence[str]) -> "Pattern[str]":
+    import regex
+
+    return regex.compile("|".join(map(re.escape, texts)))
+
+
 def _why_unread(scope: Scope, path: str) -> str | None:
     if scope.is_secret(path):
         return SECRET
@@ -106,18 +114,20 @@ def _why_unread(scope: Scope, path: str) -> str | None:
     return scope.left_out[path] if is_unread else None
 
 
-def _matching_lines(expression: "Pattern[str]", text: str, deadline: Deadline) -> Iterator[MatchedLine]:
-    """The whole text is searched for speed. A match that crosses the end of a line is tried again within it."""
+def _matching_lines(
+    finder: "Pattern[str]", expression: "Pattern[str]", text: str, deadline: Deadline
+) -> Iterator[MatchedLine]:
+    """`finder` skips to the next line that may match, and `expression` is then tried within that line."""
     number, position = 1, 0
     while position < len(text):
         if deadline.passed():
             raise TimeoutError
-        match = expression.search(text, position, timeout=deadline.left())
+        match = finder.search(text, position, timeout=deadline.left())
         if not match or match.start() == len(text):
             return
         number += text.count("\n", position, match.start())
         start, end = text.rfind("\n", 0, match.start()) + 1, text.index("\n", match.start())
-        if match.end() > end:
+        if finder is not expression or match.end() > end:
             match = expression.search(text, start, end, timeout=deadline.left())
         if match:
             yield MatchedLine(number, start, end, match.start() - start, match[0])

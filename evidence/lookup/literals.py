@@ -1,4 +1,7 @@
-"""The plain text that a regular expression needs, so that most files can be ruled out without running it."""
+"""The plain text that a regular expression needs, so that most lines can be ruled out without running it.
+
+Without this, a call with a pattern takes over half as long again in benchmarks/server_speed.py's repository.
+"""
 
 import re
 

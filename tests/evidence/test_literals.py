@@ -5,7 +5,7 @@ import regex
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from evidence.lookup.grep import _matching_lines
+from evidence.lookup.grep import _any_of, _matching_lines
 from evidence.lookup.literals import needed_texts
 from replay_corpus.base.deadline import NEVER
 
@@ -32,12 +32,13 @@ def test_the_needed_texts(pattern, needed):
 @given(
     st.lists(st.sampled_from(PIECES), max_size=5), st.lists(st.sampled_from(["ab", *"ab (\n"]), max_size=30)
 )
-def test_a_matching_line_holds_a_needed_text(pieces, letters):
+def test_skipping_to_the_needed_texts_loses_no_line(pieces, letters):
     pattern, text = "".join(["ab", *pieces]), "".join([*letters, "\n"])
     assume(needed := needed_texts(pattern))
     try:
         expression = regex.compile(pattern, regex.MULTILINE)
     except regex.error:
         return
-    for line in _matching_lines(expression, text, NEVER):
-        assert any(each in text[line.start : line.end] for each in needed)
+    found = _matching_lines(_any_of(needed), expression, text, NEVER)
+    expected = [number for number, line in enumerate(text.split("\n")[:-1], 1) if expression.search(line)]
+    assert [line.number for line in found] == expected

@@ -119,6 +119,13 @@ def test_context_is_cited_and_what_does_not_fit_is_counted(shop):
         evidence.ask("mark", shop, context=2)
 
 
+def test_a_caller_who_asks_for_context_gets_fewer_bodies(tmp_path):
+    for n in range(10):
+        (tmp_path / f"m{n}.py").write_text(f"def run_{n}():\n    greet()\n" + "    total += 1\n" * 100)
+    assert max(each.end_line for each in evidence.ask(repo=tmp_path, grep="greet").citations) == 102
+    assert {each.end_line for each in evidence.ask(repo=tmp_path, grep="greet", context=1).citations} == {3}
+
+
 def test_with_candidates_only_their_files_are_searched(shop):
     packet = evidence.ask(repo=shop, grep="deliver", candidates=["shop/mail.py"])
     assert places(packet) == [("shop/mail.py", 1, "deliver")]
