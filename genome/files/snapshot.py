@@ -73,7 +73,8 @@ class Snapshot:
 
     def texts(self, paths: Iterable[str]) -> Iterator[FileText]:
         """The same files, decoded."""
-        keys = [(path, blob, self.encoding(path)) for path in paths if (blob := self.files[path].blob)]
+        files, encoding = self.files, self.encodings.get
+        keys = [(path, blob, encoding(path, "utf-8")) for path in paths if (blob := files[path].blob)]
         cached = list(map(_recent.values.get, keys))
         missing = [key[0] for key, file in zip(keys, cached, strict=True) if file is None]
         with contextlib.closing(self._read_uncached(missing)) as answers:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from agent_hooks.base.memory import BoundedCache, Memo, Memory
 from agent_hooks.base.repo import Repo
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
     from genome.parsing.outline import Outline
 
-T = TypeVar("T")
 _Make = Callable[[list[str]], Iterable[tuple[str, bytes]]]
 
 _FILES_PER_WRITE = 300
@@ -66,13 +65,6 @@ class Index:
         snapshot = disk_snapshot(self.repo, listing, self.store, deadline, _DISK_SNAPSHOT.last(self.memory))
         return _DISK_SNAPSHOT.put(self.memory, None, snapshot)
 
-    def memo(self, name: str, key: object, make: Callable[[], T]) -> T:
-        """The value last kept under `name` if it was made for an equal key, or else a new one from `make`."""
-        kept: tuple[object, T] | None = self.memory.get(name)
-        if kept is None or kept[0] != key:
-            kept = self.memory[name] = (key, make())
-        return kept[1]
-
     def outlines(
         self, snapshot: Snapshot, paths: Iterable[str] | None = None, deadline: Deadline = NEVER
     ) -> "dict[str, Outline]":
@@ -87,10 +79,9 @@ class Index:
                 yield path, encoded or msgpack.encode(Outline())
 
         source = [path for path in (snapshot.files if paths is None else paths) if language_of(path)]
-        keys = _blob_keys("outline", snapshot, source)
-        values = self._fetch(snapshot, keys, parse, deadline)  # too large to keep in memory
+        values = self.by_blob("outline", snapshot, source, parse, deadline)
         decoder = msgpack.Decoder(Outline)
-        return {path: decoder.decode(values[key]) for path, key in keys.items() if key in values}
+        return {path: decoder.decode(value) for path, value in values.items()}
 
     def by_blob(
         self,
@@ -184,12 +175,11 @@ def index_version() -> str:
 
 def _blob_keys(kind: str, snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:
     files, encodings = snapshot.files, snapshot.encodings
-    keys = {path: f"{kind}:{blob}{_extension(path)}" for path in paths if (blob := files[path].blob)}
-    return (
-        {path: f"{key}/{encodings[path]}" if path in encodings else key for path, key in keys.items()}
-        if encodings
-        else keys
-    )
+    return {
+        path: f"{kind}:{encodings.get(path, '')}:{blob}{_extension(path)}"
+        for path in paths
+        if (blob := files[path].blob)
+    }
 
 
 def _extension(path: str) -> str:
