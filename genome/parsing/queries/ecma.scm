@@ -8,8 +8,13 @@
   value: [(arrow_function) (function_expression) (generator_function)]) @definition.function
 (variable_declarator name: (identifier) @name value: (class)) @definition.class
 (pair
-  key: [(property_identifier) @name (string (string_fragment) @name)]
+  key: (property_identifier) @name
   value: [(arrow_function) (function_expression) (generator_function)]) @definition.method
+; Names are shown to a model unmasked, so a string that may be a token or hold a password is no name.
+(pair
+  key: (string (string_fragment) @name)
+  value: [(arrow_function) (function_expression) (generator_function)]
+  (#not-match? @name "[0-9][A-Za-z]+[0-9]|[A-Za-z0-9]{32}|[A-Z0-9]{20}|://")) @definition.method
 (assignment_expression
   left: [(identifier) @name (member_expression property: (_) @name)]
   right: [(arrow_function) (function_expression) (generator_function)]

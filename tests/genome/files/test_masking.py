@@ -70,8 +70,36 @@ SECRETS = [
     ("App.java", 'open("jdbc:mysql://db/shop?user=app&password=«swordfish»&ssl=true");\n'),
     ("main.go", 'sql.Open("mysql", "app:«swordfish»@tcp(db:3306)/shop")\n'),
     ("README.md", "Use redis://:«swordfish»@cache, or amqp://me@example.com:«ab/cd»@queue\n"),
+    ("db.yml", "url: mysql2://app:«a/b?c»@db/app\npassword_admin: «swordfish»\nsalt: «swordfish»\n"),
+    ("app.properties", "jwt.secret.key=«swordfish»\n"),
+    ("app.json", '{"Jwt": {\n"Issuer": "me",\n"Key": "«SomeWords»"}, "auth": "«dXNlcjpwYXNzd29yZA==»"}'),
+    ("app.json", '{"env": {"GITHUB_PAT": "«swordfish»", "CLIENT_SECRET_GOOGLE": "«swordfish»"}}'),
+    ("compose.yml", 'test: ["CMD", "mysqladmin", "ping", "-p«swordfish»"]\n'),
+    ("build.gradle", "release {\n  storePassword '«swordfish»'\n  keyAlias 'upload'\n}\n"),
+    ("app.edn", '{:db {:user "app" :password "«swordfish»"}}'),
+    ("sys.config", '[{app, [{password, "«swordfish»"}]}].'),
+    ("secrets.h", '#define WIFI_PASSWORD "«swordfish»"\n'),
+    ("knexfile.js", "module.exports = {user: 'app', password: '«swordfish»'}\n"),
+    ("src/config/db.ts", "export const db = {password: '«swordfish»'}\n"),
+    ("DbConfig.java", 'static final String DB_PASSWORD = "«swordfish»";\n'),
+    ("nginx.conf", 'fastcgi_param DB_PASSWORD «swordfish»\nproxy_set_header Authorization "Basic «dXNl»";\n'),
+    ("wg0.conf", "PresharedKey = «swordfish=»\n"),
+    ("AndroidManifest.xml", '<meta-data android:name="maps.API_KEY" android:value="«swordfish»"/>\n'),
+    ("res/values/strings.xml", '<string name="api_key">«swordfish»</string>\n'),
+    ("Makefile", "DB_PASSWORD ?= «swordfish»\n\nreset-password: build\n"),
+    ("app.js", f"use('«hvs.{TOKEN[4:]}»', '«dckr_pat_{TOKEN[4:]}»', '«rk_test_{TOKEN[4:]}»')\n"),
 ]
 ORDINARY = [
+    ("BUILD", "token = get_token()\n"),
+    ("action.yml", "inputs:\n  token:\n    description: The token\n    default: ${{ github.token }}\n"),
+    ("app.yml", "auth: basic\npassword_file: db_password\nsecret_name: production\nkey: production\n"),
+    ("nginx.conf", "proxy_pass http://backend;\nfastcgi_pass php:9000;\n"),
+    ("Cargo.toml", 'csrf-token = { version = "9", features = [] }\n'),
+    ("run.sh", 'API_KEY=`cat key`\necho "PASS: all is well"\ndocker run -v "$PWD:/work" app\npass "done"\n'),
+    ("run.ps1", "$Token = Read-Token $path\n"),
+    ("config/routes.rb", "get 'password' => 'passwords#new'\n"),
+    ("config.ts", "const THEME_STORAGE_KEY = 'chosen-theme';\n"),
+    ("tokenizer.json", '{"pad_token": "[PAD]"}'),
     ("app.py", 'token = get_token()\npassword = "password123"\nconnect(host=host, password=password)\n'),
     ("app.py", 'url = f"postgres://{user}:{password}@db"\ndsn = "Server=%s;Password=%s;" % pair\n'),
     ("app.ts", "const token = sha256Of2Parts;\nconst dsn = `host=${host} password=${password}`;\n"),
@@ -97,7 +125,7 @@ def plain(example):
     return re.sub("[«»]", "", example)
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(("path", "example"), SECRETS + ORDINARY)
 def test_exactly_the_secrets_are_masked(path, example, ending):
     example = example.replace("\n", ending)

@@ -152,3 +152,8 @@ def test_roles(path, expected):
 )
 def test_content_kinds(path, data, expected):
     assert content_kind(path, data) == expected
+
+
+def test_a_key_that_may_be_a_secret_names_no_definition():
+    code = f'const handlers = {{"sign-in": () => 1, "ghp_{"a1B2c3D4e5" * 3}": () => 2}};'
+    assert [each.name for each in outline("app.js", code.encode()).definitions] == ["handlers", "sign-in"]
