@@ -181,7 +181,7 @@ def _nothing_read(logs: Sequence[Path], problems: Problems) -> str:
     named = str(logs[0]) + (f" and {len(logs) - 1} more" if len(logs) > 1 else "")
     if changed := [note for note in problems.notes if note.endswith(UPGRADE)]:
         return changed[0]
-    if problems.notes and UNKNOWN_FORMAT not in problems.skipped and "empty log" not in problems.skipped:
+    if problems.notes and UNKNOWN_FORMAT not in problems.skipped:
         return problems.notes[0]
     return f"{named}: no log in a known format. Known formats: {KNOWN}"
 

@@ -134,9 +134,13 @@ def _without_surrogates(value: Any) -> Any:
 
 def _converted(value: Any, shape: type[T]) -> T:
     """Writers in other languages give 1.0 or "1" for 1, and null for a field that they have no value for."""
+    return msgspec.convert(_without_nulls(value), shape, strict=False)
+
+
+def _without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
-        value = {key: item for key, item in value.items() if item is not None}
-    return msgspec.convert(value, shape, strict=False)
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return value
 
 
 class Log:

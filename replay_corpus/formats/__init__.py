@@ -44,5 +44,5 @@ def detect(file: IO[bytes]) -> tuple[Format, Reader]:
     if not budget:
         raise UnreadableLog("log too large", f"no record in its first {MAX_LINE_BYTES >> 20} MiB, the limit")
     if not start.strip():
-        raise UnreadableLog("empty log", "empty")
+        raise UnreadableLog("empty log", "the file is empty")
     raise UnreadableLog(UNKNOWN_FORMAT, f"not in a known format ({KNOWN})")

@@ -19,6 +19,14 @@ VERSION = 1
 _TYPES = ("session", "prompt", "step", "subagent", "tool_call", "reply", "model_error", "compaction")
 
 
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, name.lower()))
+
+
+# Unknown types are ignored. People write this format by hand, so a near miss, such as "toolCall", is reported.
+_SPELLINGS = {_letters(name): name for name in _TYPES}
+
+
 class _Search(Struct):
     query: str
     files: list[str] = []
@@ -65,6 +73,8 @@ class _Record(Struct):
 def _read(log: Log) -> list[Transcript]:
     readers: list[_Reader] = []
     for record in log.records(_Record, _TYPES):
+        if record.type not in _TYPES and (meant := _SPELLINGS.get(_letters(record.type))):
+            log.skip("misspelled type", f'the type {record.type!r} should be "{meant}"')
         if record.type == "session" or not readers:
             readers.append(_Reader(record if record.type == "session" else _Record()))
         readers[-1].take(record)

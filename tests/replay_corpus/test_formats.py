@@ -40,7 +40,7 @@ def test_how_a_log_was_saved_changes_nothing(story, saved, logs, read, project):
     assert (list(corpus), corpus.skipped) == ([clean], {})
 
 
-@pytest.mark.parametrize("content", [b"hello\n", b'{\n  "name": "x"\n}\n', b"[1]", bytes(range(256)), b""])
+@pytest.mark.parametrize("content", [b"hello\n", b'{\n  "name": "x"\n}\n', b"[1]", bytes(range(256))])
 def test_an_unknown_file_gets_the_known_formats(content, logs, project):
     with pytest.raises(CorpusError, match=r"log\.jsonl.*Claude Code, Codex, pi, opencode, Gemini CLI"):
         read_corpus(project.path, [logs.write(content)])
@@ -139,6 +139,23 @@ def test_version_1_of_the_neutral_format_opens_and_a_newer_one_is_refused(read):
     assert session.turns[0].errors == (ModelError(message="Busy", status=503, followed="retry_worked"),)
     with pytest.raises(CorpusError, match="version 2 is newer"):
         read(FROZEN_VERSION_1.replace(b'"version":1', b'"version":2'))
+
+
+def test_a_null_count_keeps_its_step(read):
+    step = b'{"type":"step","usage":{"input":900,"cache_write":null,"output":40}}\n'
+    assert read(FROZEN_VERSION_1 + step).steps[-1].usage.total == 940
+
+
+def test_a_misspelled_type_is_reported_and_an_unknown_one_is_ignored(project, logs):
+    log = logs.write(FROZEN_VERSION_1 + b'{"type":"toolCall"}\n{"type":"mood"}\n')
+    corpus = read_corpus(project.path, [log])
+    assert corpus.skipped == {"misspelled type": 1}
+    assert corpus.problems[0].endswith("""the type 'toolCall' should be "tool_call\"""")
+
+
+def test_an_empty_log_is_said_to_be_empty(read):
+    with pytest.raises(CorpusError, match="the file is empty"):
+        read(b"")
 
 
 @pytest.mark.parametrize(
