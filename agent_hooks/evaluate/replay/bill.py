@@ -36,6 +36,8 @@ class Bill(Struct, kw_only=True):
     calls: int = 0
     unlogged_calls: int = 0
     """Calls for which the log gives neither usage nor cost. They are not in the bill."""
+    unlogged_subagents: int = 0
+    """Subagents that were started, and whose calls are in none of the logs. They are not in the bill either."""
     tokens: Usage = Usage()
     unpriced_tokens: int = 0
     unpriced_models: dict[str, int] = {}
@@ -68,6 +70,7 @@ def spending_of(
     bill = Bill(
         dollars=sum(call.dollars for call in calls.all),
         calls=len(calls.all),
+        unlogged_subagents=sum(not agent.steps for turn in session.turns for agent in turn.subagents),
         tokens=total_usage(session.all_steps) or Usage(),
         cache_expiry=sum(map(expiry_cost, threads)),
         parts=cost_by_part(calls.main),
@@ -124,6 +127,7 @@ def total_bill(sessions: Sequence[Spending], *, own_prices: bool = False) -> Bil
         own_prices=own_prices,
         calls=sum(bill.calls for bill in bills),
         unlogged_calls=sum(bill.unlogged_calls for bill in bills),
+        unlogged_subagents=sum(bill.unlogged_subagents for bill in bills),
         tokens=sum((bill.tokens for bill in bills), Usage()),
         unpriced_tokens=sum(unpriced.values()),
         unpriced_models=dict(sorted(unpriced.items(), key=lambda each: -each[1])),

@@ -118,8 +118,10 @@ def caveats(report: Report) -> Iterator[str]:
             f"No price is known for {listed(names, _NAMED)}, so {rounded(bill.unpriced_tokens)} tokens are not priced. "
             "You can give one in the setting `prices.per_million`."
         )
-    if bill.unlogged_calls and (bill.dollars or bill.tokens.total):
-        yield f"Not counted: {count(bill.unlogged_calls, 'call')} with no logged usage."
+    unlogged = {"subagent": bill.unlogged_subagents, "call": bill.unlogged_calls}
+    if any(unlogged.values()) and (bill.dollars or bill.tokens.total):
+        which = listed([count(number, noun) for noun, number in unlogged.items() if number])
+        yield f"Not counted: {which} with no logged usage."
     if bill.calls and corpus.source == "commits":
         yield corpus_line(report)
     commonest = sorted(corpus.skipped.items(), key=lambda each: -each[1])

@@ -102,17 +102,18 @@ def print_table(console: Console, table: Table) -> None:
         for line in views.curve_csv([table]).splitlines():
             console.print(f"  {safe(line)}", soft_wrap=True)
     else:
-        console.print(Padding.indent(_grid(table, narrow=console.width < WIDTH), 2))
+        console.print(Padding.indent(_grid(table, console.width - 2), 2))
     if table.note:
         console.print(Padding.indent(Text(safe(table.note), "dim"), 2))
 
 
-def _grid(table: Table, *, narrow: bool) -> Grid:
-    """In a narrow terminal the gaps shrink and the headings wrap, so that names and verdicts stay whole."""
+def _grid(table: Table, room: int) -> Grid:
+    """If the table does not fit, the gaps shrink and the headings wrap, so that names and verdicts stay whole."""
+    rows = [[safe(wording.cell(value)) for value in row] for row in table.rows]
+    narrow = sum(max(map(len, column)) + 3 for column in zip(table.columns, *rows, strict=False)) > room
     grid = Grid(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=narrow, header_style=""
     )
-    rows = [[safe(wording.cell(value)) for value in row] for row in table.rows]
     for index, column in enumerate(table.columns):
         numbers = index and any(_FIGURE.fullmatch(row[index]) for row in rows)
         heading = safe(column)

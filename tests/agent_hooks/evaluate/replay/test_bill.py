@@ -158,6 +158,16 @@ def test_the_screen_opens_with_dollars_and_names_what_has_no_price(log, replay, 
     assert "dollars for input and output" in command("replay-eval", log, status=2).stderr
 
 
+def test_a_subagent_whose_calls_are_not_logged_is_said_to_be_missing(log):
+    records = [
+        {"type": "subagent", "id": "lost", "brief": "Look"},
+        {"type": "subagent", "id": "kept", "brief": "Look again"},
+        {"type": "step", "agent": "kept", "model": HAIKU, "usage": {"input": 1}},
+    ]
+    log.write_text(log.read_text() + "".join(json.dumps(record) + "\n" for record in records))
+    assert "Not counted: 1 subagent with no logged usage." in screen(log, "--hook", "triage-compaction")
+
+
 def test_a_context_file_is_charged_whole_to_every_session_and_gets_no_verdict_on_the_screen(
     log, replay, tmp_path
 ):
