@@ -12,7 +12,7 @@ from genome.map.signals import Signal, folder_of
 
 _CHURN_FLOOR, _SIZE_FLOOR = 0.01, 300
 _NOTEBOOK_BYTES = 20_000
-_USUAL_WORDS, _FEWEST_WORDS = 12, 4
+USUAL_WORDS, _FEWEST_WORDS = 12, 4
 CORE_FILES = 20
 _CORE_PLACES = range(20, 20 + 4 * CORE_FILES, 4)
 
@@ -86,7 +86,7 @@ def file_terms(
 def prompt_terms(matches: Signals, words: int, code_share: float, copied: Collection[str]) -> Terms:
     """The terms for a prompt with so many distinct words. `code_share` is the share of churn that is not in prose."""
     # The best match for a long prompt is strong evidence, while some file matches any few words.
-    strength = math.log1p(max(words, _FEWEST_WORDS)) / math.log1p(_USUAL_WORDS)
+    strength = math.log1p(max(words, _FEWEST_WORDS)) / math.log1p(USUAL_WORDS)
     content = {path: strength * math.sqrt(value) for path, value in matches.content.items()}
     # Prose is written in the same words as prompts, so its matches mean less, unless the project's work is prose.
     prose = filter(is_prose, content.keys() | matches.path.keys())

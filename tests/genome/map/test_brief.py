@@ -146,12 +146,12 @@ def test_the_words_of_a_link_rank_nothing_but_a_linked_file_is_named(shop, map_o
 
 
 def test_with_no_prompt_files_follow_churn_after_the_first_four(shop, map_of):
-    ranking = map_of(shop).ranking
-    churn = ranking.inputs.churn
-    others = [path for path in ranking.order[4:] if path not in ranking.core]
-    assert [churn.get(path, 0) for path in others] == sorted(
-        (churn.get(path, 0) for path in others), reverse=True
-    )
+    made = map_of(shop)
+    churn = [
+        made.ranking.inputs.churn.get(path, 0) for path in made.shown[4:] if path not in made.ranking.core
+    ]
+    assert churn == sorted(churn, reverse=True)
+    assert churn[0] > churn[-1]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from genome.files.listing import Disk
 from genome.index import history
 from genome.map.blend import with_core
 from genome.map.signals import named
-from genome.map.text import lay_out
+from genome.map.text import is_listable, lay_out
 
 
 def test_recent_changes_outrank_many_old_ones(repo, map_of):
@@ -178,6 +178,8 @@ def test_the_text_never_passes_its_budget(paths, budget):
     page = lay_out(paths, lambda path: ["Name", "\U0001d4b3"], (), ["A remark."], budget)
     assert len(page.text.encode()) <= budget
     assert sum(line.startswith("  ") for line in page.text.splitlines()) == len(page.shown)
+    if budget >= 1100:  # room for the heading and any path that may be listed
+        assert page.shown[:1] == list(filter(is_listable, paths))[:1]
 
 
 def test_entries_come_before_symbols_when_space_is_short():
