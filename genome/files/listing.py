@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agent_hooks.base.repo import find_repo
+from genome.files import encodings
 from genome.files.objects import decode
 from genome.files.patterns import MatchingBudget, Patterns
 from replay_corpus.base.deadline import Deadline
@@ -133,7 +134,7 @@ def list_folder(root: Path, folder: str, deadline: Deadline) -> tuple[list[str],
     while waiting:
         prefix, rules = waiting.popleft()
         if lines := disk.read(f"{prefix}.gitignore", _MAX_IGNORE_BYTES):
-            rules = ((prefix, Patterns(decode(lines).removeprefix("\ufeff").split("\n"), budget)), *rules)
+            rules = ((prefix, Patterns(encodings.decode(lines)[0].split("\n"), budget)), *rules)
         for name, is_folder in entries(root / os_path(prefix)):
             if name in _NEVER_ENTERED:
                 continue
@@ -152,7 +153,8 @@ def list_folder(root: Path, folder: str, deadline: Deadline) -> tuple[list[str],
 
 def _is_ignored(path: str, rules: Sequence[tuple[str, Patterns]]) -> bool:
     """The rules are by folder, and the deepest that matches decides."""
-    verdicts = (patterns.match(path[len(prefix) :]) for prefix, patterns in rules)
+    path = path.encode(errors="surrogateescape").decode(errors="replace")  # as the patterns were decoded
+    verdicts = (patterns.match(path.split("/", prefix.count("/"))[-1]) for prefix, patterns in rules)
     return next((verdict for verdict in verdicts if verdict is not None), False)
 
 

@@ -139,7 +139,7 @@ def _untracked_entries(
     """The untracked entries in the folders of tracked files, or None if time ran out. Any new file is at or below one.
 
     A folder is read again only when its stamp has changed. Letting git walk the whole tree instead makes a warm
-    `lecter` call on vite about 40% slower (benchmarks/server_speed.py).
+    `lecter` call a quarter slower (benchmarks/server_speed.py).
     """
     key = f"folders:{disk.root}:{top}"
     known: dict[str, tuple[int, list[str]]] = store.load(key, deadline) or {}

@@ -12,7 +12,8 @@ MAX_EXTENDS_DEPTH = 8
 # A repository's file must not be able to make resolving slow.
 _MAX_BASES, _MAX_ALIASES, _MAX_TARGETS, _MAX_CONFIGS_PER_FOLDER, _MAX_SPECIFIER_CHARS = 8, 2000, 8, 8, 200
 _MAX_JSON5_CHARS = 30_000  # json5 reads about 50,000 characters a second
-_ABOUT_IMPORTS = re.compile("extends|references|baseUrl|paths")
+_ABOUT_IMPORTS = re.compile(r'(?:^|[\r\n])(?![ \t]*//)[^\r\n]*?"(?:extends|references|baseUrl|paths)"')
+"""One of the keys, outside a comment line. `tsc --init` writes them all in comments, which json5 is slow to read."""
 _CONFIG_DIR = "${configDir}"
 
 

@@ -56,9 +56,9 @@ _BY_EXTENSION = {extension: language for language in LANGUAGES for extension in 
 
 def language_of(path: str) -> Language | None:
     _, dot, extension = path.rpartition(".")
-    return _BY_EXTENSION.get(extension) if dot else None
+    return _BY_EXTENSION.get(extension.lower()) if dot else None
 
 
 def source_language(path: str) -> Language:
     """For a path that is known to have one."""
-    return _BY_EXTENSION[path.rpartition(".")[2]]
+    return _BY_EXTENSION[path.rpartition(".")[2].lower()]

@@ -86,6 +86,15 @@ def test_the_ignore_setting_leaves_files_out(repo, map_of):
     assert sorted(made.shown) == ["old/b.py", "shop.py"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_gitignore_of_a_plain_folder_is_read_as_windows_saves_it(tmp_path, map_of, encoding):
+    (tmp_path / "ünter").mkdir()
+    for name in ("shop.py", "größe.py", "notes.py"):
+        (tmp_path / "ünter" / name).write_text("x = 1\n")
+    (tmp_path / "ünter/.gitignore").write_bytes("/größe.py\r\nnotes.*\r\n".encode(encoding))
+    assert [path for path in map_of(tmp_path).shown if path.endswith(".py")] == ["ünter/shop.py"]
+
+
 def test_the_walk_of_a_plain_folder_is_bounded(tmp_path, map_of, monkeypatch):
     for name in ("a.py", "b.py", "deep/c.py", "deep/d.py"):
         (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -157,3 +157,7 @@ def test_content_kinds(path, data, expected):
 def test_a_key_that_may_be_a_secret_names_no_definition():
     code = f'const handlers = {{"sign-in": () => 1, "ghp_{"a1B2c3D4e5" * 3}": () => 2}};'
     assert [each.name for each in outline("app.js", code.encode()).definitions] == ["handlers", "sign-in"]
+
+
+def test_an_extension_in_capitals_names_the_same_language():
+    assert [each.name for each in outline("MAIN.CPP", b"int main() { return 0; }\n").definitions] == ["main"]
