@@ -19,7 +19,8 @@ class Postings:
     """The postings of `entries`, whose chunks are numbered in that order.
 
     Those of the files that `earlier` had too stay in its sorted array, and their numbers are translated at each
-    look-up. Only the other files' are sorted, until they are a large share of all.
+    look-up. Only the other files' are sorted, until they are a large share of all. Sorting everything again
+    would slow the first question after an edit (benchmarks/server_speed.py).
     """
 
     def __init__(self, entries: Mapping[str, FileIndex], earlier: "Postings | None" = None) -> None:

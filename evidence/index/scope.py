@@ -1,7 +1,7 @@
 """Which files Lecter searches: those that the map lists, except secrets, copied code and large data."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from agent_hooks.base.memory import Memo
@@ -116,12 +116,9 @@ def is_code(path: str) -> bool:
 
 def _scripts(index: Index, snapshot: Snapshot) -> set[str]:
     """The files with a secret word in their path that start with `#!`."""
-
-    def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-        return ((file.path, b"1" * file.text.startswith(b"#!")) for file in snapshot.texts(missing))
-
     doubtful = [path for path in snapshot.files if may_be_script(path)]
-    return {path for path, found in index.by_blob("script", snapshot, doubtful, read, NEVER).items() if found}
+    starts = index.from_text("script", snapshot, doubtful, lambda file: b"1" * file.text.startswith(b"#!"))
+    return {path for path, found in starts.items() if found}
 
 
 def _has_code(paths: Iterable[str]) -> bool:

@@ -92,12 +92,10 @@ def _values(name: str, rules: _Rules, paths: list[str], budget: MatchingBudget) 
 
 def _read_rules(index: Index, snapshot: Snapshot, deadline: Deadline) -> _Rules:
     """The rules of every `.gitattributes` in the snapshot or above its folder."""
-
-    def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-        return ((path, marshal.dumps(_parse(data))) for path, data in snapshot.read(missing))
-
     paths = [path for path in snapshot.files if path.endswith(_NAME) and f"/{path}".endswith(f"/{_NAME}")]
-    stored = index.by_blob("attributes", snapshot, paths, read, deadline)
+    stored = index.from_text(
+        "attributes", snapshot, paths, lambda file: marshal.dumps(_parse(file.data)), deadline
+    )
     rules = {path.removesuffix(_NAME): marshal.loads(value) for path, value in stored.items()}
     return dict(_outer_rules(snapshot, deadline)) | rules
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from genome.files.snapshot import Snapshot
+from genome.files.text import FileText
 from genome.index import tsconfig
 from genome.index.index import Index
 from genome.index.resolve import PACKAGE_NAMES, is_package_manifest, package_folders
@@ -56,16 +57,9 @@ def read_packages(
     index: Index, snapshot: Snapshot, paths: Sequence[str], deadline: Deadline = NEVER
 ) -> dict[str, str]:
     """By path, the package name in each manifest and the summary of each tsconfig."""
-
-    def names(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-        for file in snapshot.texts(missing):
-            match = PACKAGE_NAMES[file.path.rpartition("/")[2]].search(file.text)
-            yield file.path, match[1] if match else b""
-
-    def summaries(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-        return ((file.path, tsconfig.summarise(file.string).encode()) for file in snapshot.texts(missing))
-
-    found = _texts(index.by_blob("package", snapshot, filter(is_package_manifest, paths), names, deadline))
+    found = _texts(
+        index.from_text("package", snapshot, filter(is_package_manifest, paths), _package_name, deadline)
+    )
     packages = package_folders(found)
     wanted = {
         path
@@ -73,7 +67,7 @@ def read_packages(
         if path.endswith(".json") and tsconfig.CONFIG_NAME.fullmatch(path.rpartition("/")[2])
     }
     for _ in range(tsconfig.MAX_EXTENDS_DEPTH):
-        configs = _texts(index.by_blob("tsconfig", snapshot, wanted, summaries, deadline))
+        configs = _texts(index.from_text("tsconfig", snapshot, wanted, _summary, deadline))
         found |= configs
         bases = {base for path in configs for base in tsconfig.extended(path, configs[path], packages)}
         bases |= {other for path in configs for other in tsconfig.referenced(path, configs[path])}
@@ -81,6 +75,15 @@ def read_packages(
             path for path in bases - found.keys() if path in snapshot.files and not is_package_manifest(path)
         }
     return found
+
+
+def _package_name(file: FileText) -> bytes:
+    match = PACKAGE_NAMES[file.path.rpartition("/")[2]].search(file.text)
+    return match[1] if match else b""
+
+
+def _summary(file: FileText) -> bytes:
+    return tsconfig.summarise(file.string).encode()
 
 
 def _texts(values: Mapping[str, bytes]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from agent_hooks.base.memory import BoundedCache, Memo, Memory
 from agent_hooks.base.repo import Repo
 from genome.files.scan import DiskListing, list_disk
 from genome.files.snapshot import Snapshot, commit_snapshot, disk_snapshot, find_revision
+from genome.files.text import FileText
 from genome.parsing.languages import language_of
 from replay_corpus.base.deadline import NEVER, Deadline
 from replay_corpus.base.folders import private_dir
@@ -82,6 +83,21 @@ class Index:
         values = self.by_blob("outline", snapshot, source, parse, deadline)
         decoder = msgpack.Decoder(Outline)
         return {path: decoder.decode(value) for path, value in values.items()}
+
+    def from_text(
+        self,
+        kind: str,
+        snapshot: Snapshot,
+        paths: Iterable[str],
+        make: Callable[[FileText], bytes],
+        deadline: Deadline = NEVER,
+    ) -> dict[str, bytes]:
+        """`by_blob`, for a value that is made from one file's text."""
+
+        def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
+            return ((file.path, make(file)) for file in snapshot.texts(missing))
+
+        return self.by_blob(kind, snapshot, paths, read, deadline)
 
     def by_blob(
         self,

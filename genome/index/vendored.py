@@ -11,6 +11,7 @@ from functools import cached_property
 from genome.files.extensions import is_program
 from genome.files.roles import Role, is_usually_copied, vendor_folder
 from genome.files.snapshot import Snapshot
+from genome.files.text import FileText
 from genome.index.graph_inputs import read_facts, read_packages
 from genome.index.history import Commit, read_history
 from genome.index.index import Index
@@ -129,13 +130,7 @@ class _Project:
 
     def is_private(self, manifest: str) -> bool:
         """Whether the manifest forbids publishing, so that the package cannot have come from a registry."""
-
-        def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-            return (
-                (file.path, b"1" * bool(_PRIVATE.search(file.text))) for file in self.snapshot.texts(missing)
-            )
-
-        return any(self._index.by_blob("private", self.snapshot, [manifest], read, self._deadline).values())
+        return self._contains("private", manifest, _PRIVATE)
 
     def foreign_notice(self, paths: Sequence[str]) -> str:
         """A reason, if most of the files start with a licence notice that names another copyright holder."""
@@ -215,21 +210,17 @@ class _Project:
 
     def _has_terms(self, licence: str) -> bool:
         """A name such as `driver-license.md` may be a page about licences, so its text decides."""
+        has_usual_name = licence.rpartition("/")[2].startswith(("LICEN", "UNLICEN", "COPYING"))
+        return has_usual_name or self._contains("terms", licence, _TERMS)
 
-        def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-            return (
-                (file.path, b"1" * bool(_TERMS.search(file.text))) for file in self.snapshot.texts(missing)
-            )
-
-        if licence.rpartition("/")[2].startswith(("LICEN", "UNLICEN", "COPYING")):
-            return True
-        return any(self._index.by_blob("terms", self.snapshot, [licence], read, self._deadline).values())
+    def _contains(self, kind: str, path: str, pattern: re.Pattern[bytes]) -> bool:
+        found = self._index.from_text(
+            kind, self.snapshot, [path], lambda file: b"1" * bool(pattern.search(file.text)), self._deadline
+        )
+        return any(found.values())
 
     def _holders(self, paths: Sequence[str]) -> dict[str, bytes]:
-        def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-            return ((file.path, _holder(file.text)) for file in self.snapshot.texts(missing))
-
-        return self._index.by_blob("holder", self.snapshot, paths, read, self._deadline)
+        return self._index.from_text("holder", self.snapshot, paths, _holder, self._deadline)
 
 
 def _is_licence(path: str) -> bool:
@@ -238,9 +229,9 @@ def _is_licence(path: str) -> bool:
     )
 
 
-def _holder(data: bytes) -> bytes:
+def _holder(file: FileText) -> bytes:
     """The letters of the copyright line in a licence notice at the top of a file, without years."""
-    head = data[:_HEAD_BYTES].lower()
+    head = file.text[:_HEAD_BYTES].lower()
     notice = _LICENCE_WORDS.search(head) and _COPYRIGHT.search(head)
     return _NOT_A_HOLDER.sub(b"", notice[0]) if notice else b""
 
