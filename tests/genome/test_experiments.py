@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from judge_server import JudgeServer
+from judge_server import ChatServer, JudgeServer
 from support import command, write_claude_log
 
 
@@ -67,6 +67,14 @@ def test_a_hosted_judge_sees_the_same_120_files_on_every_run(shop, tmp_path):
         assert score(shop, "pool", logs, "--judge", "jev", env=judge.environment) == first
     assert first["fixes"] == 1
     assert sum(len(request.json["questions"]) for request in judge.requests) == 120
+
+
+def test_a_chat_model_is_asked_about_the_120_files_in_a_few_requests(shop, tmp_path):
+    logs = [write_claude_log(tmp_path / "a.jsonl", shop, prompt="Where is my order?", edits=["shipping.py"])]
+    with ChatServer() as judge:
+        assert score(shop, "pool", logs, "--judge", "chat", env=judge.environment)["cases"] == 1
+    assert sum(request.raw.count(b"need to open the file") for request in judge.requests) == 120
+    assert len(judge.requests) <= 4
 
 
 def test_a_secret_is_masked_before_the_task_is_cut_to_fit(shop, tmp_path):

@@ -38,7 +38,7 @@ def test_each_layer_overrides_the_one_before(project, user_config):
         ("[toy]\nsize = true", "toy.size must be a whole number"),
         ("[toy]\nsize = 0", "toy.size must be at least 1"),
         ("[limits]\ndeadline = nan", "limits.deadline must be at least"),
-        ("[judged]\njudge = 'gpt'", "must be local, jev or recorded:FILE"),
+        ("[judged]\njudge = 'gpt'", "must be local, chat, jev or recorded:FILE"),
         ("[toy", "is not valid TOML"),
         ("format = 2", "upgrade"),
         ("format = '1'", "format must be a whole number"),
