@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from agent_hooks import InputError
 from agent_hooks.plugin import Runtime
 from evidence.index.embedding_model import DAMAGED_MODEL, NO_MODEL, model_folder, why_lexical
+from evidence.judges.choosing import chosen_judge
 from evidence.lecter import ask_once, text_for_model
 from evidence.loading import IN_AN_AGENT
 from evidence.request import make_request
@@ -22,6 +23,10 @@ def lecter_tool(runtime: Runtime, /, **arguments: object) -> str:
 def diagnose(runtime: Runtime) -> Iterator[str]:
     if reason := _why_lexical(runtime):
         yield reason
+    try:
+        chosen_judge(runtime)
+    except InputError as error:
+        yield str(error)
 
 
 def local_judge(runtime: Runtime) -> str:

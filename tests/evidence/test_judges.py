@@ -8,7 +8,8 @@ import pytest
 from judge_server import JudgeServer, Reply
 
 from agent_hooks import InputError
-from evidence import ask
+from agent_hooks.plugin import Runtime
+from evidence import ask, live
 
 QUESTION = "How is an order placed and charged?"
 EXAMPLE = Path(__file__).parents[2] / "examples/scripted_judge.py"
@@ -30,6 +31,11 @@ def service():
     with JudgeServer(yes=likes_delivery) as server:
         os.environ.update(server.environment)
         yield server
+
+
+def test_doctor_names_the_key_that_the_judge_lacks(shop):
+    found = list(live.diagnose(Runtime.open(shop, {"evidence": {"judge": "jev"}})))
+    assert "_API_KEY" in found[-1]
 
 
 def test_a_hosted_judge_is_asked_once_a_stage_and_sees_what_the_trace_says(shop, service, tmp_path):
