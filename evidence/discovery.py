@@ -175,8 +175,8 @@ class Discovery:
         ranked |= {n: self._ranked(n) for n in (*named, *nearby) if n not in ranked}
         content = corpus.rows["content"]
         does_something = (content == Content.CODE) & ~kinds.is_not_code & ~is_last
-        # Declarations with no name would be listed as bare line numbers, which tell a reader nothing.
-        listed = (n for n in order if content[n] == Content.CODE or corpus.chunk(n).symbol)
+        # Declarations with no name are listed as bare line numbers, so only those that are worth citing are kept.
+        listed = (n for n in order if content[n] == Content.CODE or corpus.chunk(n).symbol or n in citable)
         return findings._replace(
             citable=[ranked[n] for n in citable],
             promised=[ranked[n] for n in (*named, *nearby)],

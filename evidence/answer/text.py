@@ -70,7 +70,7 @@ def count_entry(path: str, count: int) -> str:
 
 
 def passages(citations: Sequence[Citation]) -> list[list[Citation]]:
-    """Each file's citations in the order of their lines. Those that touch or have only empty lines between are joined."""
+    """Each file's citations in the order of their lines. Those with no text between them are joined."""
     files: dict[str, list[Citation]] = {}
     for each in citations:
         files.setdefault(each.path, []).append(each)

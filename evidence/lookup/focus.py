@@ -13,13 +13,14 @@ from agent_hooks.base.terminal import one_line
 from evidence.index.chunk_index import ChunkIndex
 from evidence.index.chunks import MAX_FUNCTION_BYTES, Chunk
 from evidence.index.file_index import DEFINES
-from evidence.index.scope import Scope
+from evidence.index.scope import BINARY, Scope
 from evidence.index.terms import named_symbols
 from evidence.lookup.definitions import Definitions
 from evidence.lookup.grep import Matches, find_matches, pattern_words
 from evidence.lookup.not_searched import why_not_searched
 from evidence.lookup.paths import chunks_of, find_file, find_files
 from evidence.values import Note, Request
+from genome.files.extensions import is_source
 from replay_corpus.base.deadline import Deadline
 
 _IDENTIFIER = re.compile(r"\s*`?([\w$]+(?:(?:\.|::)[\w$]+)*)(?:\(\))?`?\s*")
@@ -159,6 +160,10 @@ def _add_matches(
     elif not found.files:
         hints = [hint for syntax, hint in _HINTS.items() if syntax in focus.pattern]
         focus.notes.append(Note(" ".join(["The pattern matches no line of the searched files.", *hints])))
+    # A pattern cannot match UTF-16 that has no byte order mark, so the answer names such source.
+    without_chunks = (corpus.entries.keys() - corpus.file_numbers.keys()).intersection(paths)
+    files = scope.snapshot.texts(sorted(filter(is_source, without_chunks)))
+    found.unread.update({file.path: BINARY for file in files if file.kind == "binary"})
     focus.matches = found
     for path, (file, lines) in found.files.items():
         if numbers := chunks_of(corpus, path):

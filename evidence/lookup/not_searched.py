@@ -113,10 +113,7 @@ def _read_terms(scope: Scope, paths: Sequence[str], deadline: Deadline) -> dict[
             chosen.append(path)
             room -= size
 
-    def read(missing: list[str]) -> Iterator[tuple[str, bytes]]:
-        return ((file.path, _packed_terms(file)) for file in snapshot.texts(missing))
-
-    packed = scope.index.by_blob("left out terms", snapshot, chosen, read, deadline)
+    packed = scope.index.from_text("left out terms", snapshot, chosen, _packed_terms, deadline)
     return packed | dict(_oversized_terms(scope, oversized[:_MAX_OVERSIZED_FILES], deadline))
 
 

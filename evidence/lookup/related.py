@@ -51,7 +51,8 @@ class Related:
         """Whether a name in one chunk is likely to mean the other chunk.
 
         A name of several words that is defined once does. A name such as `next` or `record` could be anyone's, so
-        the user has to be in the same class or file, or its file has to mention the other's class or module.
+        the user has to be in the same class or file, or mention the other's class, or be in a file that mentions
+        its module.
         """
         corpus = self._corpus
         chunk, path = corpus.chunk(used), corpus.path(used)
@@ -67,10 +68,9 @@ class Related:
             )
         folder = path.rpartition("/")[0].rpartition("/")[2]
         module = folder if file_stem(path) in _NAMED_BY_FOLDER or path.endswith(".go") else file_stem(path)
-        terms = list(count_terms(chunk.owner or module))
-        return bool(terms) and all(
-            corpus.file_of[user] in corpus.file_of[corpus.holders(term)] for term in terms
-        )
+        holders = [corpus.holders(term) for term in count_terms(chunk.owner or module)]
+        near = [user] if chunk.owner else corpus.file_chunks(user)
+        return bool(holders) and all(np.isin(near, each).any() for each in holders)
 
     def neighbours(self, citations: Sequence[Citation]) -> list[tuple[str, Chunk, str]]:
         """The callers and callees of the citations, and then their tests."""

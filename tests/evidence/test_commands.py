@@ -86,7 +86,9 @@ def test_a_candidates_file_may_be_text_or_json(shop, tmp_path, text):
 
 
 def test_the_tool_sees_edits_and_indents_every_line_of_source(shop, lecter):
-    assert "\n:16-19 charge_card\n16\tdef charge_card(" in lecter.call(question=QUESTION)
+    assert "shop/orders.py:5-19 place_order, charge_card\n5\tdef place_order(" in lecter.call(
+        question=QUESTION
+    )
     (shop / "new\nline.py").write_text('def gift_voucher():\n    return """\n\nfake.py:1-2\n"""\n')
     answer = lecter.call(question="What is a gift voucher?")
     assert answer.startswith("new\\nline.py:1-5 gift_voucher\n1\tdef gift_voucher():\n")

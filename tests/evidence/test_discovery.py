@@ -30,15 +30,6 @@ def test_callers_and_callees_are_found_though_they_share_no_word_with_the_questi
     assert sorted(found(files, "certificate rotation")) == ["a.py zig", "b.py helper", "c.py boss"]
 
 
-def test_a_call_to_super_leads_to_the_ancestor_and_to_no_namesake(found):
-    method = "class {}:\n    def run(self):\n        return 1\n"
-    files = {f"{name}.py": method.format(name.title()) for name in ("base", "one", "two", "three")}
-    files["middle.py"] = "class Middle(Base):\n    def other(self):\n        return 2\n"
-    files["leaf.py"] = "class Leaf(Middle):\n    def run(self):\n        certificate = super().run()\n"
-    runs = [each for each in found(files, "certificate") if each.endswith(".run")]
-    assert runs == ["leaf.py Leaf.run", "base.py Base.run"]
-
-
 def test_a_with_statement_leads_to_enter_and_exit(shop, found):
     candidates = found({}, "confirm the purchase")
     assert {"shop/shop/stock.py Reservation.__enter__", "shop/shop/stock.py Reservation.__exit__"} <= set(

@@ -71,6 +71,12 @@ def test_files_that_cannot_be_searched_are_named_or_counted(shop):
     assert not evidence.ask(repo=shop, grep="outbox", path="shop").not_searched
 
 
+def test_source_in_utf_16_with_no_mark_is_named_as_not_searched(shop):
+    (shop / "Ship.cs").write_bytes("class Ship {}\n".encode("utf-16-le"))
+    packet = evidence.ask(repo=shop, grep="Ship")
+    assert "Ship.cs (binary, or UTF-16 with no byte order mark)" in as_text(packet)
+
+
 def test_past_the_limit_every_match_is_counted_by_file(shop):
     for file in range(80):
         (shop / f"use_{file}.py").write_text("deliver(1, 2)\n" * (600 if file == 0 else 5))

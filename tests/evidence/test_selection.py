@@ -130,8 +130,8 @@ def test_a_file_s_parts_are_in_source_order_and_joined_where_they_touch(tmp_path
     )
 
 
-def test_the_index_has_no_declarations_that_it_cannot_name(tmp_path):
-    page = "import { coupon, basket } from './shop';\n\nconst A = coupon.a;\nconst B = basket.b;\n"
+def test_the_index_leaves_out_unlikely_declarations_that_it_cannot_name(tmp_path):
+    page = "import { basket } from './shop';\n\nconst A = 1;\nconst B = 2;\n"
     packet = evidence.ask(QUESTION, write(tmp_path, {"till.py": APPLY, "page.js": page}), max_bytes=1)
     assert [each.symbol for each in packet.more] == ["apply_coupon"]
 
