@@ -68,7 +68,7 @@ def conclusion(report: Report) -> str:
         return ""
     if any(hook.verdict == "insufficient" or hook.source == "commits" for _, hook in hooks):
         return "No hook is shown to lower this bill yet. Run `replay-eval` again when you have more sessions."
-    return f"No hook that passed could lower this bill by even {_NEXT_TO_NOTHING:.0%}."
+    return f"None of these hooks is shown to lower this bill by even {_NEXT_TO_NOTHING:.0%}."
 
 
 def footnotes(report: Report) -> list[str]:
@@ -124,6 +124,7 @@ def _of_file(name: str, hook: HookReport, report: Report) -> HookSummary:
         title=hook.file,
         verdict="",
         label="",
+        description="",
         benefit=f"{price} {_ONLY_POINTING}, so this is no reason to delete good instructions.".lstrip(),
         reasons=" ".join(filter(None, [saving, *_faults(hook)])),
     )
@@ -183,7 +184,10 @@ def _reasons(hook: HookReport, report: Report) -> Iterator[str]:
     """Why it did not pass, and what might change that."""
     yield from _faults(hook)
     if hook.saving:
-        yield saving.reason(hook.saving)
+        if (
+            hook.verdict != "fail" or hook.saving.percent >= 100 * _NEXT_TO_NOTHING
+        ):  # else the benefit says why
+            yield saving.reason(hook.saving)
         return
     if hook.verdict == "insufficient":
         yield wording.too_few(hook)

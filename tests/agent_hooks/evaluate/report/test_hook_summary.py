@@ -94,7 +94,7 @@ def test_the_conclusion_names_the_passing_hook_that_is_off_and_could_save_the_mo
     assert "`agent-hooks enable large`" in conclusion(report_of(failed=failed, small=small, large=large))
     assert "`agent-hooks enable small`" in conclusion(report_of(small=small, large=is_on))
     assert "`agent-hooks impact`" in conclusion(report_of(tiny=tiny, large=is_on))
-    assert conclusion(report_of(failed=failed, tiny=tiny)).startswith("No hook that passed could lower")
+    assert conclusion(report_of(failed=failed, tiny=tiny)).startswith("None of these hooks")
     assert conclusion(report_of(large=large)) == ""
 
 
