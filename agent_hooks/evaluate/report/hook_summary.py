@@ -61,7 +61,9 @@ def conclusion(report: Report) -> str:
     ]
     for name, hook in paying:
         if hook.command:
-            return f"{name} could save the most. Start with `{hook.command}`."
+            amount = dollars(_net_share(hook, report) * report.bill.dollars)
+            gain = f"about {amount} by simulation" if hook.saving else f"up to {amount} after its cost"
+            return f"{name} could save the most: {gain}. Start with `{hook.command}`."
     if any(hook.on for _, hook in paying):
         return "The hooks that could lower this bill are on. `agent-hooks impact` measures what they really save."
     if paying:

@@ -91,7 +91,9 @@ def test_the_conclusion_names_the_passing_hook_that_is_off_and_could_save_the_mo
     large, small = off(scored(100, 1), "large"), off(scored(50, 1), "small")
     failed, tiny = off(scored(500, 1, behind=8), "failed"), off(scored(5, 0.1), "tiny")
     is_on = structs.replace(large, on=True, command="")
-    assert "`agent-hooks enable large`" in conclusion(report_of(failed=failed, small=small, large=large))
+    assert conclusion(report_of(failed=failed, small=small, large=large)) == (
+        "large could save the most: up to $19 after its cost. Start with `agent-hooks enable large`."
+    )
     assert "`agent-hooks enable small`" in conclusion(report_of(small=small, large=is_on))
     assert "`agent-hooks impact`" in conclusion(report_of(tiny=tiny, large=is_on))
     assert conclusion(report_of(failed=failed, tiny=tiny)).startswith("None of these hooks")
