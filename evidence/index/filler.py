@@ -3,9 +3,10 @@
 import re
 from enum import IntEnum
 
-_COMMENT = re.compile(r'^[ \t]*(?://|#(?!\s*(?:include|import))|/\*|\*|--).*|"""[^"]*"""', re.MULTILINE)
+# A line starts at `\n`, which `re` finds several times as fast as `^`.
+_COMMENT = re.compile(r'\n[ \t]*+(?://|#(?!\s*(?:include|import))|/\*|\*|--).*|"""[^"]*"""')
 _IMPORT = re.compile(
-    r"""^[ \t]*(?:
+    r"""\n[ \t]*+(?:
         (?:import\b|from\ \S+\ import|export\ (?:type\ )?(?=[{*])|(?:pub\S*\ )?use\ |__all__\b)
         [^\n({\[]*(?:\([^)]*\)|\{[^}]*\}|\[[^\]]*\])?
       | (?:package|using|require|require_relative|(?:pub\ )?mod|\#\s*include|\#\s*import)\ (?![(=])
@@ -17,7 +18,7 @@ _IMPORT = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _ACTION = re.compile(
-    r"^[ \t]*(?:(?:if|for|while|switch|match|try|with|return|await|throw|raise|yield)\b(?![?]?:\s*\w)"
+    r"\n[ \t]*+(?:(?:if|for|while|switch|match|try|with|return|await|throw|raise|yield)\b(?![?]?:\s*\w)"
     r"|[\w.$]+\(.*[^,\s]$|[\w.$]+\($|</?[A-Za-z])|=> *[{(]",
     re.MULTILINE,
 )
@@ -38,9 +39,13 @@ class Content(IntEnum):
 def classify(text: str, *, is_function: bool) -> Content:
     """For a chunk of a program. It goes by the look of the lines, so that it works in any language."""
     if is_function:
-        is_bare = len(text) <= _MAX_SIGNATURE_CHARS and _NO_BODY.fullmatch(_COMMENT.sub("", text).strip())
+        is_bare = len(text) <= _MAX_SIGNATURE_CHARS and _NO_BODY.fullmatch(_uncommented(text).strip())
         return Content.DECLARATIONS if is_bare else Content.CODE
-    rest, imports = _IMPORT.subn("", _COMMENT.sub("", text))
+    rest, imports = _IMPORT.subn("", _uncommented(text))
     if imports and not rest.strip():
         return Content.IMPORTS
     return Content.CODE if _ACTION.search(rest) else Content.DECLARATIONS
+
+
+def _uncommented(text: str) -> str:
+    return _COMMENT.sub("", f"\n{text}")
