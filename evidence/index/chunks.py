@@ -42,8 +42,6 @@ class Chunk(Struct, array_like=True, gc=False, kw_only=True):
     """Its bytes without a long docstring."""
     doc_lines: tuple[int, int] | None = None
     is_function: bool = False
-    bases: tuple[str, ...] = ()
-    """Of the class around it."""
     calls: tuple[str, ...] = ()
     mentions: tuple[str, ...] = ()
     """Other names in it. A property, a callback or a class is used without being called."""
@@ -160,7 +158,6 @@ class SourceFile:
             chunk.size -= self._span(*lines).size
         family = [self._definitions[member] for member in self._family(index)]
         chunk.is_function = definition.kind in _FUNCTIONS
-        chunk.bases = () if definition.parent is None else self._definitions[definition.parent].bases
         chunk.calls = tuple(dict.fromkeys(name for member in family for name in member.calls))
         chunk.mentions = tuple(dict.fromkeys(name for member in family for name in member.references))
         return chunk

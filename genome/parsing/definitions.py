@@ -79,7 +79,6 @@ class _Source:
             start_line=bisect_left(self._line_ends, start + 1) + 1,
             end_line=bisect_left(self._line_ends, end) + 1,
             doc=marks["doc"][0] if marks["doc"] else self._comment_before(start),
-            bases=self.names(marks["base"]),
             calls=self.names(marks["call"]),
             references=self.names(marks["base"] + marks["owner"] + marks["reference"]),
         )

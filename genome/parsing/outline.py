@@ -21,7 +21,6 @@ class Definition(Struct, array_like=True, gc=False, kw_only=True):
     end_line: int
     doc: tuple[int, int] | None = None
     """The bytes of its docstring, which is inside it, or else of the comment that ends just before it."""
-    bases: tuple[str, ...] = ()
     calls: tuple[str, ...] = ()
     """Bare names, each once, in order: `a.b()` gives `b`. A nested definition keeps its own."""
     references: tuple[str, ...] = ()

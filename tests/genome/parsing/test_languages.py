@@ -184,7 +184,7 @@ def test_definitions(language):
     assert b"Keeps it." in data[slice(*save.doc)]
     assert b"flush" in data[save.start_byte : save.end_byte]
     assert b"Keeps" not in data[save.start_byte : save.end_byte]
-    assert tuple(base for each in definitions for base in each.bases) == sample.bases
+    assert {name for each in definitions for name in each.references}.issuperset(sample.bases)
 
 
 @each_language

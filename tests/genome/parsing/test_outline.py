@@ -35,7 +35,7 @@ def test_ranges_are_exact_with_a_bom_crlf_and_accents():
     assert text[: total.end_byte].endswith(b"self.fee")
     assert (total.start_line, total.end_line) == (7, 12)
     assert text[slice(*cart.doc)].decode() == '"""Holds ü."""'
-    assert cart.bases == ("Model", "Generic")
+    assert {"Model", "Generic"} <= set(cart.references)
     assert (total.calls, add.calls) == (("super", "total"), ("tax",))
     assert "fee" in total.references
 
