@@ -40,6 +40,7 @@ class Outside:
                 subject = "output" if self.searches else "text"
                 trial = Trial(
                     case=f"The cases of {hook.name}, scored on the files and lines that the {subject} names.",
+                    cases_name=hook.trial.cases_name,
                     baseline=hook.trial.baseline,
                     bar=hook.trial.bar,
                     previews=hook.trial.previews,
