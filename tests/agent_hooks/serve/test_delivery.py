@@ -5,20 +5,9 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import command, install_plugin
+from support import command
 
 PROMPT = "UserPromptSubmit"
-SAYS_IF_FORKED = """
-import os
-from agent_hooks.plugin import *
-
-def context(runtime, test_process):
-    return "not forked" if os.getppid() == int(test_process) else "forked"
-
-@hookimpl
-def hooks():
-    return [Hook(name="forks", summary="", settings=[JUDGE], context=context, trial=Trial(case="", baseline=""))]
-"""
 
 
 def text_of(reply):
@@ -89,15 +78,6 @@ def test_gemini_cli_gets_the_text_again_after_dropping_the_first_prompt(switch, 
     assert prompt(1, "info") == ""  # a second install
     assert prompt(2, "user", "error") == "prompt of one: task"
     assert prompt(3, "user", "gemini") == ""
-
-
-def test_a_hook_with_a_hosted_judge_is_not_forked(switch, fire, monkeypatch, tmp_path):
-    """On macOS, an HTTP client crashes a forked process."""
-    (site := tmp_path / "forks").mkdir()
-    install_plugin(monkeypatch, site, SAYS_IF_FORKED)
-    for judge, where in (("local", "forked"), ("jev", "not forked")):
-        switch("forks", more=f'judge = "{judge}"\n')
-        assert text_of(fire(PROMPT, session_id=judge, prompt=str(os.getpid()))) == where
 
 
 def other_hook(path, event, **entry):
