@@ -18,11 +18,10 @@ import numpy as np
 
 from agent_hooks.plugin import Runtime
 from genome.index.index import Index
-from genome.index.words import words
-from genome.map.blend import USUAL_WORDS, WEIGHTS, Terms, file_terms, prompt_terms
+from genome.map.blend import WEIGHTS, file_terms
 from genome.map.likeliest import LIKELIEST_FILES, kept_by_tools
 from genome.map.map import rank_repository
-from genome.map.prompt import is_task, ranking_text
+from genome.map.prompt import is_task
 from genome.map.ranking import Ranking
 from replay_corpus import read_corpus
 
@@ -37,26 +36,15 @@ class Example(NamedTuple):
     terms: np.ndarray
     edited: np.ndarray
     by_tools: np.ndarray
-    variants: dict[str, np.ndarray]
-    """The terms without one of the things that scale them, by its name."""
 
 
-def example(repository: str, ranking: Ranking, prompt: str, edited: Sequence[str]) -> Example:
-    inputs, length = ranking.inputs, len(set(words(ranking_text(prompt))))
-    fixed = file_terms(inputs.files, inputs.roles, inputs.commits, inputs.churn)
+def example(repository: str, ranking: Ranking, edited: Sequence[str]) -> Example:
+    inputs = ranking.inputs
+    terms = file_terms(inputs.files, inputs.roles, inputs.churn) | ranking.terms
     paths = [path for path in ranking.scores if path not in inputs.copied]
     by_tools = kept_by_tools(paths, inputs.commits).difference(ranking.signals.named)
-
-    def rows(from_prompt: Terms) -> np.ndarray:
-        terms = fixed | from_prompt
-        return np.array([[terms[name].get(path, 0) for path in paths] for name in TERMS], np.float32).T
-
-    variants = {
-        "the prompt's length": rows(prompt_terms(ranking.signals, USUAL_WORDS, inputs.code_share, ())),
-        "the share of churn in prose": rows(prompt_terms(ranking.signals, length, 1, ())),
-    }
-    is_edited, is_by_tools = np.isin(paths, edited), np.isin(paths, list(by_tools))
-    return Example(repository, rows(ranking.terms), is_edited, is_by_tools, variants)
+    rows = np.array([[terms[name].get(path, 0) for path in paths] for name in TERMS], np.float32).T
+    return Example(repository, rows, np.isin(paths, edited), np.isin(paths, list(by_tools)))
 
 
 def examples(clone: Path) -> Iterator[Example]:
@@ -70,7 +58,7 @@ def examples(clone: Path) -> Iterator[Example]:
             and is_task(session.prompt)
         ):
             ranking = rank_repository(index, runtime.settings("genome"), session.prompt, session.base_commit)
-            if (each := example(str(clone), ranking, session.prompt, session.edited)).edited.any():
+            if (each := example(str(clone), ranking, session.edited)).edited.any():
                 yield each
 
 
@@ -86,7 +74,7 @@ def fit(data: Sequence[Example], without: str = "") -> np.ndarray:
     weights = np.array([getattr(WEIGHTS, name) for name in TERMS]) * is_used
     for _ in range(40):
         slope, curve = -RIDGE * weights, RIDGE * np.eye(len(TERMS))
-        for repository, rows, edited, *_ in data:
+        for repository, rows, edited, _ in data:
             scores, share = rows @ weights.astype(np.float32), (100 / sessions[repository]) ** 0.5
             chances = softmax(scores)
             expected = chances @ rows
@@ -105,7 +93,7 @@ def table_row(
 ) -> str:
     """`weights` has those for each repository."""
     loss = first_four = top_20 = top_50 = 0
-    for repository, rows, edited, by_tools, _ in data:
+    for repository, rows, edited, by_tools in data:
         scores = rows @ weights[repository]
         chances, order = softmax(scores)[edited], np.argsort(-scores, kind="stable")
         loss -= (np.log(chances.sum()) + np.log(chances).mean()) / 2
@@ -131,9 +119,6 @@ def report(data: Sequence[Example]) -> None:
     weights = cross_validated(data)
     print(table_row("All", data, weights))
     print(table_row("Without the rule for files that tools keep", data, weights, demote_tools=False))
-    for name in data[0].variants:
-        varied = [each._replace(terms=each.variants[name]) for each in data]
-        print(table_row(f"Without {name}", varied, cross_validated(varied)), flush=True)
     for name in TERMS:
         print(table_row(f"Without {name}", data, cross_validated(data, name)), flush=True)
 

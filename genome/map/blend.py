@@ -6,13 +6,11 @@ from typing import NamedTuple
 
 from genome.files.objects import MAX_FILE_BYTES, File
 from genome.files.roles import Role, is_prose
-from genome.index.history import Commit
 from genome.map import signals
 from genome.map.signals import Signal, folder_of
 
 _CHURN_FLOOR, _SIZE_FLOOR = 0.01, 300
 _NOTEBOOK_BYTES = 20_000
-USUAL_WORDS, _FEWEST_WORDS = 12, 4
 CORE_FILES = 20
 _CORE_PLACES = range(20, 20 + 4 * CORE_FILES, 4)
 
@@ -21,20 +19,18 @@ Terms = dict[str, Signal]
 
 
 class Weights(NamedTuple):
-    """benchmarks/map_weights.py fits these, except for the last three, and scores the map without each."""
+    """benchmarks/map_weights.py fits these, except for the last two, and scores the map without each."""
 
-    churn: float = 0.6
+    churn: float = 0.65
     folder_churn: float = 0.4
-    # Lower than its fitted value, which is for edits: subagents do open the documents that it lowers.
-    folder_returns: float = 0.35
-    fixture: float = -1.0
-    test: float = -0.4
-    path: float = 2.1
-    content: float = 3.3
-    prose: float = -1.1
+    size: float = 0.2
+    path: float = 2.0
+    content: float = 2.0
     messages: float = 1.5
-    # Size predicts little beside the others, but it is all there is to go by in a repository with no history.
-    size: float = 0.1
+    # Prose matches many words of any prompt. Like tests and fixtures, it is edited less than its churn suggests.
+    prose: float = -0.9
+    fixture: float = -0.9
+    test: float = -0.4
     # A file that the user names belongs at the top, and a copied one at the bottom, whatever its history.
     named: float = 6.0
     copied: float = -12.0
@@ -63,37 +59,27 @@ def add_terms(scores: Mapping[str, float], terms: Terms) -> dict[str, float]:
     return total
 
 
-def file_terms(
-    files: Mapping[str, File], roles: Mapping[str, Role], commits: Sequence[Commit], churn: Signal
-) -> Terms:
+def file_terms(files: Mapping[str, File], roles: Mapping[str, Role], churn: Signal) -> Terms:
     """The terms that do not depend on the prompt."""
     log = math.log
     folders = {path: folder_of(path) for path in files}
     folder_churn = _logarithms(signals.folder_churn(folders.values(), churn))
-    returns = {folder: log(ratio) for folder, ratio in signals.folder_returns(commits, files).items()}
     return {
         "churn": _logarithms(churn),
         "folder_churn": {
             path: folder_churn[folder] for path, folder in folders.items() if folder in folder_churn
         },
-        "folder_returns": {path: returns[folder] for path, folder in folders.items() if folder in returns},
         "size": {path: log(_SIZE_FLOOR + _written_bytes(path, size)) for path, (_, size) in files.items()},
+        "prose": dict.fromkeys(filter(is_prose, files), 1),
         "fixture": {path: 1 for path, role in roles.items() if role in ("fixture", "maybe-vendored")},
         "test": {path: 1 for path, role in roles.items() if role == "test"},
     }
 
 
-def prompt_terms(matches: Signals, words: int, code_share: float, copied: Collection[str]) -> Terms:
-    """The terms for a prompt with so many distinct words. `code_share` is the share of churn that is not in prose."""
-    # The best match for a long prompt is strong evidence, while some file matches any few words.
-    strength = math.log1p(max(words, _FEWEST_WORDS)) / math.log1p(USUAL_WORDS)
-    content = {path: strength * math.sqrt(value) for path, value in matches.content.items()}
-    # Prose is written in the same words as prompts, so its matches mean less, unless the project's work is prose.
-    prose = filter(is_prose, content.keys() | matches.path.keys())
+def prompt_terms(matches: Signals, copied: Collection[str]) -> Terms:
     return {
         "path": matches.path,
-        "content": content,
-        "prose": {path: code_share * (content.get(path, 0) + matches.path.get(path, 0)) for path in prose},
+        "content": matches.content,
         "messages": {path: math.sqrt(value) for path, value in matches.messages.items()},
         "named": matches.named,
         "copied": {path: 1 - matches.named.get(path, 0) for path in copied},

@@ -34,8 +34,6 @@ class Inputs(NamedTuple):
     commits: Sequence[Commit]
     """The history's commits, after one that stands for any uncommitted changes."""
     churn: signals.Signal
-    code_share: float
-    """The share of the churn that is not in prose."""
     roles: Mapping[str, Role]
     prior: Mapping[str, float]
     """The score with no prompt of each file that can be listed, sorted by path."""
@@ -109,7 +107,6 @@ class _FileFacts(NamedTuple):
     """The fields of `Inputs` that take a pass over every file."""
 
     churn: signals.Signal
-    code_share: float
     roles: dict[str, Role]
     prior: dict[str, float]
     copied: set[str]
@@ -126,7 +123,7 @@ def _read_files(
 ) -> _FileFacts:
     files = snapshot.files
     churn = signals.churn(commits, files)
-    terms = blend.file_terms(files, policy.roles, commits, churn)
+    terms = blend.file_terms(files, policy.roles, churn)
     prior = blend.add_terms(dict.fromkeys(files, 0.0), terms)
     named = () if deadline.left() is None else sorted(signals.named(files, naming_text(prompt, files)))
     roles = {path: role for path in (*named, *blend.best_first(prior)) if (role := policy.roles.get(path))}
@@ -134,7 +131,7 @@ def _read_files(
     wanted = [path for path in roles if path not in copied]
     file_words, unwritten = read_words(index, snapshot, wanted, policy.included, deadline)
     listed = {path: prior[path] for path in sorted(roles) if unwritten.get(path) != "binary"}
-    return _FileFacts(churn, signals.code_share(churn), roles, listed, copied.union(unwritten), file_words)
+    return _FileFacts(churn, roles, listed, copied.union(unwritten), file_words)
 
 
 @cache

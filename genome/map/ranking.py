@@ -116,7 +116,7 @@ def rank_files(inputs: Inputs, prompt: str = "") -> Ranking:
     else:
         prior = by_churn(inputs.prior, inputs.churn)
         sunk = {path for path in inputs.copied if path not in inputs.churn or not re.search(_LOCK_FILE, path)}
-    terms = prompt_terms(matches, len(query), inputs.code_share, sunk)
+    terms = prompt_terms(matches, sunk)
     scores = add_terms(prior, terms)
     order = best_first(scores)
     likeliest = _likeliest(inputs, order, scores, prior, terms)

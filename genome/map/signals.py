@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from genome.files.roles import is_prose
 from genome.index.bm25 import bm25_of_words, scaled
 from genome.index.history import Commit
 from genome.index.words import Word, path_words
@@ -15,8 +14,6 @@ Signal = dict[str, float]
 # These were chosen on the sessions of benchmarks/map_weights.py.
 _AGE_OFFSET = 10
 _FOCUSED_FILES = 50
-_PAUSE_COMMITS = 10
-_RETURN_COMMITS = 1000
 _BOT_WEIGHT = 0.1
 _NAMESAKES = 3  # a name that fits more files than this is shared out among them
 _SYMBOL_WEIGHT = 0.5  # naming a symbol is half as telling as naming its file
@@ -36,25 +33,6 @@ def churn(commits: Sequence[Commit], files: Collection[str]) -> Signal:
     return scaled({path: total for path, total in totals.items() if path in files})
 
 
-def folder_returns(commits: Sequence[Commit], files: Collection[str]) -> Signal:
-    """For each folder, the share of its changed files that were changed again after a pause, over the usual share.
-
-    Specs, plans and marketing pages are written in one burst and then left, while people return to working code.
-    """
-    last_seen: dict[str, int] = {}
-    resumed = set()
-    for age, commit in enumerate(commits[:_RETURN_COMMITS]):
-        for path in commit.paths:
-            if age - last_seen.get(path, age) > _PAUSE_COMMITS:
-                resumed.add(path)
-            last_seen[path] = age
-    changed = Counter([folder_of(path) for path in last_seen if path in files])
-    returned = Counter([folder_of(path) for path in resumed if path in files])
-    usual = (returned.total() + 1) / (changed.total() + 2)
-    # Counting two more files of the usual kind keeps a small folder close to 1.
-    return {folder: (returned[folder] / usual + 2) / (count + 2) for folder, count in changed.items()}
-
-
 def folder_churn(folders: Iterable[str], churn: Signal) -> Signal:
     """The mean churn of the files directly in each folder. `folders` has the folder of every file."""
     counts = Counter(folders)
@@ -62,12 +40,6 @@ def folder_churn(folders: Iterable[str], churn: Signal) -> Signal:
     for path, value in churn.items():
         totals[folder_of(path)] += value
     return {folder: total / counts[folder] for folder, total in totals.items()}
-
-
-def code_share(churn: Signal) -> float:
-    """The share of all churn that is not in prose."""
-    total = sum(churn.values())
-    return 1 - sum([value for path, value in churn.items() if is_prose(path)]) / total if total else 1
 
 
 def folder_of(path: str) -> str:

@@ -40,28 +40,6 @@ def test_busy_code_and_settings_that_people_change_alone_still_lead(repo, map_of
     assert set(map_of(repo.path).shown[:2]) == {"App/Main.swift", "deploy.yaml"}
 
 
-def test_a_folder_that_is_written_once_gives_way_to_one_that_people_return_to(repo, map_of):
-    """The two idle files differ only in their neighbours, which changed equally often, and the pages more lately."""
-    repo.commit({"site/idle.tsx": "checkout\n", "src/idle.tsx": "checkout\n"})
-    code, pages = ([f"{folder}/{number}.tsx" for number in range(6)] for folder in ("src", "site"))
-    repo.commit(dict.fromkeys(code, "1\n"))
-    for _ in range(11):
-        repo.commit()
-    repo.commit(dict.fromkeys(pages, "1\n"))
-    repo.commit(dict.fromkeys(code + pages, "2\n"))
-    shown = map_of(repo.path, "checkout").shown
-    assert shown.index("src/idle.tsx") < shown.index("site/idle.tsx")
-
-
-def test_a_match_in_prose_counts_for_less_unless_the_work_is_prose(repo, map_of):
-    repo.commit({"a/refund.md": "refund\n" * 3, "a/refund.py": "refund\n", "b/c.py": "", "b/c.md": ""})
-    base = repo.git("rev-parse", "HEAD")
-    for changed, first in (("b/c.py", "a/refund.py"), ("b/c.md", "a/refund.md")):
-        repo.git("reset", "-q", "--hard", base)
-        repo.commit({changed: "x\n"})
-        assert next(path for path in map_of(repo.path, "refund").shown if "refund" in path) == first
-
-
 def test_tests_and_fixtures_follow_source_that_matches_as_well(repo, map_of):
     paths = ["src/z.py", "spec/a.py", "fixtures/a.py"]
     repo.commit(dict.fromkeys(paths, "refund\n"))

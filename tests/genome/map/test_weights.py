@@ -11,7 +11,6 @@ TEXT = "x = 1\n"
 PAIRS = {
     "churn": ("churn/z.py", "churn/a.py"),
     "folder_churn": ("churn/a.py", "calm/a.py"),
-    "folder_returns": ("returns/z.py", "once/a.py"),
     "size": ("size/z.py", "size/a.py"),
     "path": ("path/invoice.py", "path/a.py"),
     "content": ("content/z.py", "content/a.py"),
@@ -31,13 +30,8 @@ def fixed(tmp_path_factory):
     larger = dict.fromkeys(["kind/test_a.py", "fixtures/a.py", "kind/a.min.js"], TEXT * 2)
     matching = dict.fromkeys(["content/z.py", "content/a.md"], "quota\n")
     repo.commit(files | larger | matching | {"size/z.py": TEXT * 500, "named/named/a.rb": TEXT * 500})
-    repo.commit({"returns/b.py": "x = 1\n"})
-    for _ in range(11):
-        repo.commit()
-    repo.commit({"once/b.py": "x = 1\n"})
     repo.commit({"history/z.py": "x = 2\n"}, "Fix the timezone")
-    repo.commit(dict.fromkeys(["history/a.py", "churn/z.py", "returns/b.py", "once/b.py"], "x = 2\n"), "Tidy")
-    repo.commit({"churn/b.py": TEXT})
+    repo.commit(dict.fromkeys(["history/a.py", "churn/z.py"], "x = 2\n"), "Tidy")
     return repo.path
 
 
