@@ -10,6 +10,7 @@ from support import GitRepo, command
 from agent_hooks.base.repo import find_repo
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.sharing import shared_result
+from replay_corpus import read_corpus, total_usage
 
 STORED = json.loads((Path(__file__).parent / "0.2.0/stored.json").read_text())
 
@@ -51,3 +52,11 @@ def test_impact_counts_the_same_sessions(project, home, source):
     result = json.loads(command("agent-hooks", "impact", "--json", *named).stdout)
     assert result["sessions"] == 4
     assert [result["hooks"][name]["use"]["texts"] for name in ("genome", "evidence")] == [4, 4]
+
+
+def test_a_log_that_its_recorder_wrote_is_read_whole(project, home):
+    corpus = read_corpus(project.path, [home / "sessions.jsonl"])
+    [session] = corpus
+    [turn] = session.turns
+    assert (turn.prompt, turn.reply, session.edited) == ("Rename greet to welcome", "Done.", ["app.py"])
+    assert (total_usage(session.steps).total, turn.errors[0].status, corpus.problems) == (1980, 400, [])
