@@ -77,6 +77,17 @@ def test_the_readmes_examples(project):
     assert (tools, action) == ("['repo_map']", "retry")
 
 
+def test_the_readmes_first_command_scores_the_example_sessions():
+    if subprocess.run(["git", "-C", CHECKOUT, "cat-file", "-e", "aed3910"], capture_output=True).returncode:
+        pytest.skip("this clone lacks the commit that the sessions ran on")
+    arguments = blocks("README.md", "sh")[0].rpartition("replay-eval")[2].split()
+    report = json.loads(command("replay-eval", *arguments, "--json", cwd=CHECKOUT).stdout)
+    assert (report["corpus"]["sessions"], report["bill"]["dollars"]) == (20, 0)
+    assert {report["hooks"][name]["verdict"] for name in ("genome", "evidence")} <= {"pass", "fail"}
+    assert {report["hooks"][name]["source"] for name in ("genome", "evidence")} == {"sessions"}
+    assert sum(file.stat().st_size for file in (CHECKOUT / "examples/sessions").iterdir()) < 500_000
+
+
 def test_the_example_plugin_and_the_experiments(project):
     named = [word for name in ("verdict", "pool", "grep-rerank") for word in ("--experiment", name)]
     hooks = json.loads(command("replay-eval", *named, "--json").stdout)["hooks"]
