@@ -11,7 +11,8 @@ from genome.files.encodings import split_lines
 _COMMENT = rb"/\*.*?(?:\*/|\Z)|(?<![^\s;{}])//[^\n]*"
 # Braces and semicolons inside a comment, a string, an address or an interpolation are no part of the structure.
 _TOKEN = re.compile(
-    rb"""%b|\\.|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|url\([^)"'\n]*+|[#@]\{[^{}\n]*+\}|(?P<mark>[{};])"""
+    rb"""(?=[/\\"'u#@{};])"""  # what a token starts with: checking that first is several times as fast
+    rb"""(?:%b|\\.|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|url\([^)"'\n]*+|[#@]\{[^{}\n]*+\}|(?P<mark>[{};]))"""
     % _COMMENT,
     re.DOTALL,
 )
