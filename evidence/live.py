@@ -14,9 +14,24 @@ _ARGUMENTS = ("question", "path", "grep", "context", "open", "max_bytes")
 
 
 def lecter_tool(runtime: Runtime, /, **arguments: object) -> str:
-    """Looks at the files again for each call, so it sees the agent's latest edits."""
+    """Looks at the files again for each call, so it sees the agent's latest edits.
+
+    A call that both searches and opens gets both answers, and a fault in one does not lose the other.
+    """
     if unknown := [name for name in arguments if name not in _ARGUMENTS]:
         raise InputError(f"lecter takes {', '.join(_ARGUMENTS)}, and not {', '.join(unknown)}")
+    if not (arguments.get("open") and (arguments.get("grep") or arguments.get("question"))):
+        return _answer(runtime, arguments)
+    answers = []
+    for part in ({**arguments, "open": None}, {name: arguments.get(name) for name in ("open", "max_bytes")}):
+        try:
+            answers.append(_answer(runtime, part))
+        except InputError as error:
+            answers.append(f"Error: {error}")
+    return "\n\nFor `open`:\n".join(answers)
+
+
+def _answer(runtime: Runtime, arguments: dict[str, object]) -> str:
     return text_for_model(ask_once(runtime, make_request(**arguments), IN_AN_AGENT, for_model=True).packet)
 
 

@@ -85,6 +85,16 @@ def test_a_candidates_file_may_be_text_or_json(shop, tmp_path, text):
     assert [each["symbol"] for each in json.loads(done.stdout)["citations"]] == ["deliver"]
 
 
+def test_one_call_of_the_tool_can_search_and_open(lecter):
+    opened = lecter.call(open=["charge_card"])
+    for search in ({"grep": "outbox", "context": 1}, {"question": "Where is mail delivered?"}):
+        both = lecter.call(**search, open=["charge_card"])
+        assert both == f"{lecter.call(**search)}\n\nFor `open`:\n{opened}"
+    text = lecter.call(grep="outbox", open=["nothing_has_this_name"])
+    assert "outbox.append" in text
+    assert "Error: nothing_has_this_name was not opened" in text
+
+
 def test_the_tool_sees_edits_and_indents_every_line_of_source(shop, lecter):
     assert "shop/orders.py:5-19 place_order, charge_card\n5\tdef place_order(" in lecter.call(
         question=QUESTION
