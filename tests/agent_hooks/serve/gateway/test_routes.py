@@ -171,3 +171,10 @@ def test_beside_the_user_s_own_profile_codex_gets_an_override_after_theirs(route
         "--",
         "-c hi",
     ]
+
+
+@pytest.mark.parametrize(("exempt", "host"), [("*", "localhost"), ("corp", "127.0.0.1")])
+def test_codex_gets_an_address_that_it_exempts_from_the_proxy(route, tmp_path, exempt, host):
+    env = {"HTTP_PROXY": "http://proxy", "no_proxy": exempt}
+    launch = route("codex", CONFIG, env, ["-p", "own"]).launch(GATEWAY, tmp_path)
+    assert f'model_providers.a.base_url="http://{host}:1"' in launch.args
