@@ -42,7 +42,7 @@ from agents.drivers import DRIVERS, on_default_model  # noqa: E402
 from agents.mock_model import MockModel, Say, Use, _Handler  # noqa: E402
 
 SAMPLE_SIZE = 60
-WAITS_AT_ONCE = 10
+WAITS_AT_ONCE = 4
 """An agent that waits uses no CPU."""
 ARMS = ("alone", "triage")
 PROMPT = "Fix the invoice total"

@@ -13,10 +13,12 @@ TOO_LONG = "Input exceeds the maximum length of 1048576 characters."
 
 
 @pytest.fixture
-def triaged(agent):
+def triaged(agent, monkeypatch):
     agent.use_default_model()
-    agent.suite("install", agent.host)
-    agent.suite("enable", "triage", "--force")
+    if agent.host in ("pi", "opencode"):  # the others get triage from `run` alone
+        agent.suite("install", agent.host)
+    monkeypatch.setenv("AGENT_HOOKS_TRIAGE_ENABLED", "1")
+    monkeypatch.setenv("AGENT_HOOKS_TRIAGE_FORCE", "1")
     return agent
 
 

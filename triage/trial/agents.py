@@ -4,14 +4,16 @@
 """
 
 import csv
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 import msgspec
 
+from agent_hooks.hosts import find_host
 from agent_hooks.plugin import Runtime, Table, Tally
 from triage.corpus import DATA
 
@@ -73,10 +75,11 @@ def effect(runtime: Runtime, tally: Tally) -> str:
     for host, _ in tally.hosts.most_common():
         if versions := rates([each for each in reactions if each.host == host]):
             agent = versions[-1]
+            condition = f" It must be started with `agent-hooks run {host}`." if find_host(host).route else ""
             return (
-                f"In tests, triage cut {agent.agent}'s wait on an error that should end the turn from "
-                f"{agent.seconds_alone:.0f} to {agent.seconds_with_triage:.0f} seconds on average. Right reactions "
-                f"went from {agent.right_alone:.0f}% to {agent.right_with_triage:.0f}% of {agent.errors} errors."
+                f"In tests, {agent.agent} kept you waiting {agent.seconds_with_triage:.1f} seconds on average on an "
+                f"error that no retry can cure, against {agent.seconds_alone:.1f} without triage. It reacted rightly to "
+                f"{agent.right_with_triage:.0f}% of {agent.errors} errors, against {agent.right_alone:.0f}%.{condition}"
             )
     return ""
 
@@ -101,10 +104,6 @@ def _own(tally: Tally) -> list[Rates]:
 
 def _rates_of(agent: str, rows: Sequence[Reaction]) -> Rates:
     ends = [row for row in rows if row.right == "end"]
-    waits = [(row.seconds_alone, row.seconds_with_triage) for row in ends]
-    timed = [(alone, helped) for alone, helped in waits if alone is not None and helped is not None] or [
-        (0, 0)
-    ]
     return Rates(
         agent,
         len(rows),
@@ -112,6 +111,11 @@ def _rates_of(agent: str, rows: Sequence[Reaction]) -> Rates:
         100 * sum(row.with_triage == row.right for row in rows) / len(rows),
         100 * sum(row.alone != "end" for row in ends) / len(ends),
         100 * sum(row.with_triage != "end" for row in ends) / len(ends),
-        fmean(alone for alone, _ in timed),
-        fmean(helped for _, helped in timed),
+        _mean_wait(row.seconds_alone for row in ends),
+        _mean_wait(row.seconds_with_triage for row in ends),
     )
+
+
+def _mean_wait(waits: Iterable[float | None]) -> float:
+    """NaN while any wait is still to be measured."""
+    return fmean(math.nan if wait is None else wait for wait in waits)

@@ -38,10 +38,22 @@ def test_only_the_user_s_own_agents_are_controls():
     [pi] = [each for each in rates(read_reactions()) if each.agent.startswith("pi ")]
     [(name, score)] = controls(Runtime.open(), tally(pi=3, unmeasured=1)).items()
     assert (name.startswith(pi.agent), score) == (True, pi.right_alone)
-    sentence = effect(Runtime.open(), tally(unmeasured=9, pi=3, codex=1))
-    assert f"{pi.agent}'s wait" in sentence
-    assert f"from {pi.seconds_alone:.0f} to {pi.seconds_with_triage:.0f} seconds" in sentence
-    assert effect(Runtime.open(), tally()) == ""
     assert [row[0].split()[0] for row in table(tally(pi=3)).rows] == ["pi"]
     assert controls(Runtime.open(), tally()) == {}
     assert len(table(tally()).rows) == len(rates(read_reactions()))
+
+
+def test_every_agent_is_right_more_often_with_triage_and_waits_less():
+    for agent in rates(read_reactions()):
+        assert agent.right_with_triage > agent.right_alone
+        assert agent.seconds_with_triage < agent.seconds_alone
+
+
+def test_the_effect_is_that_in_the_agent_that_the_user_runs_most():
+    [pi] = [each for each in rates(read_reactions()) if each.agent.startswith("pi ")]
+    sentence = effect(Runtime.open(), tally(unmeasured=9, pi=3, codex=1))
+    assert f"{pi.agent} kept you waiting {pi.seconds_with_triage:.1f} seconds" in sentence
+    assert f"against {pi.seconds_alone:.1f} without triage" in sentence
+    assert "agent-hooks run" not in sentence
+    assert "`agent-hooks run codex`" in effect(Runtime.open(), tally(codex=1))
+    assert effect(Runtime.open(), tally()) == ""
