@@ -132,11 +132,11 @@ def test_the_user_is_told_what_will_not_act_and_the_fix(upstream):
     facts, warnings = run("claude-code", AGENT_HOOKS_TOY_DECIDE_ENABLED="0")
     assert facts["env"]["ANTHROPIC_BASE_URL"] == upstream.url
     assert "they pass as they are" in warnings
-    assert "`agent-hooks enable toy-decide`" in warnings
+    assert "`replay-eval --hook toy-decide`" in warnings
     _, warnings = run("claude-code", "--classifier")
     [warning, _] = warnings.splitlines()
     assert warning.startswith("warning: triage-classifier is off")
-    assert "`agent-hooks enable triage-classifier`" in warning
+    assert "`replay-eval --hook triage-classifier`" in warning
     assert "`agent-hooks install pi`" in run("pi")[1]
     command("agent-hooks", "install", "pi")
     assert run("pi")[1] == ""
