@@ -77,9 +77,10 @@ def effect(runtime: Runtime, tally: Tally) -> str:
             agent = versions[-1]
             condition = f" It must be started with `agent-hooks run {host}`." if find_host(host).route else ""
             return (
-                f"In tests, {agent.agent} kept you waiting {agent.seconds_with_triage:.1f} seconds on average on an "
-                f"error that no retry can cure, against {agent.seconds_alone:.1f} without triage. It reacted rightly to "
-                f"{agent.right_with_triage:.0f}% of {agent.errors} errors, against {agent.right_alone:.0f}%.{condition}"
+                f"In tests, {agent.agent} kept you waiting {agent.seconds_with_triage:.1f} seconds on average "
+                f"on an error that no retry can cure, against {agent.seconds_alone:.1f} without triage. "
+                f"It reacted rightly to {agent.right_with_triage:.0f}% of {agent.errors} errors, "
+                f"against {agent.right_alone:.0f}%.{condition}"
             )
     return ""
 
