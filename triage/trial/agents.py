@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from agent_hooks.hosts import find_host
 from agent_hooks.plugin import Runtime, Table, Tally
 from triage.corpus import DATA
 
 REACTIONS_FILE = DATA / "reactions.csv"
+_BEHIND_GATEWAY = ("claude-code", "codex", "gemini-cli", "copilot-cli")
 
 
 class Reaction(NamedTuple):
@@ -75,7 +75,9 @@ def effect(runtime: Runtime, tally: Tally) -> str:
     for host, _ in tally.hosts.most_common():
         if versions := rates([each for each in reactions if each.host == host]):
             agent = versions[-1]
-            condition = f" It must be started with `agent-hooks run {host}`." if find_host(host).route else ""
+            condition = (
+                f" It must be started with `agent-hooks run {host}`." if host in _BEHIND_GATEWAY else ""
+            )
             return (
                 f"In tests, {agent.agent} kept you waiting {agent.seconds_with_triage:.1f} seconds on average "
                 f"on an error that no retry can cure, against {agent.seconds_alone:.1f} without triage. "
