@@ -15,7 +15,19 @@ MAX_INPUT_DEPTH = 6
 MAX_INPUT_ITEMS = 50
 
 _CUT_LINE = re.compile(r"[^\n]{0,200}+\n(?=.)|\S{0,200}+\s\S{0,200}+\s(?=.)|\S{0,200}+(?=\s)")
+_SETTINGS_FILE = re.compile(
+    r"(?:^|/)(?:\.[^/]*|[^/.]*|[^/]*(?:conf|settings|secret|credential|passw|environment)[^/]*)$"
+    r"|(?:^|/)(?:config|settings|secrets)/[^/]*$"
+    r"|\.(?:json[c5]?|ya?ml|toml|ini|cfg|cnf|properties|xml|plist|edn|env|tf|tfvars|hcl|gradle|[ct]sv|txt|pem|key)"
+    r"(?:\.\w+)?$",
+    re.IGNORECASE,
+)
 _is_secret_name = lru_cache(maxsize=1024)(is_secret_name)
+
+
+def is_settings_file(path: str) -> bool:
+    """Whether a file may hold settings or data. An excerpt lacks the syntax that shows which values are secret."""
+    return _SETTINGS_FILE.search(path) is not None
 
 
 def clip(text: str, limit: int) -> str:

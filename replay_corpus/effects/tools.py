@@ -6,7 +6,14 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from replay_corpus.effects.excerpts import REPORT_CHARS, RESULT_CHARS, clip, clip_input, with_replaced
+from replay_corpus.effects.excerpts import (
+    REPORT_CHARS,
+    RESULT_CHARS,
+    clip,
+    clip_input,
+    is_settings_file,
+    with_replaced,
+)
 from replay_corpus.effects.listings import Listing, listed_paths
 from replay_corpus.effects.searches import Query, read_searches
 from replay_corpus.effects.shell import shell_effects
@@ -130,6 +137,14 @@ class PendingCall(Struct, gc=False):
         self.texts += [search.query for search in self.searches]
         if self.kinds != ("list",):  # another program's output can pass for a listing
             self.texts += self.listed
+
+    def drop_settings(self) -> None:
+        """Keep none of the text that the call read from a settings file, or wrote to one."""
+        matched = [path for search in self.searches for path in search.files]
+        if self.result and any(map(is_settings_file, (*self.reads, *self.edits, *matched))):
+            self.result = "[...]"
+        if any(map(is_settings_file, self.edits)):
+            self.input = {key: value for key, value in self.input.items() if key in _PATH_KEYS}
 
     def replace_texts(self, replacements: Mapping[str, str]) -> None:
         self.input = with_replaced(self.input, replacements)

@@ -285,6 +285,7 @@ class Transcript:
         for call in self._calls:
             if not call.finished:
                 call.finish(None)
+            call.drop_settings()
         for turn in self._turns:
             turn.reply = clip(turn.reply.strip(), REPORT_CHARS)
             for subagent in turn.subagents:

@@ -43,6 +43,23 @@ def test_no_text_of_a_session_keeps_a_secret(logs, project, tmp_path):
     assert b"MADEUP" not in stored(tmp_path / "cache") and b"swordfish" not in stored(tmp_path / "cache")
 
 
+@pytest.mark.parametrize(
+    "name", ["appsettings.Production.json", ".pgpass", "deploy/userlist.txt", "config/db.php", "app.yml.bak"]
+)
+def test_no_text_of_a_settings_file_is_kept(read, logs, project, name):
+    path, line = str(project.path / name), "db:5432:app:swordfish"
+    calls = [
+        ("Read", {"file_path": path}, line),
+        ("Bash", {"command": f"cat {name}"}, line),
+        ("Grep", {"pattern": "5432", "output_mode": "content"}, f"{name}:1:{line}"),
+        ("Edit", {"file_path": path, "old_string": line, "new_string": line}, line),
+        ("Bash", {"command": f"echo {line} > {name}"}, ""),
+    ]
+    session = read([each for call in calls for each in logs.use(*call)])
+    assert (session.read, session.edited, session.calls[0].result_size) == ([name], [name], len(line))
+    assert "swordfish" not in repr(session)
+
+
 def test_clipping_leaves_no_part_of_a_secret(logs, read):
     private_key = "-----BEGIN " + "PRIVATE KEY-----\n" + "MIIE/swordfish+ghi/jkl\n" * 60
     outputs = [private_key]
