@@ -68,9 +68,12 @@ class Related:
             )
         folder = path.rpartition("/")[0].rpartition("/")[2]
         module = folder if file_stem(path) in _NAMED_BY_FOLDER or path.endswith(".go") else file_stem(path)
-        holders = [corpus.holders(term) for term in count_terms(chunk.owner or module)]
-        near = [user] if chunk.owner else corpus.file_chunks(user)
-        return bool(holders) and all(np.isin(near, each).any() for each in holders)
+        terms = count_terms(chunk.owner or module)
+        near = range(user, user + 1) if chunk.owner else corpus.file_chunks(user)
+        return bool(terms) and all(
+            holders.searchsorted(near.start) < holders.searchsorted(near.stop)
+            for holders in map(corpus.holders, terms)
+        )
 
     def neighbours(self, citations: Sequence[Citation]) -> list[tuple[str, Chunk, str]]:
         """The callers and callees of the citations, and then their tests."""
