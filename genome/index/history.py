@@ -1,7 +1,6 @@
 """The recent commits behind a commit: what each said and touched. Only trees are read, so no blob is needed."""
 
 import contextlib
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,7 +19,6 @@ from replay_corpus.base.git import BOT_AUTHOR, GitError
 MAX_COMMITS = 5000
 _FIRST_BATCH = 100  # the newest commits matter most, so they are had even when time is short
 _SWEEP_FILES = 2000  # a commit that touches more says nothing about any one of them
-_VERSION = re.compile(r"\d\.\d+\.\d")
 
 
 class Commit(NamedTuple):
@@ -33,8 +31,6 @@ class Commit(NamedTuple):
     """The files that it added or changed."""
     renames: tuple[tuple[str, str], ...]
     """Each old path with its new one."""
-    names_version: bool = False
-    """Whether its subject has a version number, as that of a release or an upgrade does."""
 
     @classmethod
     def of(cls, paths: Sequence[str]) -> "Commit":
@@ -159,7 +155,6 @@ def _commit(header: str, changes: Mapping[str, str]) -> tuple[str, _Row]:
         size,
         paths,
         tuple(renames.items()),
-        bool(_VERSION.search(subject)),
     )
 
 
@@ -182,7 +177,7 @@ def _under_latest_names(rows: Iterable[_Row]) -> list[Commit]:
     commits: list[Commit] = list(map(partial(tuple.__new__, Commit), rows))  # three times as fast as `_make`
     latest: dict[str, str] = {}
     is_unrenamed = latest.keys().isdisjoint
-    for age, (_, _, _, paths, renames, _) in enumerate(commits):
+    for age, (_, _, _, paths, renames) in enumerate(commits):
         if not is_unrenamed(paths):
             commits[age] = commits[age]._replace(paths=tuple(map(latest.get, paths, paths)))
         for old, new in renames:

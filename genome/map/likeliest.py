@@ -32,23 +32,13 @@ def is_ide_project(path: str) -> bool:
 
 
 def kept_by_tools(paths: Collection[str], commits: Sequence[Commit]) -> set[str]:
-    """The paths that change as a side effect of other work, such as a version file or an issue tracker's data."""
+    """The paths that change as a side effect of other work, such as a build number or an issue tracker's data."""
     commits = [commit for commit in commits[:_RECENT_COMMITS] if commit.paths]
     changes: dict[str, list[Commit]] = {path: [] for path in paths}
     for commit in commits:
         for path in changes.keys() & commit.paths:
             changes[path].append(commit)
-    return {
-        path
-        for path, own in changes.items()
-        if _changes_with_versions(own) or _follows_source(path, own, len(commits))
-    }
-
-
-def _changes_with_versions(changes: Sequence[Commit]) -> bool:
-    """Whether half of its changes are releases or upgrades."""
-    releases = sum(commit.names_version for commit in changes)
-    return len(changes) >= _ENOUGH_CHANGES and 2 * releases >= len(changes)
+    return {path for path, own in changes.items() if _follows_source(path, own, len(commits))}
 
 
 def _follows_source(path: str, changes: Sequence[Commit], commits: int) -> bool:

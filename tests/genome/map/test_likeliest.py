@@ -23,15 +23,6 @@ def test_a_file_that_changes_with_every_commit_leads_only_if_it_is_named(path, r
     assert map_of(repo.path, f"Sort {path}").shown[0] == path
 
 
-def test_a_file_that_releases_change_leads_only_if_the_prompt_is_about_it(repo, map_of):
-    repo.commit()
-    work(repo, rounds=1)
-    for number in range(5):
-        repo.commit({"CHANGELOG.md": f"{number}\n", "about.py": f"V = {number}\n"}, f"Ship 1.{number}.0")
-    assert set(map_of(repo.path).shown[:4]) < set(SCREENS)
-    assert "CHANGELOG.md" in map_of(repo.path, "The changelog has a typo").shown[:4]
-
-
 def test_busy_code_and_settings_that_people_change_alone_still_lead(repo, map_of):
     repo.commit()
     work(repo, ["App/Main.swift"], rounds=1)
