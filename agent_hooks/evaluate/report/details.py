@@ -31,8 +31,8 @@ def print_details(console: Console, report: Report) -> None:
     console.print(_facts(_corpus_facts(report)), end="")
     for table in views.bill_tables(report.bill):
         print_table(console, table)
-    if report.repositories:
-        print_table(console, views.repository_scores_table(report))
+    if (scores := views.repository_scores_table(report)).rows:
+        print_table(console, scores)
     if report.corpus.steps.total:
         print_table(console, views.steps_table(report.corpus.steps))
     for name, hook in by_money(report):
