@@ -57,10 +57,9 @@ def acceptable_result(gate: Gate, name: str) -> Receipt | None:
 def describe_receipt(receipt: Receipt) -> str:
     """The trial's result in one line."""
     if receipt.tokens:
-        return (
-            f"a cautious saving of {receipt.score:.1f}% at {receipt.tokens:,} tokens, on {receipt.basis['user']:,} "
-            f"of your sessions ({one_line(receipt.time[:10])}). {CAVEAT}"
-        )
+        saving = f"a cautious saving of {receipt.score:.1f}% at {receipt.tokens:,} tokens"
+        where = f"on {receipt.basis['user']:,} of your sessions ({one_line(receipt.time[:10])})"
+        return f"{saving if receipt.score > 0 else 'no saving'}, {where}. {CAVEAT}"
     whose = "a colleague's" if receipt.accepted else "your"
     counts = {f"of {whose} cases": receipt.basis["user"], "bundled cases": receipt.basis["bundled"]}
     cases = " and ".join(f"{count:,} {label}" for label, count in counts.items() if count)

@@ -72,6 +72,7 @@ def uninstall(
     Example: agent-hooks uninstall --all
     """
     from agent_hooks.cli.uninstall_all import uninstall_all
+    from agent_hooks.compaction.apply import check_restored
     from agent_hooks.hosts.setup import plan_uninstall
 
     if everything == (host is not None):
@@ -85,12 +86,14 @@ def uninstall(
     agent, project = find_host(host), find_repo(repo) if shared else None
     plan = plan_uninstall(agent, project)
     whom = "this repository" if shared else "you"
-    restored = not shared and _restore_size(host, None, dry_run)
+    restored = not shared and _restore_size(host, _repo_if_any(repo), dry_run)
     if plan.changes or not restored:
         _show_or_apply(plan, dry_run, f"{host} is not set up for {whom}; nothing to change.")
     if not dry_run:
         for path in plan.host.hook_files(plan.repo.root if plan.repo else None):
             print(printable(f"{path} still calls the suite, in a command that `install` did not write."))
+        if not shared:
+            check_restored(host=host)
 
 
 def _restore_size(host: str, repo: Repo | None, dry_run: bool, *, only_shared_files: bool = False) -> bool:
@@ -102,7 +105,7 @@ def _restore_size(host: str, repo: Repo | None, dry_run: bool, *, only_shared_fi
     if host not in SIZE_SETTINGS or (only_shared_files and SIZE_SETTINGS[host].is_personal):
         return False
     with nullcontext() if dry_run else one_at_a_time():
-        lines = restore_sizes(repo=repo, host=host, dry_run=dry_run)
+        lines = restore_sizes(repo, host=host, everywhere=not only_shared_files, dry_run=dry_run)
     for line in lines:
         print(printable(line))
     return bool(lines)

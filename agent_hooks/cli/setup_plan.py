@@ -1,10 +1,11 @@
 """What `setup` would change, worked out from the trials' results before anything is written."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from agent_hooks.base.dirs import config_file
-from agent_hooks.base.errors import InputError, describe_error
+from agent_hooks.base.errors import InputError, Refusal, describe_error
 from agent_hooks.base.files import check_writable
 from agent_hooks.base.terminal import one_line, printable
 from agent_hooks.base.transaction import all_or_nothing
@@ -13,7 +14,8 @@ from agent_hooks.cli.changes import changing_settings
 from agent_hooks.cli.compaction import sets_size, size_lines
 from agent_hooks.cli.failed_calls import reach_by_agent
 from agent_hooks.compaction.agents import SIZE_SETTINGS
-from agent_hooks.compaction.apply import update_sizes
+from agent_hooks.compaction.apply import plan_size, update_sizes
+from agent_hooks.compaction.record import record_of
 from agent_hooks.evaluate.replay.receipt import record_result
 from agent_hooks.evaluate.replay.report import HookReport, Report
 from agent_hooks.gate.gate import Gate
@@ -38,13 +40,15 @@ class SetupPlan:
     on: list[str] = field(default_factory=list)
     """The hooks that are on afterwards."""
     installs: list[Plan] = field(default_factory=list)
+    sizes: dict[str, int] = field(default_factory=dict)
+    """The compaction size to set in each agent that reads it from a file."""
     notes: list[str] = field(default_factory=list)
     """What is left as it is, and why."""
 
     @property
     def has_changes(self) -> bool:
         installs = any(install.changes for install in self.installs)
-        return bool(self.gate_changes or self.accept or self.enable or installs)
+        return bool(self.gate_changes or self.accept or self.enable or self.sizes or installs)
 
     def describe(self) -> Iterator[str]:
         yield "Changes:" if self.has_changes else "There is nothing to change."
@@ -55,9 +59,9 @@ class SetupPlan:
         for name in self.enable:
             scope = "every repository" if self.gate.catalog[name].user_wide else "this repository"
             yield f"  Enable {name} for {scope}: {one_line(str(config_file()))}"
-        for host, tokens in self._new_sizes().items():
+        for host, tokens in self.sizes.items():
             file = one_line(str(SIZE_SETTINGS[host].file(self.gate.repo)))
-            yield f"  Have {host} compact at {tokens:,} tokens, unless git sees this file or your size is lower: {file}"
+            yield f"  Have {host} compact at {tokens:,} tokens: {file}"
         for install in self.installs:
             if install.changes:
                 verb = "Update" if install.host.hook_files(None) else "Connect"
@@ -80,7 +84,7 @@ class SetupPlan:
             for name in self.enable:
                 switch(self.gate, name, on=True, force=False, shared=False)
             self.installs = [install.apply() for install in self.installs]
-            update_sizes(Gate(self.gate.repo, catalog=self.gate.catalog), add_to=self._new_sizes())
+            update_sizes(Gate(self.gate.repo, catalog=self.gate.catalog), add_to=self.sizes)
 
     def where_hooks_act(self) -> Iterator[str]:
         """For the hooks that decide on failed calls, a line for each agent."""
@@ -129,12 +133,6 @@ class SetupPlan:
         if not self.installs and not installed_hosts(self.gate.repo):
             yield "Connect an agent with `agent-hooks install HOST`, or call the hooks from Python."
 
-    def _new_sizes(self) -> dict[str, int]:
-        """The compaction size for each chosen agent that reads it from a file, if such a hook is being enabled."""
-        chosen = {install.host.name for install in self.installs} & SIZE_SETTINGS.keys()
-        savings = filter(None, (self.results[name].saving for name in self.enable))
-        return {host: saving.tokens for saving in savings for host in saving.hosts if host in chosen}
-
     def _offering(self, offer: str) -> list[str]:
         return [name for name in self.on if offer in self.gate.catalog[name].offers]
 
@@ -161,6 +159,7 @@ def make_plan(
     plan = SetupPlan(gate, report.hooks)
     for name, result in report.hooks.items():
         _plan_hook(plan, name, result, is_agreed)
+    plan.sizes = dict(_sizes_to_set(plan, [host.name for host in hosts]))
     for host in hosts if plan.on else ():
         try:
             install = plan_install(host)
@@ -171,6 +170,19 @@ def make_plan(
                 raise InputError(f"{describe_error(error)}. Nothing was changed.") from None
             plan.notes.append(f"{host.name} is left out: {describe_error(error)}.")
     return plan
+
+
+def _sizes_to_set(plan: SetupPlan, hosts: Sequence[str]) -> Iterator[tuple[str, int]]:
+    """Leaves out an agent that has a size already, or cannot take one. `afterword` says why."""
+    record = record_of(plan.gate.repo)
+    unset = (SIZE_SETTINGS.keys() & hosts) - {each.host for each in record.applied}
+    for saving in filter(
+        None, (plan.results[name].saving for name in plan.on if plan.results[name].opens_gate)
+    ):
+        for host in sorted(unset.intersection(saving.hosts)):
+            with suppress(Refusal):
+                plan_size(plan.gate.repo, record, host, saving.tokens)
+                yield host, saving.tokens
 
 
 def _plan_hook(plan: SetupPlan, name: str, result: HookReport, is_agreed: Callable[[str], bool]) -> None:

@@ -87,7 +87,7 @@ def disable(name: _Name, shared: _Shared = False, repo: RepoOption = None) -> No
     """
     from agent_hooks.base.transaction import all_or_nothing
     from agent_hooks.cli.changes import changing_settings
-    from agent_hooks.compaction.apply import update_sizes
+    from agent_hooks.compaction.apply import check_restored, update_sizes
     from agent_hooks.gate.switches import switch
 
     gate = open_gate(repo)
@@ -98,6 +98,8 @@ def disable(name: _Name, shared: _Shared = False, repo: RepoOption = None) -> No
         changes = update_sizes(gate) if "compact" in gate.catalog[name].offers else []
     _confirm(gate, name, file, on=False, shared=shared)
     _print_lines(changes)
+    if "compact" in gate.catalog[name].offers and not gate.active("compact"):
+        check_restored(repo=gate.repo)
 
 
 def _print_lines(lines: Iterable[str]) -> None:

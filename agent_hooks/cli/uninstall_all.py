@@ -15,7 +15,7 @@ from agent_hooks.base.repo import Repo, find_repo
 from agent_hooks.base.terminal import one_line, printable
 from agent_hooks.base.transaction import all_or_nothing
 from agent_hooks.cli.changes import changing_settings
-from agent_hooks.compaction.apply import restore_sizes
+from agent_hooks.compaction.apply import check_restored, restore_sizes
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.receipts import scored_repositories
 from agent_hooks.gate.settings import ENABLED
@@ -32,7 +32,9 @@ def uninstall_all(repo: Repo | None, *, shared: bool, purge: bool, dry_run: bool
     parts: dict[str, Callable[[], list[str]]] = {
         name: partial(_disconnect, find_host(name), repo if shared else None, dry_run) for name in NAMES
     }
-    parts["the compaction size"] = partial(restore_sizes, dry_run=dry_run)
+    parts["the compaction sizes"] = partial(restore_sizes, repo, dry_run=dry_run)
+    if not dry_run:  # apart, so that one broken file does not undo the restoring of the others
+        parts["a compaction size"] = _check_sizes
     parts["your config"] = partial(_turn_off, repos, dry_run)
     with nullcontext() if dry_run else changing_settings(repo):
         failed = [name for name, part in parts.items() if not _try(name, part)]
@@ -58,6 +60,11 @@ def _try(name: str, part: Callable[[], list[str]]) -> bool:
     for line in lines:
         print(printable(line))
     return True
+
+
+def _check_sizes() -> list[str]:
+    check_restored()
+    return []
 
 
 def _known_repositories(current: Repo | None) -> list[Repo]:

@@ -25,6 +25,8 @@ class UserSize(NamedTuple):
     tokens: float
     """Infinite if they turn compaction off."""
     source: str
+    is_binding: bool = False
+    """The agent prefers it to the setting that the suite writes."""
 
 
 class SizeSetting(NamedTuple):
@@ -42,16 +44,18 @@ class SizeSetting(NamedTuple):
     """The agent reads the file only in a project that the user trusts."""
 
     def user_size(self, repo: Repo, read: Read = read_settings) -> UserSize | None:
-        """Of several, the one that we must not override: compaction being off, or else the lowest."""
+        """Of several, the one that we must not override: compaction being off, a binding one, or else the lowest."""
         sizes = list(self.user_sizes(repo, read))
-        return min(sizes, key=lambda size: (size.tokens != _NEVER, size.tokens), default=None)
+        return min(
+            sizes, key=lambda size: (size.tokens != _NEVER, not size.is_binding, size.tokens), default=None
+        )
 
     def objection(self, repo: Repo, tokens: int, read: Read) -> str:
         """Why this size must not be set, or ""."""
         chosen = self.user_size(repo, read)
         if chosen and chosen.tokens == _NEVER:
             return f"{chosen.source} turns compaction off"
-        if chosen and chosen.tokens <= tokens:
+        if chosen and (chosen.is_binding or chosen.tokens <= tokens):
             return f"{chosen.source} sets {chosen.tokens:,.0f}"
         return f"it takes no size under {self.least:,} tokens" if tokens < self.least else ""
 
@@ -79,7 +83,8 @@ def _claude_sizes(repo: Repo, read: Read) -> Iterable[UserSize]:
         by_model = settings.get("modelSettings")
         tables = [settings, *(by_model.values() if isinstance(by_model, dict) else ())]
         windows = [_number(dig(table, "autoCompactWindow")) for table in tables]
-        windows.append(_number(dig(settings, "env", "CLAUDE_CODE_AUTO_COMPACT_WINDOW")))
+        if (window := _number(dig(settings, "env", "CLAUDE_CODE_AUTO_COMPACT_WINDOW"))) > _CLAUDE_MARGIN:
+            yield UserSize(window - _CLAUDE_MARGIN, source, is_binding=True)
         windows.append(_CLAUDE_SMALL_WINDOW * _is_on(settings, "CLAUDE_CODE_DISABLE_1M_CONTEXT"))
         yield from (
             UserSize(window - _CLAUDE_MARGIN, source) for window in windows if window > _CLAUDE_MARGIN

@@ -1,21 +1,24 @@
-"""Bringing the size in each agent's settings into line with the gate, and putting back what was there."""
+"""Bringing the size in each agent's settings into line with the gate, and putting back what was there.
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime
+The caller holds the lock on settings, `transaction.one_at_a_time`.
+"""
+
+import logging
+from collections.abc import Collection
 from pathlib import Path
 
 from agent_hooks.base.errors import InputError, Refusal, describe_error
 from agent_hooks.base.files import remove_drafts
-from agent_hooks.base.repo import Repo
+from agent_hooks.base.repo import Repo, find_repo
 from agent_hooks.compaction.agents import SIZE_SETTINGS
 from agent_hooks.compaction.record import (
+    OTHER_HOSTS,
     AppliedSize,
-    Period,
     SizeRecord,
     load_record,
     record_file,
     record_files,
+    record_of,
     save_record,
 )
 from agent_hooks.gate.gate import Gate
@@ -30,35 +33,59 @@ def update_sizes(gate: Gate, add_to: Collection[str] = ()) -> list[str]:
 
     A host in which the size cannot be set is left alone, and `describe_sizes` says why.
     """
-    file, is_on = record_file(gate.repo), bool(gate.active("compact"))
-    if not is_on and not file.exists():
+    record, file, size = record_of(gate.repo), record_file(gate.repo), wanted_size(gate)
+    if size is None and not file.exists():
         return []
-    with _editing(file) as record:
-        _note_period(record, is_on)
-        stale = [each for each in record.applied if not _is_current(gate, record, each)]
-        # A value that the user has changed or removed by hand is not set again unasked.
-        hosts = {*add_to, *(each.host for each in stale if each.setting.is_in_place())}
-        lines = _undo(record, stale)
-        for host in sorted(hosts & SIZE_SETTINGS.keys()):
-            lines += _set_size(gate, record, host)
-        return lines
+    record.home = str(gate.repo.home)
+    stale = [each for each in record.applied if not _is_current(gate, record, each)]
+    # A value that the user has changed or removed by hand is not set again unasked.
+    record.hosts -= {
+        each.host for each in stale if each.setting.project.exists() and not each.setting.is_in_place()
+    }
+    record.hosts |= SIZE_SETTINGS.keys() & add_to
+    if not any(gate.status(hook.name).enabled for hook in gate.hooks if "compact" in hook.offers):
+        record.hosts.clear()
+    lines = _undo(record, stale)
+    for host in sorted(record.hosts):
+        lines += _set_size(gate, record, host)
+    _save(file, record, size)
+    return lines
 
 
-def restore_sizes(*, repo: Repo | None = None, host: str | None = None, dry_run: bool = False) -> list[str]:
-    """Put back the settings of one repository or all, and of one host or all. Returns a line for each change."""
+def restore_sizes(
+    current: Repo | None, *, host: str | None = None, everywhere: bool = True, dry_run: bool = False
+) -> list[str]:
+    """Put back the settings of one host or all, in every repository or the current one. Returns a line for each."""
+    if current:
+        record_of(current)  # it may have been moved
     lines = []
-    for file in filter(Path.exists, [record_file(repo)] if repo else record_files()):
-        chosen = [each for each in load_record(file).applied if host in (None, each.host)]
-        if dry_run:
+    for file in record_files():
+        if not everywhere and current and file != record_file(current):
+            continue
+        record = load_record(file)
+        chosen = [each for each in record.applied if host in (None, each.host)]
+        if chosen and not Path(record.home).exists():
+            lines.append(f"{record.home} is gone. If you moved it, run this there too, to take out the size.")
+        elif dry_run:
             lines += [
                 f"Would put {each.setting.name} back as it was in {each.setting.path}." for each in chosen
             ]
-            continue
-        with _editing(file) as record:
+        else:
+            record.hosts = record.hosts - {host} if host else set()
             lines += _undo(record, chosen)
-            if host is None:
-                _note_period(record, is_on=False)
+            ongoing = {each.host: each.tokens for each in record.periods if each.end is None}
+            _save(file, record, ongoing.get(OTHER_HOSTS) if host else None)
     return lines
+
+
+def check_restored(*, repo: Repo | None = None, host: str | None = None) -> None:
+    """Raise `InputError` if a size is still set, in that repository and host or in any."""
+    for record in [record_of(repo)] if repo else map(load_record, record_files()):
+        for each in record.applied:
+            if host in (None, each.host) and each.setting.project.exists():
+                raise InputError(
+                    f"{each.setting.name} is still set in {each.setting.path}: fix it, and run this again"
+                )
 
 
 def plan_size(repo: Repo, record: SizeRecord, host: str, tokens: int) -> tuple[ChangedSetting, str]:
@@ -78,11 +105,10 @@ def plan_size(repo: Repo, record: SizeRecord, host: str, tokens: int) -> tuple[C
 
 
 def _is_current(gate: Gate, record: SizeRecord, applied: AppliedSize) -> bool:
-    return (
-        wanted_size(gate, applied.host) == applied.tokens
-        and applied.setting.is_in_place()
-        and not SIZE_SETTINGS[applied.host].objection(gate.repo, applied.tokens, record.read_original)
-    )
+    if wanted_size(gate, applied.host) != applied.tokens or not applied.setting.is_in_place():
+        return False
+    worktree = find_repo(applied.setting.project)
+    return not SIZE_SETTINGS[applied.host].objection(worktree, applied.tokens, record.read_original)
 
 
 def _set_size(gate: Gate, record: SizeRecord, host: str) -> list[str]:
@@ -101,40 +127,31 @@ def _set_size(gate: Gate, record: SizeRecord, host: str) -> list[str]:
     except (Refusal, OSError) as error:
         _undo(record, [applied])
         return [f"Could not set the size in {host}: {describe_error(error)}."]
-    return [f"Set {change.name} to {change.value} in {change.path}."]
+    hidden = ", and had git ignore that file, in .git/info/exclude" * bool(change.exclude_file)
+    return [f"Set {change.name} to {change.value} in {change.path}{hidden}."]
 
 
 def _undo(record: SizeRecord, applied: list[AppliedSize]) -> list[str]:
+    """A setting that cannot be put back gets a warning, and stays in the record."""
     lines = []
     for each in applied:
         name, path = each.setting.name, each.setting.path
         was_in_place = each.setting.is_in_place()
         try:
+            remove_drafts(Path(path))
             undo_change(each.setting)
-        except (InputError, ValueError, RecursionError, OSError) as error:
-            raise InputError(
-                f"cannot put {name} back in {path} ({error}): fix that, and run this again"
-            ) from None
+        except (InputError, GitError, ValueError, RecursionError, OSError) as error:
+            logging.getLogger("agent_hooks").warning("cannot put %s back in %s (%s)", name, path, error)
+            continue
         record.applied.remove(each)
-        lines += [f"Put {name} back as it was in {path}."] if was_in_place else []
+        if each.setting.is_tracked() and each.setting.is_in_place():
+            lines.append(f"Git now tracks {path}, so it was not changed: remove {name} from it yourself.")
+        elif was_in_place:
+            lines.append(f"Put {name} back as it was in {path}.")
     return lines
 
 
-def _note_period(record: SizeRecord, is_on: bool) -> None:
-    is_open = bool(record.periods) and record.periods[-1].end is None
-    if is_on and not is_open:
-        record.periods.append(Period(datetime.now(UTC)))
-    elif is_open and not is_on:
-        record.periods[-1].end = datetime.now(UTC)
-
-
-@contextmanager
-def _editing(file: Path) -> Iterator[SizeRecord]:
-    """The caller holds the lock on settings, `transaction.one_at_a_time`."""
-    record = load_record(file)
-    for each in record.applied:
-        remove_drafts(Path(each.setting.path))
-    try:
-        yield record
-    finally:
-        save_record(file, record)
+def _save(file: Path, record: SizeRecord, size_in_other_hosts: int | None) -> None:
+    others = {OTHER_HOSTS: size_in_other_hosts} if size_in_other_hosts else {}
+    record.note_sizes({each.host: each.tokens for each in record.applied} | others)
+    save_record(file, record)

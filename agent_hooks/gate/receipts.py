@@ -1,7 +1,7 @@
 """Receipts: what a trial found for a hook under given settings."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,6 +44,8 @@ class Receipt(NamedTuple):
     """For a simulation, the compaction size that it chose. `score` is then the cautious saving in percent."""
     hosts: Sequence[str] = ()
     """For a simulation, the agents in which that size may be set."""
+    largest_prompts: Mapping[str, int] = {}
+    """For a simulation, the largest prompt seen for each model, which shows its window."""
 
     def covers(self, settings: dict[str, Any], chosen: list[str]) -> bool:
         """Whether it applies to these settings. It still does if an upgrade changed only a default."""

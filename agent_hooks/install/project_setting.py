@@ -37,6 +37,23 @@ class ChangedSetting(msgspec.Struct, kw_only=True):
     def name(self) -> str:
         return ".".join(self.keys)
 
+    @property
+    def project(self) -> Path:
+        """The work tree that holds the file."""
+        return Path(self.path).parents[1]
+
+    def move(self, old: Path, new: Path) -> None:
+        """Follow a folder that was moved."""
+
+        def moved(path: str) -> str:
+            return str(new / Path(path).relative_to(old)) if Path(path).is_relative_to(old) else path
+
+        self.path, self.exclude_file = moved(self.path), moved(self.exclude_file)
+        self.undo.folders = [moved(folder) for folder in self.undo.folders]
+
+    def is_tracked(self) -> bool:
+        return Path(self.path).exists() and _is_tracked(find_repo(self.project), Path(self.path))
+
     def is_in_place(self) -> bool:
         with contextlib.suppress(InputError, ValueError, RecursionError, OSError):
             path = Path(self.path)
@@ -104,8 +121,9 @@ def make_change(change: ChangedSetting, text: str) -> None:
 
 
 def undo_change(change: ChangedSetting) -> None:
-    """This also works if the change was only partly made, or was undone by hand."""
-    path, text = Path(change.path), change.original_text()
+    """This also works if the change was only partly made, or was undone by hand. A tracked file is left alone."""
+    path = Path(change.path)
+    text = read_file(path) if change.is_tracked() else change.original_text()
     if text is None:
         delete_file(path)
     elif text != read_file(path):
@@ -125,16 +143,26 @@ def undo_change(change: ChangedSetting) -> None:
 
 def _plan_exclusion(change: ChangedSetting, repo: Repo, exclude: Path) -> None:
     path = Path(change.path)
-    name = path.relative_to(repo.root).as_posix()
-    if git.run(repo.root, "ls-files", "--", f":(literal,icase){name}"):
+    if _is_tracked(repo, path):
         raise Refusal(f"{path} is tracked by git")
-    if _is_ignored(repo, path):
+    lines = f"{_EXCLUDE_COMMENT}\n/{path.relative_to(repo.root).as_posix()}\n"
+    # All worktrees share the list, so each adds its own lines, which it can remove without harm to the others.
+    is_listed_by_us = exclude.exists() and os.fsencode(lines) in exclude.read_bytes()
+    if _is_ignored(repo, path) and not is_listed_by_us:
         return
     if not path.exists():
-        change.exclude_file, change.exclude_existed = str(exclude), exclude.exists()
-        change.exclude_lines = f"{_EXCLUDE_COMMENT}\n/{name}\n"
+        change.exclude_file, change.exclude_existed, change.exclude_lines = (
+            str(exclude),
+            exclude.exists(),
+            lines,
+        )
     elif not change.is_personal:
         raise Refusal(f"{path} is not ignored by git, so the change could be committed")
+
+
+def _is_tracked(repo: Repo, path: Path) -> bool:
+    name = path.relative_to(repo.root).as_posix()
+    return bool(repo.git_dir and git.run(repo.root, "ls-files", "--", f":(literal,icase){name}"))
 
 
 def _is_ignored(repo: Repo, path: Path) -> bool:

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from agent_hooks.base.dirs import cache_dir
 from agent_hooks.base.errors import InputError
-from agent_hooks.compaction.record import load_record, record_file
+from agent_hooks.compaction.baseline import size_in_session
+from agent_hooks.compaction.record import record_of
 from agent_hooks.gate.gate import Gate
 from agent_hooks.live.usage import read_records
 from agent_hooks.runtime import Runtime
@@ -31,12 +32,12 @@ class BeforeAndSince(Struct):
     first_on: datetime
     before: Spending
     since: Spending
-    """The sessions that started while the hook was on, and that no holdout kept it out of."""
+    """The sessions that started with the size set, and that no holdout kept it out of."""
 
 
 def before_and_since(gate: Gate, hook: str, logs: Sequence[Path]) -> BeforeAndSince | None:
     """None if no size was ever set in this repository."""
-    record = load_record(record_file(gate.repo))
+    record = record_of(gate.repo)
     if not record.periods:
         return None
     try:
@@ -52,7 +53,7 @@ def before_and_since(gate: Gate, hook: str, logs: Sequence[Path]) -> BeforeAndSi
     first_on, prices = record.periods[0].start, prices_for(Runtime(gate))
     before, since = [], []
     for summary in corpus.summaries:
-        if record.was_on(summary.started) and summary.id not in held_out:
+        if size_in_session(record, summary.host, summary.started) and summary.id not in held_out:
             since.append(session_calls(corpus.load(summary), prices).main)
         elif summary.started and summary.started < first_on:
             before.append(session_calls(corpus.load(summary), prices).main)

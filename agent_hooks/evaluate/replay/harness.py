@@ -194,7 +194,7 @@ class Harness:
         for name, run in runs.items():
             judge = judge_label(runtime, name, run.trial)
             result = hooks[name] = hook_report(runtime, run, judge, corpus.steps.finds, sizes)
-            add_saving(runtime, run, result)
+            add_saving(runtime, name, run, result)
             if self.request.outside and self._subjects(runtime).is_outside(name):
                 result.outside, result.file = True, self.request.outside.file
             result.optional = self._is_unwanted_extra(runtime, run, result)

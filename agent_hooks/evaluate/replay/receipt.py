@@ -77,6 +77,7 @@ def _receipt(gate: Gate, name: str, result: HookReport) -> Receipt:
         score=result.saving.cautious_percent if result.saving else result.score,
         tokens=result.saving.tokens if result.saving else 0,
         hosts=result.saving.hosts if result.saving else (),
+        largest_prompts=result.saving.largest_prompts if result.saving else {},
         version=gate.catalog[name].version,
         time=datetime.now(UTC).isoformat(timespec="seconds"),
         revision=gate.catalog[name].revision,

@@ -39,6 +39,8 @@ class Saving(Struct, kw_only=True):
     """The agents whose sessions were scored, and did not cost more in all."""
     by_size: dict[int, SavingAtSize]
     assumptions: str
+    largest_prompts: dict[str, int] = {}
+    """The largest prompt that each model was sent, in these sessions or those of earlier trials."""
 
     @property
     def verdict(self) -> Verdict:

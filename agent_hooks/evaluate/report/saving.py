@@ -27,7 +27,7 @@ def evidence(saving: Saving) -> str:
     if not saving.sessions:
         return ""
     if not (saving.cheaper or saving.dearer):
-        return f"None of {count(saving.sessions, 'session')} would have changed at {saving.tokens:,} tokens."
+        return f"None of {count(saving.sessions, 'session')} would have changed."
     return (
         f"Of {count(saving.sessions, 'session')}, {saving.cheaper:,} would have cost less and "
         f"{saving.dearer or 'none'} more. {CAVEAT}"

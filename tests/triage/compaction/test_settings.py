@@ -3,6 +3,7 @@
 import json
 import shutil
 import tomllib
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -89,10 +90,11 @@ def test_a_value_that_the_user_changed_since_is_kept():
     [
         ({"autoCompactWindow": 150_000}, "compacts at 117,000 tokens"),
         ({"env": {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "150000"}}, "compacts at 117,000 tokens"),
+        ({"env": {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "800000"}}, "compacts at 767,000 tokens"),
         ({"autoCompactEnabled": False}, "never compacts"),
     ],
 )
-def test_a_lower_size_of_the_users_own_is_not_overridden(home, settings, said):
+def test_a_lower_or_binding_size_of_the_users_own_is_not_overridden(home, settings, said):
     (home / ".claude/settings.json").write_text(json.dumps(settings))
     assert f"claude-code {said}" in suite("enable", HOOK, "--force")
     assert not LOCAL.exists()
@@ -164,3 +166,77 @@ def test_a_holdout_leaves_it_off_in_some_sessions_of_a_python_loop():
     hooks = agent_hooks.load()
     answers = [hooks.for_session(f"s{number}").should_compact(10**6) for number in range(20)]
     assert 4 < sum(answers) < 16
+
+
+def test_a_moved_repository_gets_its_own_value_back(repo, monkeypatch):
+    repo.write({LOCAL: '{"autoCompactWindow": 900000}'})
+    suite("enable", HOOK, "--force")
+    monkeypatch.chdir(repo.path.parent)
+    moved = repo.path.rename("moved").resolve()
+    assert "If you moved it" in suite("uninstall", "--all")
+    monkeypatch.chdir(moved)
+    suite("disable", HOOK)
+    assert LOCAL.read_text() == '{"autoCompactWindow": 900000}'
+
+
+def test_undoing_in_one_worktree_leaves_the_other_clean(repo, home):
+    (home / ".codex").mkdir()
+    before, other = files(repo), repo.path.with_name("other")
+    repo.git("worktree", "add", "-q", other)
+    for folder in (repo.path, other):
+        suite("enable", HOOK, "--force", cwd=folder)
+    Path(".codex/config.toml").write_text("model_auto_compact_token_limit = 90000\n")
+    suite("enable", HOOK, "--force")
+    assert "200000" in (other / ".codex/config.toml").read_text()
+    assert repo.git("-C", other, "status", "--porcelain") == ""
+    shutil.rmtree(".codex")
+    suite("disable", HOOK)
+    assert files(repo) == before and not (other / ".codex").exists()
+
+
+def test_a_file_that_git_has_come_to_track_is_not_changed(repo):
+    suite("enable", HOOK, "--force")
+    repo.git("add", "--force", LOCAL)
+    repo.commit()
+    assert "remove autoCompactWindow from it yourself" in suite("disable", HOOK)
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_one_broken_file_does_not_stop_the_rest(home):
+    (home / ".codex").mkdir()
+    suite("enable", HOOK, "--force")
+    text = LOCAL.read_text()
+    LOCAL.write_text(text + "}")
+    assert "is still set" in command("agent-hooks", "disable", HOOK, status=2).stderr
+    assert not Path(".codex").exists()
+    suite("uninstall", "--all", "--purge", status=2)
+    LOCAL.write_text(text)
+    suite("uninstall", "--all", "--purge")
+    assert not LOCAL.exists()
+
+
+def test_a_damaged_record_is_kept_and_blocks_nothing(home):
+    suite("enable", HOOK, "--force")
+    [file] = (home / ".local/state/agent-hooks/compaction").iterdir()
+    file.write_text("{")
+    assert "removed by hand" in command("agent-hooks", "status").stderr
+    suite("disable", HOOK)
+    assert [each.read_text() for each in file.parent.glob("*.damaged-*")] == ["{"]
+
+
+def test_the_size_returns_with_a_pass_and_after_an_uninstall_only_when_asked_for(repo, record, score):
+    record(30, 340_000)
+    suite("enable", HOOK)
+    record(30, 30_000, start=datetime(2026, 6, 1, tzinfo=UTC))
+    command("replay-eval", "--hook", HOOK, "--since", "2026-05-01")
+    assert not LOCAL.exists()
+    score()
+    assert LOCAL.exists()
+
+    suite("uninstall", "claude-code")
+    record(2, 30_000, start=datetime.now(UTC) + timedelta(seconds=1))
+    score()
+    assert not LOCAL.exists()
+    assert "Since, with it on: no sessions" in suite("impact")
+    suite("setup", "--yes")
+    assert LOCAL.exists()

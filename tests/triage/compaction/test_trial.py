@@ -1,10 +1,11 @@
 """The verdict of `triage-compaction`, from logs as Claude Code writes them."""
 
 import json
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from support import command
+from support import claude_folder, command
 
 from agent_hooks.evaluate.replay.saving import sum_saving
 from agent_hooks.simulation import CAVEAT, SessionCost, Simulation
@@ -79,6 +80,16 @@ def test_sessions_with_the_hook_on_keep_it_on_and_impact_shows_them(record, scor
     assert [(each["sessions"], each["compactions"]) for each in (before, since)] == [(30, 0), (60, 120)]
     assert since["dollars_a_step"] < before["dollars_a_step"]
     assert "does not show what the hook caused" in " ".join(command("agent-hooks", "impact").stdout.split())
+
+
+def test_a_large_window_is_remembered_once_the_hook_keeps_prompts_from_showing_it(repo, record, score):
+    record(30, 340_000, model="claude-opus-4-6")
+    before = score()["saving"]
+    command("agent-hooks", "enable", "triage-compaction")
+    shutil.rmtree(claude_folder(repo))
+    now = datetime.now(UTC) + timedelta(seconds=1)
+    record(30, 340_000, model="claude-opus-4-6", compact_at=before["tokens"], start=now)
+    assert [score()["verdict"] for _ in range(2)] == ["pass", "pass"]
 
 
 @pytest.mark.parametrize(
