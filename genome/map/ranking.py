@@ -20,11 +20,20 @@ from genome.map.blend import (
     with_core,
 )
 from genome.map.inputs import Inputs
-from genome.map.likeliest import LIKELIEST_FILES, is_boilerplate, is_ide_project, kept_by_tools
+from genome.map.likeliest import (
+    LIKELIEST_FILES,
+    is_boilerplate,
+    is_ide_project,
+    kept_by_tools,
+    unrelated_pages,
+)
 from genome.map.prompt import naming_text, ranking_text
 
 _FEW_COMMITS = 10
 _CANDIDATES = 40
+# The candidates are all busy files, so among them the prompt counts for more. Chosen on the sessions of
+# benchmarks/map_weights.py.
+_PRIOR_SHARE = 0.7
 # With no prompt, the next change may as well be an upgrade, so these generated files keep the place of their churn.
 _LOCK_FILE = r"(?:\.lock|-lock\.\w+|\bgo\.sum|\brequirements[\w/-]*\.txt)$"
 # Names that a language gives to every file or class, and that so say nothing of this one.
@@ -102,7 +111,8 @@ class Ranking:
 
 
 def rank_files(inputs: Inputs, prompt: str = "") -> Ranking:
-    query = frozenset(words(ranking_text(prompt)))
+    text = ranking_text(prompt)
+    query = frozenset(words(text))
     names = naming_text(prompt, inputs.files)
     found = {path: look_up(packed, query) for path, packed in inputs.file_words.items()} if query else {}
     matches = Signals(
@@ -119,7 +129,7 @@ def rank_files(inputs: Inputs, prompt: str = "") -> Ranking:
     terms = prompt_terms(matches, sunk)
     scores = add_terms(prior, terms)
     order = best_first(scores)
-    likeliest = _likeliest(inputs, order, scores, prior, terms)
+    likeliest = _likeliest(inputs, order, prior, terms, text)
     by_score = likeliest + [path for path in order if path not in likeliest]
     own = (path for path in inputs.graph.linked if path in inputs.roles and path not in inputs.copied)
     core = list(islice(own, CORE_FILES))
@@ -137,7 +147,7 @@ def rank_files(inputs: Inputs, prompt: str = "") -> Ranking:
 
 
 def _likeliest(
-    inputs: Inputs, order: list[str], scores: Mapping[str, float], prior: Mapping[str, float], terms: Terms
+    inputs: Inputs, order: list[str], prior: Mapping[str, float], terms: Terms, prompt: str
 ) -> list[str]:
     """A file that tools keep up to date gets no credit for its history here, so only the prompt can put it first."""
     named = terms["named"]
@@ -145,8 +155,11 @@ def _likeliest(
     def may_lead(path: str) -> bool:
         return path in named or not (path in inputs.copied or is_boilerplate(path) or is_ide_project(path))
 
-    candidates = list(islice(filter(may_lead, order), _CANDIDATES))
-    by_tools = kept_by_tools(set(candidates).difference(named), inputs.commits)
-    scores = {path: scores[path] for path in candidates}
-    without_history = dict.fromkeys(by_tools, min(map(prior.__getitem__, candidates), default=0) - 1)
-    return best_first(scores | add_terms(without_history, terms | {"messages": {}}))[:LIKELIEST_FILES]
+    priors = {path: _PRIOR_SHARE * prior[path] for path in islice(filter(may_lead, order), _CANDIDATES)}
+    unnamed = priors.keys() - named.keys()
+    without_history = dict.fromkeys(
+        kept_by_tools(unnamed, inputs.commits), min(priors.values(), default=0) - 1
+    )
+    scores = add_terms(priors, terms) | add_terms(without_history, terms | {"messages": {}})
+    pages = unrelated_pages(unnamed, inputs.commits, prompt)
+    return sorted(best_first(scores), key=pages.__contains__)[:LIKELIEST_FILES]
