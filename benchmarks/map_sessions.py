@@ -33,7 +33,7 @@ LARGE_FILES = 800
 POOLED = "Pooled"
 NO_PROMPT = "no prompt"
 SIGNALS = ("blend", NO_PROMPT, "churn", "raw churn", "size", "centrality")
-SCORE_COLUMNS = ("cases", "centrality", "churn", "brief map", "fixes", "breaks", "bar")
+SCORE_COLUMNS = ("cases", "centrality", "churn", "brief map", "fixes", "breaks")
 
 
 def corpora(clones: Path, key: Path | None, logs: Path) -> Iterator[tuple[str, Path, list[Path]]]:
@@ -71,11 +71,19 @@ def with_no_prompt(runtime: Runtime, commit: str | None, cases: Sequence[Case]) 
     return [replace(case, facts={**case.facts, NO_PROMPT: places.get(case.label)}) for case in cases]
 
 
+def worth_of(outcome: Outcome, spendings: Sequence[Spending]) -> Worth:
+    return worth(outcome.accounts, sum(each.steps.finds for each in spendings), token_sizes(spendings))
+
+
 def score_cells(cases: Sequence[Case]) -> tuple:
     result, churn = scoring.score(cases), scoring.control_scores(cases)["churn alone"]
-    # The gate also has a limit on the break-even.
-    verdict = "fail" if scoring.controls_ahead(cases, {}) else scoring.verdict(result, Bar())
-    return result.cases, result.baseline, churn, result.score, result.fixes, result.breaks, verdict
+    return result.cases, result.baseline, churn, result.score, result.fixes, result.breaks
+
+
+def verdict(cases: Sequence[Case], account: Worth) -> str:
+    """As the gate decides, with the reasons that are not the bar's."""
+    reasons = [lead.name for lead in scoring.controls_ahead(cases, {})] + ["cost"] * account.fails
+    return f"fail: {', '.join(reasons)}" if reasons else scoring.verdict(scoring.score(cases), Bar())
 
 
 def account_cells(account: Worth) -> tuple:
@@ -90,9 +98,15 @@ def edited_cases(outcome: Outcome) -> list[Case]:
 def tables(outcomes: dict[str, Outcome], accounts: dict[str, Worth]) -> Iterator[Table]:
     yield Table(
         title="Repository",
-        columns=("", *SCORE_COLUMNS, "first four", "finds", "named", "break-even"),
+        columns=("", *SCORE_COLUMNS, "first four", "finds", "named", "break-even", "verdict"),
         rows=[
-            (name, *score_cells(each.cases), first_four(edited_cases(each)), *account_cells(accounts[name]))
+            (
+                name,
+                *score_cells(each.cases),
+                first_four(edited_cases(each)),
+                *account_cells(accounts[name]),
+                verdict(each.cases, accounts[name]),
+            )
             for name, each in outcomes.items()
         ],
     )
@@ -126,6 +140,7 @@ def print_margins(pooled: Outcome, account: Worth) -> None:
     print(
         f"\n{account.sessions} sessions, {account.steps} steps: ceiling {account.ceiling}, cost {account.cost}"
     )
+    print(f"In dollars: ceiling {account.ceiling_dollars}, cost {account.cost_dollars}")
     churn, sessions = first_four(edited_cases(pooled), "churn"), {case.group for case in edited_cases(pooled)}
     print(f"The first four by churn alone: {churn:.1f}% of {len(sessions)} sessions")
     print(f"Break-even: {account.break_even} {account.interval}")
@@ -142,16 +157,17 @@ def main() -> None:
     parser.add_argument("--key", type=Path)
     parser.add_argument("--logs", type=Path, help="where exported logs are kept between runs")
     arguments = parser.parse_args()
-    outcomes, pooled, spendings = {}, Outcome(), []
+    outcomes, pooled = {}, Outcome()
+    spendings: dict[str, list[Spending]] = {}
     with tempfile.TemporaryDirectory() as scratch:
         for name, clone, logs in corpora(arguments.clones, arguments.key, arguments.logs or Path(scratch)):
-            if (outcome := replay(clone, logs, Path(scratch), spendings)).cases:
+            if (outcome := replay(clone, logs, Path(scratch), spendings.setdefault(name, []))).cases:
                 outcomes[name] = outcome
                 pooled.add(outcome)
     if not outcomes:
         parser.error(f"no session in {arguments.clones} gave a case")
-    outcomes[POOLED], sizes = pooled, token_sizes(spendings)
-    accounts = {name: worth(each.accounts, 0, sizes) for name, each in outcomes.items()}
+    outcomes[POOLED], spendings[POOLED] = pooled, [each for some in spendings.values() for each in some]
+    accounts = {name: worth_of(each, spendings[name]) for name, each in outcomes.items()}
     for table in tables(outcomes, accounts):
         print_table(table)
     print_margins(pooled, accounts[POOLED])
