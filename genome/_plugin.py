@@ -14,7 +14,7 @@ _SETTINGS = (
     Setting(
         "max_chars",
         9500,
-        "The most characters in the map. The hook sends at most 1,750 unless you set this or `top`.",
+        "The most characters in the map. The hook sends at most 1,400 unless you set this or `top`.",
         minimum=1,
     ),
     Setting(

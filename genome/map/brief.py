@@ -15,9 +15,9 @@ from genome.map.ranking import Ranking
 from genome.map.text import is_listable
 from replay_corpus.base.deadline import NEVER, Deadline
 
-# A longer text names more of the files that agents search for, but its cost grows faster. Chosen on the
+# Past this length, more text costs more than the searches that it could save. Chosen on the
 # sessions of benchmarks/map_weights.py.
-_MAX_CHARS = 1750
+_MAX_CHARS = 1400
 _MIN_FILES = 20
 _CENTRAL_FILES = 3
 _CENTRAL_PLACES = range(_MIN_FILES - _CENTRAL_FILES, _MIN_FILES)

@@ -2,9 +2,11 @@
 
 import heapq
 import math
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from os.path import commonprefix
 
 from genome.map.likeliest import LIKELIEST_FILES
 from genome.map.locations import Location
@@ -38,27 +40,34 @@ def write_brief(
             room -= width(line) + 1
     room -= width(_OTHERS) + 1
     others = list(paths)
-    chosen = set(_fitting(others if preferred is None else preferred, room))
-    folders: dict[str, str] = {}
-    for path in filter(chosen.__contains__, others):
-        folder, name = _split(path)
-        folders[folder] = folders.get(folder, folder) + name
-        shown.append(path)
-    if folders:
-        lines.append(_OTHERS + "".join(folders.values()))
+    wanted = others if preferred is None else list(preferred)
+    count = bisect_right(range(1, len(wanted) + 1), room, key=lambda count: width(_tree(wanted[:count])))
+    if listed := list(filter(set(wanted[:count]).__contains__, others)):
+        lines.append(_OTHERS + _tree(listed))
+        shown += listed
     return Page("\n".join(lines) if shown else "", shown)
 
 
-def _fitting(paths: Iterable[str], room: int) -> Iterator[str]:
-    """The first paths, for as long as they and their folders' names fit."""
-    folders = set()
+def _tree(paths: Sequence[str]) -> str:
+    """A line for each folder, indented under the folder that it is in, so that no part of a path is repeated."""
+    folders: dict[tuple[str, ...], str] = defaultdict(str)
     for path in paths:
-        folder, name = _split(path)
-        room -= width(name) + (0 if folder in folders else width(folder))
-        if room < 0:
-            return
-        folders.add(folder)
-        yield path
+        *parts, name = path.split("/")
+        folders[tuple(parts)] += f" {_word(name)}"
+    at_root = folders.pop((), "")
+    return (at_root and f"\n./:{at_root}") + "".join(_branches(folders, ""))
+
+
+def _branches(folders: Mapping[tuple[str, ...], str], indent: str) -> Iterator[str]:
+    groups = defaultdict(list)
+    for parts in folders:
+        groups[parts[0]].append(parts)
+    for group in groups.values():
+        shared = tuple(commonprefix(group))  # noqa: RUF071  # these are whole names, not letters
+        names = folders.get(shared)
+        yield f"\n{indent}{_word('/'.join(shared) + '/')}{f':{names}' if names else ''}"
+        below = {parts[len(shared) :]: folders[parts] for parts in group if parts != shared}
+        yield from _branches(below, f"{indent} ")
 
 
 def best_for_length(paths: Sequence[str], scores: Mapping[str, float]) -> Iterator[str]:

@@ -87,6 +87,26 @@ def test_a_long_new_folder_gives_way_to_several_files_that_are_nearly_as_likely(
     assert write_brief(order, {}, 1000, preferred=preferred).shown == order, "the text is in rank order"
 
 
+def test_no_part_of_a_folders_path_is_written_twice():
+    others = [
+        "app/src/ui/a.ts",
+        "z.md",
+        "app/src/db/b.ts",
+        "app/c.json",
+        "lib/my docs/d.md",
+        "app/src/ui/e.ts",
+    ]
+    page = write_brief([*"1234", *others], {}, 1000)
+    assert page.text.partition("Others, by folder:\n")[2].splitlines() == [
+        "./: z.md",
+        "app/: c.json",
+        " src/",
+        "  ui/: a.ts e.ts",
+        "  db/: b.ts",
+        '"lib/my docs/": d.md',
+    ]
+
+
 def test_the_hook_lists_more_files_of_one_folder_in_place_of_a_new_folder(repo):
     far = {f"{'deep' * 10}{number}/a.py": "refund\n" for number in range(40)}
     repo.commit(far | {f"src/a{number}.py": "refund\n" for number in range(40)})
