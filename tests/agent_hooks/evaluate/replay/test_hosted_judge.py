@@ -86,7 +86,7 @@ def test_check_fails_a_pass_that_a_failing_judge_had_a_part_in(judge, replay):
 
 def test_another_model_is_another_judge(judge, replay, status, user_config):
     user_config.write_text('[judged]\nenabled = true\njudge = "jev"\n')
-    assert replay(*JEV)["hooks"]["judged"]["gate"] == "It is on."
+    assert replay(*JEV)["hooks"]["judged"]["verdict"] == "pass"
     assert status("judged", env={"AGENT_HOOKS_JEV_PRICE": "1"})["active"]
     assert "jev.model changed" in status("judged", env={"AGENT_HOOKS_JEV_MODEL": "other"})["reason"]
     assert not status("judged", env={"TYPESAFE_DEFAULT_MODEL": "other"})["active"]

@@ -202,7 +202,7 @@ def test_curves_are_saved_as_csv(record, tmp_path):
         (["--hook", "tooy"], "the nearest is 'toy'"),
         (["--experiment", "toy"], "there is no experiment 'toy'"),
         (["--since", "June"], "--since needs a date"),
-        (["--judge", "gpt"], "must be local, jev or recorded:FILE"),
+        (["--judge", "gpt"], "must be local, chat, jev or recorded:FILE"),
         (["--html", os.path.join("nowhere", "report.html")], "no such folder"),
         ([".", "--commits", "5"], "cannot be used together"),
         (["--commits", "0"], "--commits"),
