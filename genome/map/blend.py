@@ -19,7 +19,7 @@ Terms = dict[str, Signal]
 
 
 class Weights(NamedTuple):
-    """benchmarks/map_weights.py fits these, except for the last two, and scores the map without each."""
+    """benchmarks/map_weights.py fits all but the last two afresh to compare, and scores the map without each."""
 
     churn: float = 0.65
     folder_churn: float = 0.4
