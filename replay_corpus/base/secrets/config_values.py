@@ -56,33 +56,39 @@ _STRING = r"""(?:"(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>[^'\n]*+)')"""
 _NAME = r"(?P<name>[\w.:/-]{1,200}+)"
 _VALUE = rf"""(?:{_STRING}|(?P<bare>[^\s"'][^\r\n]*+))"""
 _XML_TEXT = r"\s*+(?:<!\[CDATA\[(?P<data>[^\]]*+(?:\](?!\]>)[^\]]*+)*+)|(?P<text>[^<]++)(?=</))"
-# Each has the group `name`, and its last group is the value. The text must hold the word before it.
+_VALUE_FIELD = r"""value["']?\s?[:=]"""
+# Each has the group `name`, and its last group is the value. It is tried only if the lower-case text has a match for
+# the short expression before it, which is far quicker to look for.
 _PAIRS = (
     ("</", rf"<{_NAME}(?:\s[^<>]{{0,300}}+)?(?<!/)>(?:\s*+<value>)?{_XML_TEXT}"),
     ("</", rf"<(?:key|name)>(?P<name>[^<]{{1,200}}+)</\w++>\s*+<(?:string|value|data)>{_XML_TEXT}"),
     ("</", rf"""\b(?:name|key)=["']{_NAME}["'][^<>]{{0,300}}+(?<!/)>(?:\s*+<value>)?{_XML_TEXT}"""),
-    ("value", rf"""\b(?:name|key)["']?\s?[:=]\s?["']?{_NAME}["']?,?\s*+(?:\w++="[^"]*+"\s++){{0,3}}"""
-              rf"""["']?(?:parameter|android:|"type": "\w++",\s*+")?value["']?\s?[:=]\s?(?![|>]){_VALUE}"""),
-    ("value", rf"""(?:[{{<-]\s*+(?:\w++\s++)?)["']?value["']?\s?[:=]\s?"""
-              rf"""(?=(?:"[^"\n]*+"|[^\n]{{0,300}}+),?\s*+["']?(?:name|key)["']?\s?[:=]\s?["']?{_NAME}){_VALUE}"""),
+    (_VALUE_FIELD, rf"""\b(?:name|key)["']?\s?[:=]\s?["']?{_NAME}["']?,?\s*+(?:\w++="[^"]*+"\s++){{0,3}}"""
+                   rf"""["']?(?:parameter|android:|"type": "\w++",\s*+")?value["']?\s?[:=]\s?(?![|>]){_VALUE}"""),
+    (_VALUE_FIELD, rf"""(?:[{{<-]\s*+(?:\w++\s++)?)["']?value["']?\s?[:=]\s?"""
+                   rf"""(?=(?:"[^"\n]*+"|[^\n]{{0,300}}+),?\s*+["']?(?:name|key)["']?\s?[:=]\s?["']?{_NAME}){_VALUE}"""),
     ("--", rf"""(?<![\w-])--(?!no-){_NAME}["']?(?:,\s*+(?=["'])|\s*?\n\s*+- )(?!["']?-){_VALUE}"""),
-    ("variable", rf"""\bvariable "{_NAME}" \{{[^{{}}]{{0,500}}?\bdefault\s*+= {_VALUE}"""),
-    # A name, a space and a string, as in Gradle, EDN, Erlang and C's headers.
-    (" ", rf"""(?:(?m:^)[ \t]{{0,80}}+(?:#define |(?=[a-z]{{5,40}}+ ))|(?<![\w:]):|\{{)"""
-          rf"(?P<name>[\w-]{{1,200}}+),? ++(?:<<)?{_STRING}"),
-    ("=", rf"(?m:^)(?:export )?{_NAME} ++[?:]= *+{_VALUE}"),  # as in a Makefile
+    ('variable "', rf"""\bvariable "{_NAME}" \{{[^{{}}]{{0,500}}?\bdefault\s*+= {_VALUE}"""),
 )  # fmt: skip
+_PAIRS_IN_A_LINE = (
+    # A name, a space and a string, as in Gradle, EDN, Erlang and C's headers.
+    rf"""(?:(?m:^)[ \t]{{0,80}}+(?:#define |(?=[a-z]{{5,40}}+ ))|(?<![\w:]):|\{{)"""
+    rf"(?P<name>[\w-]{{1,200}}+),? ++(?:<<)?{_STRING}",
+    rf"(?m:^)(?:export )?{_NAME} ++[?:]= *+{_VALUE}",  # as in a Makefile
+)
 _DIRECTIVE = r"(?m:^)[ \t]*+(?:[\w.-]{1,200}+[ \t]++){%d}(?P<name>[\w.-]{1,200}+)[ \t]++(?![=:{])"
 _KEY_IN_SECTION = (
     r"""(?:jwt|token|encryption|signing|api)(?:settings|options|config)?["']?(?:\]|: *+\{?)"""
     r"""(?:\s*+["']?(?!key\b)\w++["']? ?[:=] ?(?:"[^"\n]*+",|[^\s{\["][^\n]*+)){0,4}\s*+["']?key["']? ?[:=] ?"""
 )
+_BARE_KEY = re.compile(r"""key(?<![\w.-]key)["']? ?[:=]""")
+"""How `_KEY_IN_SECTION` ends. This is far quicker to look for, and most files lack it."""
 _SECRET_DATA = re.compile(r"^(?P<indent> *+)(?:data|stringData):[ \t]*+\r?\n", re.MULTILINE)
 
 
 def config_values(text: str, *, is_yaml: bool = False, quoted_only: bool = False) -> Iterator[Span]:
     """The start and the end of each secret value, in no order. In a program, only a quoted value is a literal."""
-    for start, end in rules.parts_with_names(text, RELATED_WORDS):
+    for start, end in rules.parts_with_names(text, *RELATED_WORDS):
         position = start
         while key := _KEY.search(text, position, end):
             position = key.end()
@@ -93,12 +99,15 @@ def config_values(text: str, *, is_yaml: bool = False, quoted_only: bool = False
                 # Another value may be inside one that is no secret. Skipping the longest keeps the time linear.
                 cut_short = (span for span in values if span[1] - span[0] == _MAX_INLINE_CHARS)
                 position = max([position, *(last for _, last in (*secrets, *cut_short))])
+        for expression in _PAIRS_IN_A_LINE:
+            yield from _pairs(text, rules.compiled(expression), start, end)
     lowered = text.lower()
-    for word, expression in _PAIRS:
-        if word in lowered:
+    for hint, expression in _PAIRS:
+        if re.search(hint, lowered):
             yield from _pairs(text, rules.compiled(expression))
-    for pair in rules.compiled(_KEY_IN_SECTION + _VALUE).finditer(text) if not quoted_only else ():
-        yield from secrets_among(text, NameKind.SECRET, [pair.span(pair.lastindex or 0)])
+    if not quoted_only and _BARE_KEY.search(lowered):
+        for pair in rules.compiled(_KEY_IN_SECTION + _VALUE).finditer(text):
+            yield from secrets_among(text, NameKind.SECRET, [pair.span(pair.lastindex or 0)])
     for default in _DEFAULT.finditer(text):
         kind = name_kind(default["name"] or default["fetched"])
         yield from secrets_among(text, kind, [default.span(default.lastindex or 0)])
@@ -131,8 +140,8 @@ def column_values(text: str) -> Iterator[Span]:
             row = []
 
 
-def _pairs(text: str, expression: re.Pattern[str]) -> Iterator[Span]:
-    for pair in expression.finditer(text):
+def _pairs(text: str, expression: re.Pattern[str], *bounds: int) -> Iterator[Span]:
+    for pair in expression.finditer(text, *bounds):
         if pair["name"] != "key":  # in a plist, that element holds a name
             yield from secrets_among(text, name_kind(pair["name"]), [pair.span(pair.lastindex or 0)])
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from replay_corpus.base.lines import lines_with
+
 _PARTS = {
     "{value}": r"""(?P<quote>["'])?(?P<secret>(?![-$<{%\[\\])(?(quote)[^\n"']++|[^\s"'`]++))""",
     # A key may follow an escaped line break or a URL-encoded sign directly.
@@ -38,29 +40,28 @@ def matching_spans(text: str, *, shapes: bool) -> Iterator[tuple[int, int]]:
     """What is found by the rules that know a secret by its shape, or else by all the other rules."""
     lowered = text.lower()
     for rule in load()["rule"]:
-        if rule.get("shape", False) == shapes and any(word in lowered for word in rule["words"]):
+        if rule.get("shape", False) == shapes and any(map(lowered.__contains__, rule["words"])):
             yield from secret_spans(rule["match"], text)
 
 
 def parts_with_names(text: str, *more_words: str) -> Iterator[tuple[int, int]]:
     """The start and the end of each run of lines that may hold a name, with the line that follows it."""
-    hints = _name_hints(*more_words)
     lowered = text.replace("\u0130", "i").lower()  # the one letter whose lower case is longer
-    end = 0
-    while hint := hints.search(lowered, end):
-        start = max(end, lowered.rfind("\n", end, hint.start()) + 1)
-        while hint:
-            line_end = lowered.find("\n", hint.end()) + 1 or len(text)
-            end = lowered.find("\n", line_end) + 1 or len(text)
-            hint = hints.search(lowered, line_end, end)
+    start = end = 0
+    for line_start, line_end in lines_with(_name_hints(*more_words), lowered):
+        if line_start >= end:
+            if end:
+                yield start, end
+            start = line_start
+        end = lowered.find("\n", line_end) + 1 or len(text)
+    if end:
         yield start, end
 
 
 @cache
-def _name_hints(*more_words: str) -> re.Pattern[str]:
-    groups = load()["names"].values()
-    words = [word for group in groups for word in group.get("words", [group["match"]])]
-    return re.compile("|".join([*words, *more_words]))
+def _name_hints(*more_words: str) -> set[str]:
+    words = {word for group in load()["names"].values() for word in group["words"]}.union(more_words)
+    return {word for word in words if not any(other in word for other in words - {word})}
 
 
 @cache

@@ -25,7 +25,9 @@ _MIN_GENERATED_CHARS = 10
 _ENVIRONMENT = (
     r"(?:[_.-]?(?:\d{1,2}|confirm(?:ation)?|base|hash|value|prod(?:uction)?|dev|staging|test|old|new))?"
 )
-RELATED_WORDS = r"pass|pw|secret|token|key|credential|auth|salt|pepper|psk|cookie|[_-]pat\b"
+_RELATED = r"pass|pw|secret|token|key|credential|auth|salt|pepper|psk|cookie|[_-]pat\b"
+RELATED_WORDS = ("auth", "salt", "pepper", "cookie", "pat")
+"""Every name that is not of the kind `OTHER` holds one of these, or one of the `words` of a name in `rules.toml`."""
 _NAMES_NO_SECRET = re.compile(
     r"(?i:(?:from|existing)_?secret|(?:proxy|[a-z]{1,4}[cs]gi|grpc)_pass|nopasswd|jsonwebtoken"
     r"|(?:[be]os|pad|unk|cls|sep|mask)_token)$"
@@ -87,7 +89,7 @@ def name_kind(name: str) -> NameKind:
             longer and not rules.compiled(_ABOUT_A_SECRET).search(longer["more"])
         ):
             return NameKind.LIKELY
-    return NameKind.POSSIBLE if rules.compiled(RELATED_WORDS).search(name) else NameKind.OTHER
+    return NameKind.POSSIBLE if rules.compiled(_RELATED).search(name) else NameKind.OTHER
 
 
 def secrets_among(text: str, kind: NameKind, values: Iterable[Span]) -> Iterator[Span]:

@@ -71,6 +71,7 @@ SECRETS = [
     ("main.go", 'sql.Open("mysql", "app:«swordfish»@tcp(db:3306)/shop")\n'),
     ("README.md", "Use redis://:«swordfish»@cache, or amqp://me@example.com:«ab/cd»@queue\n"),
     ("db.yml", "url: mysql2://app:«a/b?c»@db/app\npassword_admin: «swordfish»\nsalt: «swordfish»\n"),
+    ("ci.yml", "pat: «abcd1234efgh99»\npath: src/app\n\ngithubPat: «abcd1234efgh99»\n"),
     ("app.properties", "jwt.secret.key=«swordfish»\n"),
     ("app.json", '{"Jwt": {\n"Issuer": "me",\n"Key": "«SomeWords»"}, "auth": "«dXNlcjpwYXNzd29yZA==»"}'),
     ("app.json", '{"env": {"GITHUB_PAT": "«swordfish»", "CLIENT_SECRET_GOOGLE": "«swordfish»"}}'),

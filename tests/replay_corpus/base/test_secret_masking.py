@@ -131,6 +131,12 @@ def test_each_group_of_names_finds_its_own_example(name):
     assert mask_secrets(text) == masked
 
 
+def test_each_name_in_another_language_holds_a_word_that_is_looked_for():
+    group = rules.load()["names"]["password-in-other-languages"]
+    names = re.split(r"\|(?![^(]*\))", group["match"])
+    assert [name for name in names if not any(word in name for word in group["words"])] == []
+
+
 @pytest.mark.parametrize("ending", ["\nQ7z=\n-----END RSA PRIVATE KEY-----\n", ""])
 @pytest.mark.parametrize("spell", [str, json.dumps])
 def test_a_private_key_is_masked_and_its_lines_are_kept(ending, spell):
