@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_hooks import InputError
@@ -12,6 +13,7 @@ from evidence.lookup.literals import needed_texts
 from genome.files.extensions import is_media
 from genome.files.text import FileText
 from replay_corpus.base.deadline import Deadline
+from replay_corpus.base.lines import lines_with
 
 if TYPE_CHECKING:
     from regex import Pattern
@@ -76,7 +78,7 @@ def find_matches(scope: Scope, paths: Sequence[str], pattern: str, deadline: Dea
     """Searches every text file, as ripgrep would: generated, vendored and minified ones too, but those last."""
     expression, needed = compile_pattern(pattern), needed_texts(pattern)
     needed_bytes = [text.encode() for text in needed]
-    finder = _any_of(needed) if needed else expression
+    search = partial(_matching_lines_with, needed) if needed else _matching_lines
     others = [path for path in paths if path not in scope.keys]
     others = [path for path in others if not is_media(path) or path.endswith(".svg")]
     unread = {path: reason for path in others if (reason := _why_unread(scope, path))}
@@ -91,7 +93,7 @@ def find_matches(scope: Scope, paths: Sequence[str], pattern: str, deadline: Dea
                 raise TimeoutError
             if not file.data or (needed and not any(map(file.text.__contains__, needed_bytes))):
                 continue
-            if lines := list(_matching_lines(finder, expression, file.string, deadline)):
+            if lines := list(search(expression, file.string, deadline)):
                 if (reason := scope.content_reason(file)) in (SECRET, OWN_ANSWER):
                     unread[file.path] = reason
                 elif reason != BINARY:
@@ -101,12 +103,6 @@ def find_matches(scope: Scope, paths: Sequence[str], pattern: str, deadline: Dea
     return Matches(dict(sorted(found.items())), unread, complete)
 
 
-def _any_of(texts: Sequence[str]) -> "Pattern[str]":
-    import regex
-
-    return regex.compile("|".join(map(re.escape, texts)))
-
-
 def _why_unread(scope: Scope, path: str) -> str | None:
     if scope.is_secret(path):
         return SECRET
@@ -114,21 +110,32 @@ def _why_unread(scope: Scope, path: str) -> str | None:
     return scope.left_out[path] if is_unread else None
 
 
-def _matching_lines(
-    finder: "Pattern[str]", expression: "Pattern[str]", text: str, deadline: Deadline
-) -> Iterator[MatchedLine]:
-    """`finder` skips to the next line that may match, and `expression` is then tried within that line."""
+def _matching_lines(expression: "Pattern[str]", text: str, deadline: Deadline) -> Iterator[MatchedLine]:
+    """The whole text is searched, for speed. A match that crosses the end of a line is tried again within it."""
     number, position = 1, 0
     while position < len(text):
         if deadline.passed():
             raise TimeoutError
-        match = finder.search(text, position, timeout=deadline.left())
+        match = expression.search(text, position, timeout=deadline.left())
         if not match or match.start() == len(text):
             return
         number += text.count("\n", position, match.start())
         start, end = text.rfind("\n", 0, match.start()) + 1, text.index("\n", match.start())
-        if finder is not expression or match.end() > end:
+        if match.end() > end:
             match = expression.search(text, start, end, timeout=deadline.left())
         if match:
             yield MatchedLine(number, start, end, match.start() - start, match[0])
         number, position = number + 1, end + 1
+
+
+def _matching_lines_with(
+    needed: Sequence[str], expression: "Pattern[str]", text: str, deadline: Deadline
+) -> Iterator[MatchedLine]:
+    """The same, if every match holds one of the `needed` texts."""
+    number, counted = 1, 0
+    for start, end in lines_with(needed, text):
+        if deadline.passed():
+            raise TimeoutError
+        if match := expression.search(text, start, end - 1, timeout=deadline.left()):
+            number, counted = number + text.count("\n", counted, start), start
+            yield MatchedLine(number, start, end - 1, match.start() - start, match[0])

@@ -5,7 +5,7 @@ import regex
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from evidence.lookup.grep import _any_of, _matching_lines
+from evidence.lookup.grep import _matching_lines_with
 from evidence.lookup.literals import needed_texts
 from replay_corpus.base.deadline import NEVER
 
@@ -39,6 +39,6 @@ def test_skipping_to_the_needed_texts_loses_no_line(pieces, letters):
         expression = regex.compile(pattern, regex.MULTILINE)
     except regex.error:
         return
-    found = _matching_lines(_any_of(needed), expression, text, NEVER)
+    found = _matching_lines_with(needed, expression, text, NEVER)
     expected = [number for number, line in enumerate(text.split("\n")[:-1], 1) if expression.search(line)]
     assert [line.number for line in found] == expected
