@@ -1,6 +1,7 @@
 """Ranking a snapshot's chunks for a request, and choosing those that are worth citing."""
 
 from collections.abc import Collection, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -174,13 +175,14 @@ class Discovery:
         citable = list(dict.fromkeys([*citable[:1], *sorted(named, key=lambda n: -any_mass[n]), *citable]))
         ranked |= {n: self._ranked(n) for n in (*named, *nearby) if n not in ranked}
         content = corpus.rows["content"]
-        does_something = (content == Content.CODE) & ~kinds.is_not_code & ~is_last
+        has_code, has_imports = content == Content.CODE, content == Content.IMPORTS
+        does_something = has_code & ~kinds.is_not_code & ~is_last
         # Declarations with no name are listed as bare line numbers, so only those that are worth citing are kept.
-        listed = (n for n in order if content[n] == Content.CODE or corpus.chunk(n).symbol or n in citable)
+        listed = (n for n in order if has_code[n] or corpus.chunk(n).symbol or n in citable)
         return findings._replace(
             citable=[ranked[n] for n in citable],
             promised=[ranked[n] for n in (*named, *nearby)],
-            further=[ranked[n] for n in listed if content[n] != Content.IMPORTS],
+            further=[ranked[n] for n in listed if not has_imports[n]],
             last_files={corpus.path(n) for n in citable if is_last[n]},
             function=next((place for place, n in enumerate(citable) if does_something[n]), None),
         )
@@ -193,9 +195,7 @@ class Discovery:
         mass = grep_mass(corpus, question, words, focus.matched_texts, focus.inside, recent, is_other)
         order = best_first(mass, count).tolist() if self.supplied else _positive(mass, count)
         found = self._with_priors(order, mass)
-        citable = [
-            each for n, each in zip(order, found, strict=True) if corpus.rows["content"][n] != Content.IMPORTS
-        ]
+        citable = list(compress(found, corpus.rows["content"][order] != Content.IMPORTS))
         defining = {path for path, _ in (*focus.definitions, *focus.mentioned)}
 
         def rank(path: str) -> tuple[bool, int, float]:

@@ -14,11 +14,10 @@ from evidence.index.chunk_index import ChunkIndex, RankedChunk
 from evidence.index.chunks import SourceFile
 from evidence.index.scope import Scope
 from evidence.lookup.grep import MatchedFile, MatchedLine, Matches
-from evidence.lookup.paths import chunks_of
 from evidence.values import Citation, FileCount, Match, Note, Packet
 from genome.files.masking import mask_file
 from genome.files.text import FileText
-from genome.parsing.outline import Definition
+from genome.parsing.outline import Declaration
 
 _LINE_CHARS, _CHARS_BEFORE_MATCH = 140, 50
 _MAX_MASKED_CHARS = 20_000
@@ -93,12 +92,11 @@ def _most_useful_first(
     found: Matches, order: Sequence[str], scope: Scope, corpus: ChunkIndex, limit: int
 ) -> Iterator[Match]:
     """Definitions in source, and then a few lines of each file in turn, up to `limit` of a file."""
-    outlines = scope.index.outlines(scope.snapshot, [path for path in order if path in corpus.entries])
+    declared = scope.index.declarations(scope.snapshot, [path for path in order if path in corpus.entries])
     offered = []
     for rank, path in enumerate(order):
         is_source = scope.roles.get(path) == "source"
-        definitions = outlines[path].definitions if path in outlines else ()
-        defining = dict(_definitions_matched(found.files[path], definitions))
+        defining = dict(_definitions_matched(found.files[path], declared.get(path, ())))
         for position, line in enumerate(found.files[path].lines):
             name = defining.get(line.number, "")
             if name or position < limit:
@@ -108,7 +106,7 @@ def _most_useful_first(
 
 
 def _definitions_matched(
-    matched: MatchedFile, definitions: Sequence[Definition]
+    matched: MatchedFile, definitions: Sequence[Declaration]
 ) -> Iterator[tuple[int, str]]:
     """The number and qualified name of each line that defines a name, if the match overlaps that name."""
     text, lines = matched.file.string, matched.lines
@@ -123,7 +121,7 @@ def _definitions_matched(
                 break
 
 
-def _matches_name(text: str, line: MatchedLine, definition: Definition) -> bool:
+def _matches_name(text: str, line: MatchedLine, definition: Declaration) -> bool:
     """Whether the match overlaps the first use of the name in its definition, which is the one that defines it."""
     if text.find(definition.name, line.start, line.end) < 0:
         return False
@@ -135,15 +133,15 @@ def _matches_name(text: str, line: MatchedLine, definition: Definition) -> bool:
     return bool(name and name.start() < match_start + len(line.matched) and match_start < name.end())
 
 
-def _is_local(definition: Definition, definitions: Sequence[Definition]) -> bool:
+def _is_local(definition: Declaration, definitions: Sequence[Declaration]) -> bool:
     return definition.parent is not None and definitions[definition.parent].kind in ("function", "method")
 
 
 def _match(file: FileText, line: MatchedLine, defined: str, corpus: ChunkIndex) -> Match:
     place = file.place(line.number)
-    numbers = chunks_of(corpus, file.path)
-    before = bisect_right(numbers, place.start, key=lambda number: corpus.chunk(number).start_byte)
-    chunk = corpus.chunk(numbers[before - 1]) if before else None
+    chunks = corpus.chunks_in(file.path) if file.path in corpus.file_numbers else ()
+    before = bisect_right(chunks, place.start, key=lambda chunk: chunk.start_byte)
+    chunk = chunks[before - 1] if before else None
     around = chunk.symbol if chunk and place.start < chunk.end_byte else ""
     return Match(
         path=file.path,

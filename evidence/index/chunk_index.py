@@ -3,7 +3,7 @@
 The statistics are the snapshot's own, so a score never depends on what else the cache has seen.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -67,9 +67,13 @@ class ChunkIndex:
 
     def chunk(self, number: int) -> Chunk:
         file = int(self.file_of[number])
-        if (path := self.paths[file]) not in self._decoded:
+        return self.chunks_in(self.paths[file])[number - int(self.file_starts[file])]
+
+    def chunks_in(self, path: str) -> Sequence[Chunk]:
+        """The chunks of one of `paths`, in order."""
+        if path not in self._decoded:
             self._decoded[path] = _CHUNKS.decode(self.entries[path].chunks)
-        return self._decoded[path][number - int(self.file_starts[file])]
+        return self._decoded[path]
 
     def file_chunks(self, number: int) -> range:
         """The chunks of the file that this one is in."""

@@ -12,7 +12,7 @@ from evidence.index.file_index import DEFINES
 from evidence.index.scope import Scope
 from evidence.index.terms import count_terms
 from genome.files.text import FileText
-from genome.parsing.outline import Definition
+from genome.parsing.outline import Declaration, Definition
 
 _MAX_FILES = 300
 _FUNCTIONS = ("function", "method", "macro")
@@ -77,13 +77,11 @@ class Definitions:
         mentioning = reduce(np.intersect1d, holders).tolist() if holders else []
         files = corpus.file_of[[*corpus.holders(DEFINES + last), *mentioning]].tolist()
         paths = [corpus.paths[file] for file in dict.fromkeys(files)][:_MAX_FILES]
-        outlines = self._index.outlines(self._snapshot, paths)
-        defining = [
-            path for path in outlines if any(_is_named(each, name) for each in outlines[path].definitions)
-        ]
+        declared = self._index.declarations(self._snapshot, paths)
+        defining = [path for path in declared if any(_is_named(each, name) for each in declared[path])]
         defining.sort(key=lambda path: (self._roles.get(path) != "source", path))
         return [(file.path, chunk) for file in self.parse(defining) for chunk in file.named(name)]
 
 
-def _is_named(definition: Definition, name: str) -> bool:
+def _is_named(definition: Declaration, name: str) -> bool:
     return f".{definition.qualified}".endswith(f".{name}")

@@ -167,7 +167,7 @@ def _add_matches(
     focus.matches = found
     for path, (file, lines) in found.files.items():
         if numbers := chunks_of(corpus, path):
-            starts = [corpus.chunk(number).start_byte for number in numbers]
+            starts = [chunk.start_byte for chunk in corpus.chunks_in(path)]
             for line in lines[:_RANKED_LINES_PER_FILE]:
                 number = numbers[max(0, bisect_right(starts, file.place(line.number).start) - 1)]
                 focus.matched_texts.setdefault(number, set()).add(line.matched.lower())

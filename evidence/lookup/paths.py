@@ -3,6 +3,7 @@
 import fnmatch
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -26,16 +27,15 @@ def find_files(snapshot: Snapshot, named: str) -> list[str]:
     """The file, the files in the folder, or those that the glob matches. Failing that, it may start in any folder."""
     if path := find_file(snapshot, named):
         return [path]
+    paths = list(snapshot.files)
     for spelling in _spellings(snapshot, named):
         folder = "" if spelling in ("", ".") else spelling.rstrip("/") + "/"
-        if inside := [path for path in snapshot.files if path.startswith(folder)]:
+        if inside := paths[bisect_left(paths, folder) : bisect_left(paths, f"{folder}\U0010ffff")]:
             return inside
     for start in ("", "*/"):
         for spelling in _spellings(snapshot, named):
             globs = [start + glob + end for glob in _globs(spelling) for end in ("", "/*")]
-            if matched := list(
-                filter(re.compile("|".join(map(fnmatch.translate, globs))).match, snapshot.files)
-            ):
+            if matched := list(filter(re.compile("|".join(map(fnmatch.translate, globs))).match, paths)):
                 return matched
     return []
 
@@ -58,4 +58,5 @@ def _spellings(snapshot: Snapshot, named: str) -> Iterator[str]:
     root, folder = snapshot.repo.root, snapshot.repo.folder
     tidy = tidy_path(named)
     from_here = f"{Path(os.path.abspath(tidy)).as_posix()}/".removeprefix(f"{root.as_posix()}/").rstrip("/")
-    yield from dict.fromkeys((named, tidy, f"{folder}/{tidy}", from_here))
+    spellings = dict.fromkeys((named, tidy, f"{folder}/{tidy}", from_here))
+    return (each for each in spellings if not each.startswith("/"))

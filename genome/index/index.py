@@ -22,7 +22,7 @@ from replay_corpus.base.store import Store, code_version
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-    from genome.parsing.outline import Outline
+    from genome.parsing.outline import Declaration, Outline
 
 _Make = Callable[[list[str]], Iterable[tuple[str, bytes]]]
 
@@ -73,6 +73,28 @@ class Index:
         from msgspec import msgpack
 
         from genome.parsing.outline import Outline
+
+        decode = msgpack.Decoder(Outline).decode
+        return {
+            path: decode(value) for path, value in self._encoded_outlines(snapshot, paths, deadline).items()
+        }
+
+    def declarations(self, snapshot: Snapshot, paths: Iterable[str]) -> "dict[str, tuple[Declaration, ...]]":
+        """The definitions of `outlines`, without the names that they use, which take most of the time to decode."""
+        from msgspec import msgpack
+
+        from genome.parsing.outline import Declarations
+
+        decode = msgpack.Decoder(Declarations).decode
+        encoded = self._encoded_outlines(snapshot, paths, NEVER)
+        return {path: decode(value).definitions for path, value in encoded.items()}
+
+    def _encoded_outlines(
+        self, snapshot: Snapshot, paths: Iterable[str] | None, deadline: Deadline
+    ) -> dict[str, bytes]:
+        from msgspec import msgpack
+
+        from genome.parsing.outline import Outline
         from genome.parsing.worker import parse_all
 
         def parse(missing: list[str]) -> Iterator[tuple[str, bytes]]:
@@ -80,9 +102,7 @@ class Index:
                 yield path, encoded or msgpack.encode(Outline())
 
         source = [path for path in (snapshot.files if paths is None else paths) if language_of(path)]
-        values = self.by_blob("outline", snapshot, source, parse, deadline)
-        decoder = msgpack.Decoder(Outline)
-        return {path: decoder.decode(value) for path, value in values.items()}
+        return self.by_blob("outline", snapshot, source, parse, deadline)
 
     def from_text(
         self,

@@ -6,7 +6,9 @@ Positions are in the file's text, as `read_text` gives it. Byte ranges are half-
 from msgspec import Struct
 
 
-class Definition(Struct, array_like=True, gc=False, kw_only=True):
+class Declaration(Struct, array_like=True, gc=False, kw_only=True):
+    """The first fields of a `Definition`: what it is, and where."""
+
     name: str
     qualified: str
     """With the definitions around it, or the type it is attached to: `Class.method`."""
@@ -19,6 +21,9 @@ class Definition(Struct, array_like=True, gc=False, kw_only=True):
     end_byte: int
     start_line: int
     end_line: int
+
+
+class Definition(Declaration, kw_only=True):
     doc: tuple[int, int] | None = None
     """The bytes of its docstring, which is inside it, or else of the comment that ends just before it."""
     calls: tuple[str, ...] = ()
@@ -36,3 +41,9 @@ class Outline(Struct, array_like=True, gc=False, kw_only=True):
     """Paths as written, and modules with dots between their parts: `from .a import b` gives `.a.b`."""
     names: tuple[str, ...] = ()
     """What is called or referred to outside every definition."""
+
+
+class Declarations(Struct, array_like=True, gc=False):
+    """Decoding an `Outline` as this skips the other fields."""
+
+    definitions: tuple[Declaration, ...] = ()

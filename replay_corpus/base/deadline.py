@@ -40,7 +40,8 @@ class Deadline:
 
     def during(self, items: Iterable[T]) -> Iterable[T]:
         """The items, for as long as there is time."""
-        return items if self._end is None else takewhile(lambda _: not self.passed(), items)
+        end = self._end
+        return items if end is None else takewhile(lambda _: time.monotonic() < end, items)
 
     @contextmanager
     def killing(self, process: "subprocess.Popen[bytes]") -> Iterator[None]:
