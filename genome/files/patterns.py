@@ -65,7 +65,7 @@ class Patterns:
         """The patterns with no wildcard: names, and whole paths with a slash before them. There may be thousands."""
         self._wild: list[tuple[int, Pattern[str]]] = []
         self._folders = {"": -1}
-        room = MAX_WILDCARD_CHARS
+        room, starts = MAX_WILDCARD_CHARS, set()
         for number, line in enumerate(lines):
             pattern = line.removesuffix("\r")
             pattern = pattern if pattern.endswith("\\ ") else pattern.rstrip(" ")
@@ -83,6 +83,10 @@ class Patterns:
                 room -= len(body)
                 if expression := _compile(pattern):
                     self._wild.insert(0, (number, expression))
+                    start = _WILDCARD.split(body)[0].removeprefix("/")
+                    starts.add(start[: start.rfind("/") + 1])
+        self._starts = tuple(starts)
+        """The folders that the wildcard patterns are limited to: `vendor/` for `vendor/**`, and "" for `*.c`."""
 
     def __bool__(self) -> bool:
         return bool(self._plain or self._wild)
@@ -113,7 +117,7 @@ class Patterns:
 
     def _last_match(self, path: str) -> int:
         name = path[path.rfind("/", 0, -1) + 1 :]
-        wild = self._budget.first_match(self._wild, path) if self._wild else -1
+        wild = self._budget.first_match(self._wild, path) if path.startswith(self._starts) else -1
         return max(self._plain.get(name, -1), self._plain.get(f"/{path}", -1), wild)
 
 

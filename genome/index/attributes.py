@@ -92,7 +92,7 @@ def _values(name: str, rules: _Rules, paths: list[str], budget: MatchingBudget) 
 
 def _read_rules(index: Index, snapshot: Snapshot, deadline: Deadline) -> _Rules:
     """The rules of every `.gitattributes` in the snapshot or above its folder."""
-    paths = [path for path in snapshot.files if path.endswith(_NAME) and f"/{path}".endswith(f"/{_NAME}")]
+    paths = [path for path in snapshot.files if _NAME in path and f"/{path}".endswith(f"/{_NAME}")]
     stored = index.from_text(
         "attributes", snapshot, paths, lambda file: marshal.dumps(_parse(file.data)), deadline
     )
