@@ -36,12 +36,11 @@ def first(options: argparse.Namespace) -> None:
     programs = options.program or ["replay-eval"]
     for model in dict.fromkeys([None, options.model]):
         with ThreadPoolExecutor(len(programs)) as threads:
-            runs = threads.map(partial(timed, args=["--repo", options.clone], model=model), programs)
+            runs = list(threads.map(partial(timed, args=["--repo", options.clone], model=model), programs))
         for program, (seconds, report) in zip(programs, runs, strict=True):
             cases = ", ".join(f"{name} {hook['cases']}" for name, hook in report["hooks"].items())
-            print(
-                f"{program}, {'with' if model else 'no'} model: {seconds:.1f} s; cases: {cases}", flush=True
-            )
+            figures = f"{seconds:.1f} s ({seconds / runs[0][0]:.2f}x)"
+            print(f"{program}, {'with' if model else 'no'} model: {figures}; cases: {cases}", flush=True)
 
 
 def scale(options: argparse.Namespace) -> None:

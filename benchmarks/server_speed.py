@@ -3,6 +3,7 @@
     python benchmarks/server_speed.py CHECKOUT PROGRAM... [--model DIR] [--sessions N]
 
 Each PROGRAM is an `agent-hooks`, such as an earlier release and this one. Ratios are to the first.
+Once they are warm, the programs take turns at each call, so that all meet the same load.
 DIR is the folder that `models pull` prints.
 With N sessions, only their start on a cold cache is measured, beside that of one.
 The checkout is cloned first, and each program gets new caches.
@@ -36,6 +37,20 @@ QUESTIONS = {
     "Why are source maps missing the original content?": "sourcesContent",
     "How does the preview server pick a port that is free?": "strictPort",
 }
+EXPRESSIONS = (
+    r"function \w*[Rr]estart",
+    r"\bcircular\b",
+    r"\w+Plugin\(",
+    r"import .* from 'node:url'",
+    r"TODO|FIXME|XXX",
+    r"class \w+ extends",
+    r"(sourcesContent|sourceRoot)",
+    r"\.strictPort\b",
+    r"resolveId\(|transformRequest\(",
+    r"^export async function create",
+    r"[a-z]+Cache\.get",
+    r"(?i)websocket",
+)
 FIRST_SESSION = (
     "How is the manifest of a library build written?",
     "Why is a worker script bundled on its own?",
@@ -45,6 +60,8 @@ FIRST_SESSION = (
 OPENING_QUESTION = "Where is the log level chosen?"
 TICKS = os.sysconf("SC_CLK_TCK")
 QUIET_SECONDS, QUIET_CPU_SECONDS = 4, 0.1
+SETTLING_SECONDS = 0.05
+"""After an edit. A file that has only just changed costs more, and only the first program would pay that."""
 
 
 class Server:
@@ -106,38 +123,48 @@ def wait_until_idle(servers: list[Server]) -> float:
 
 
 def milliseconds_each(
-    server: Server, call: Callable[[str], None], questions: Collection[str] = QUESTIONS
-) -> float:
-    start = server.seconds()
-    for question in questions:
-        call(question)
-    return 1000 * (server.seconds() - start) / len(questions)
+    servers: list[Server],
+    tool: str,
+    texts: Collection[str],
+    argument: str = "",
+    before_each: Callable[[], None] = lambda: None,
+) -> list[float]:
+    starts = [server.seconds() for server in servers]
+    for number, text in enumerate(texts):
+        before_each()
+        for server in servers[:: -1 if number % 2 else 1]:
+            server.call(tool, text, argument)
+    return [
+        1000 * (server.seconds() - start) / len(texts) for server, start in zip(servers, starts, strict=True)
+    ]
 
 
-def measure_calls(server: Server, clone: Path) -> dict[str, float]:
+def measure_calls(servers: list[Server], clone: Path) -> dict[str, list[float]]:
     edited = max(clone.glob("**/src/**/*.ts"), key=lambda path: path.stat().st_size)
 
-    def edit_and_ask(question: str) -> None:
+    def edit() -> None:
         with edited.open("a") as file:
             file.write(f"export function added{time.time_ns()}() {{}}\n")
-        server.call("lecter", question)
+        time.sleep(SETTLING_SECONDS)
 
-    warming = wait_until_idle([server])
+    warming = [wait_until_idle([server]) for server in servers]
+    each = partial(milliseconds_each, servers)
     for tool in ("lecter", "repo_map"):
-        server.call(tool, OPENING_QUESTION)
-    grep = partial(server.call, "lecter", argument="grep")
-    grep("logLevel")
-    figures = {
+        each(tool, [OPENING_QUESTION])
+    each("lecter", ["logLevel"], "grep")
+    words = list(QUESTIONS.values())
+    return {
         "a later session: warming up, s": warming,
-        "lecter, a new question, ms": milliseconds_each(server, lambda text: server.call("lecter", text)),
-        "lecter, asked again, ms": milliseconds_each(server, lambda text: server.call("lecter", text)),
-        "lecter, a pattern, ms": milliseconds_each(server, grep, QUESTIONS.values()),
-        "repo_map, ms": milliseconds_each(server, lambda text: server.call("repo_map", text)),
-        "lecter, after an edit, ms": milliseconds_each(server, edit_and_ask),
-        "memory after the calls, MB": server.megabytes(),
+        "lecter, a new question, ms": each("lecter", QUESTIONS),
+        "lecter, asked again, ms": each("lecter", QUESTIONS),
+        "lecter, a new word as pattern, ms": each("lecter", words, "grep"),
+        "lecter, a new expression, ms": each("lecter", EXPRESSIONS, "grep"),
+        "lecter, those words again, ms": each("lecter", words * 3, "grep"),
+        "lecter, those expressions again, ms": each("lecter", EXPRESSIONS * 3, "grep"),
+        "repo_map, ms": each("repo_map", QUESTIONS),
+        "lecter, after an edit, ms": each("lecter", QUESTIONS, before_each=edit),
+        "memory after the calls, MB": [server.megabytes() for server in servers],
     }
-    subprocess.run(["git", "checkout", "-q", "."], cwd=clone, check=True)
-    return figures
 
 
 @contextmanager
@@ -167,15 +194,23 @@ def measure_sessions(program: Path, clone: Path, model: Path | None, sessions: i
     return figures
 
 
-def measure(program: Path, clone: Path, model: Path | None) -> dict[str, float]:
-    with new_home(program, clone, model) as environment:
-        with serving(program, clone, environment) as server:
-            figures = measure_start([server])
-            ask = partial(server.call, "lecter")
-            figures["lecter, the first call, ms"] = milliseconds_each(server, ask, [OPENING_QUESTION])
-            figures["lecter, the next four, ms"] = milliseconds_each(server, ask, FIRST_SESSION)
-        with serving(program, clone, environment) as server:
-            return figures | measure_calls(server, clone)
+def measure_first_session(program: Path, clone: Path, environment: dict[str, str]) -> dict[str, float]:
+    with serving(program, clone, environment) as server:
+        return measure_start([server]) | {
+            "lecter, the first call, ms": milliseconds_each([server], "lecter", [OPENING_QUESTION])[0],
+            "lecter, the next four, ms": milliseconds_each([server], "lecter", FIRST_SESSION)[0],
+        }
+
+
+def measure(programs: list[Path], clone: Path, model: Path | None) -> dict[str, list[float]]:
+    with ExitStack() as stack:
+        setups = [(each, clone, stack.enter_context(new_home(each, clone, model))) for each in programs]
+        first = by_name([measure_first_session(*setup) for setup in setups])
+        return first | measure_calls([stack.enter_context(serving(*setup)) for setup in setups], clone)
+
+
+def by_name(results: list[dict[str, float]]) -> dict[str, list[float]]:
+    return {name: [result[name] for result in results] for name in results[0]}
 
 
 def ripgrep_milliseconds(clone: Path) -> float:
@@ -198,10 +233,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         clone = Path(scratch, "clone")
         subprocess.run(["git", "clone", "-q", "--shared", options.checkout, clone], check=True)
-        run = partial(measure_sessions, sessions=options.sessions) if options.sessions else measure
-        results = [run(program.absolute(), clone, options.model) for program in options.programs]
-        for name, first in results[0].items():
-            cells = [f"{result[name]:8.1f} ({result[name] / first:.2f}x)" for result in results[1:]]
+        programs = [program.absolute() for program in options.programs]
+        if options.sessions:
+            figures = by_name(
+                [measure_sessions(each, clone, options.model, options.sessions) for each in programs]
+            )
+        else:
+            figures = measure(programs, clone, options.model)
+        for name, (first, *others) in figures.items():
+            cells = [f"{other:8.1f} ({other / first:.2f}x)" for other in others]
             print(f"{name:<36}{first:8.1f}", *cells)
         print(f"{'ripgrep, one word, ms':<36}{ripgrep_milliseconds(clone):8.1f}")
 
