@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import accumulate, islice, tee
 from typing import NamedTuple
 
 from msgspec import structs
@@ -26,6 +26,7 @@ _LINES_IN_A_ROUND = 8
 """If not all fit, each file lists this many before any file lists more."""
 _LEAST_CHARS_PER_FILE = 20
 _MAX_DECORATOR_LINES = 20
+_NAME_START, _NAME_END = re.compile(r"(?<![\w$@])"), re.compile(r"(?![\w$])")
 
 
 class ListSize(NamedTuple):
@@ -41,11 +42,12 @@ def with_matches(
     """`order` has the files with a match, the likeliest first."""
     ranks = {path: rank for rank, path in enumerate(order)}
     first_files = order[: size.whole // _LEAST_CHARS_PER_FILE]
-    matches = _most_useful_first(found, first_files, scope, corpus, size.whole)
-    fitting = list(_while_they_fit(matches, packet.citations, size.whole))
+    sample, whole, cut = tee(_most_useful_first(found, first_files, scope, corpus, size.whole), 3)
+    is_too_long = any(chars > size.whole for chars in _least_chars(found, sample, packet.citations))
+    fitting = [] if is_too_long else list(_while_they_fit(whole, packet.citations, size.whole))
     if len(fitting) < found.count:
         counts = sum(len(count_entry(path, len(each.lines))) + 2 for path, each in found.files.items())
-        fitting = list(_while_they_fit(iter(fitting), packet.citations, size.cut - min(counts, COUNTS_CHARS)))
+        fitting = list(_while_they_fit(cut, packet.citations, size.cut - min(counts, COUNTS_CHARS)))
     listed = Counter(each.path for each in fitting)
     defined = {(each.path, each.symbol) for each in fitting if each.is_definition}
     first = {path for path, _ in defined if scope.roles.get(path) == "source"}
@@ -128,9 +130,13 @@ def _matches_name(text: str, line: MatchedLine, definition: Declaration) -> bool
     start = line.start
     for _ in range(line.number - definition.start_line):
         start = text.rfind("\n", 0, start - 1) + 1
-    name = re.compile(rf"(?<![\w$@]){re.escape(definition.name)}(?![\w$])").search(text, start, line.end)
     match_start = line.start + line.column
-    return bool(name and name.start() < match_start + len(line.matched) and match_start < name.end())
+    while (start := text.find(definition.name, start, line.end)) >= 0:
+        end = start + len(definition.name)
+        if _NAME_START.match(text, start) and _NAME_END.match(text, end):
+            return start < match_start + len(line.matched) and match_start < end
+        start += 1
+    return False
 
 
 def _is_local(definition: Declaration, definitions: Sequence[Declaration]) -> bool:
@@ -162,6 +168,14 @@ def _excerpt(file: FileText, line: MatchedLine) -> str:
     start = max(0, min(text.find(line.matched.strip()) - _CHARS_BEFORE_MATCH, len(text) - _LINE_CHARS))
     end = start + _LINE_CHARS
     return "..." * bool(start) + text[start:end] + "..." * (end < len(text))
+
+
+def _least_chars(found: Matches, matches: Iterator[Match], citations: Sequence[Citation]) -> Iterator[int]:
+    """Rising lower bounds on the size of the whole list, so that few lines are masked only to be left out."""
+    without_text = sum(len(path) + 1 + 5 * len(each.lines) for path, each in found.files.items())
+    return accumulate(
+        (len(each.text) for each in matches if not is_cited(each, citations)), initial=without_text
+    )
 
 
 def _while_they_fit(matches: Iterator[Match], citations: Sequence[Citation], room: int) -> Iterator[Match]:

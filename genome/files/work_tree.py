@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 from collections.abc import Collection, Iterable
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -158,8 +158,10 @@ def _untracked_entries(
     is_whole = len(folders) == len(tracked.folders)
     if folders != known:
         store.save(key, folders if is_whole else known | folders, deadline)
-    found = set(chain.from_iterable([paths for _, paths in folders.values()]))
-    return found.difference(tracked.files, tracked.folders) if is_whole else None
+    found = chain.from_iterable([paths for _, paths in folders.values()])
+    return (
+        set(filterfalse(tracked.files.__contains__, found)).difference(tracked.folders) if is_whole else None
+    )
 
 
 def _pathspec(*paths: str) -> list[str]:
