@@ -64,7 +64,9 @@ def test_no_command_or_idle_server_tries_to_connect(repo, home, tmp_path):
         step("hook", "claude-code", stdin=json.dumps(event)),
         step("mcp", stdin="\n".join(map(json.dumps, requests)), until="invoice_total"),
         step("gateway", "--upstream", "http://127.0.0.1:9", until="http://"),
-        step("run", "claude-code"),
+        step(
+            "run", "claude-code", env={"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"}
+        ),  # it tests only TLS first
         step("ask", QUESTION, "--trace", tmp_path / "trace.json"),
         step("trace", "verify", tmp_path / "trace.json"),
         step("triage", "The model is overloaded"),

@@ -63,7 +63,7 @@ def test_the_readmes_examples(project):
     output = "".join(run("bash", "-ec", block, typed="y\n") for block in examples)
     for expected in (
         "genome  PASS",
-        "Install into claude-code",
+        "Connect claude-code",
         "genome: on",
         "off in 50%",
         "uploads0.py",
