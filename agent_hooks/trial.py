@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from agent_hooks.base.event import Event
 from agent_hooks.runtime import Runtime
-from agent_hooks.simulation import AgentSize, Sample, Simulation
 
 if TYPE_CHECKING:
+    from agent_hooks.simulation import AgentSize, Sample, Simulation
     from replay_corpus import Session
     from replay_corpus.costs import Prices
 
@@ -125,7 +125,7 @@ class Table:
     """Each row is a name and then percentages over the columns: the report draws it, and `--csv` saves it."""
 
 
-Scored = Iterable[Case | Skip | Use | Sample]
+Scored = Iterable["Case | Skip | Use | Sample"]
 """What a trial yields for a session."""
 FilesFor = Callable[[Event], Sequence[str]]
 """Gives the files that the text for an event names, in its order."""
@@ -171,7 +171,7 @@ class Trial:
     """The same cases for any text, for `--context-file` and `--context-command`."""
     score_search: Callable[[Runtime, "Session", SearchFunction], Scored] | None = None
     """The same cases for any search, for `--search-command`."""
-    simulate: Callable[[Runtime, Sequence[tuple[Sample, AgentSize]]], Simulation] | None = None
+    simulate: "Callable[[Runtime, Sequence[tuple[Sample, AgentSize]]], Simulation] | None" = None
     """For a hook with `compact_at`, in place of cases and the bar. See `agent_hooks.simulation`."""
 
 
