@@ -1,6 +1,6 @@
 """The plain text that a regular expression needs, so that most lines can be ruled out without running it.
 
-Without this, a call with a pattern takes over half as long again in benchmarks/server_speed.py's repository.
+docs/benchmarks.md gives the time that a call with a pattern takes without this.
 """
 
 import re
