@@ -68,6 +68,11 @@ def delete_file(path: Path) -> None:
     _commit(path, path, None)
 
 
+def keep_damaged(path: Path) -> Path:
+    """Move a damaged file aside, so that the next write does not destroy it. Returns its new path."""
+    return path.rename(path.with_suffix(f".damaged-{os.urandom(4).hex()}"))
+
+
 def check_writable(path: Path) -> None:
     """Raise `InputError` if a file cannot be written, or is read-only: an atomic write would ignore that."""
     file = Path(os.path.realpath(path))

@@ -87,6 +87,7 @@ def disable(name: _Name, shared: _Shared = False, repo: RepoOption = None) -> No
     """
     from agent_hooks.base.transaction import all_or_nothing
     from agent_hooks.cli.changes import changing_settings
+    from agent_hooks.cli.compaction import sets_size
     from agent_hooks.compaction.apply import check_restored, update_sizes
     from agent_hooks.gate.switches import switch
 
@@ -95,10 +96,10 @@ def disable(name: _Name, shared: _Shared = False, repo: RepoOption = None) -> No
     with changing_settings(gate.repo), all_or_nothing():
         file = switch(gate, name, on=False, force=False, shared=shared)
         gate = Gate(gate.repo, catalog=gate.catalog)
-        changes = update_sizes(gate) if "compact" in gate.catalog[name].offers else []
+        changes = update_sizes(gate) if sets_size(gate, name) else []
     _confirm(gate, name, file, on=False, shared=shared)
     _print_lines(changes)
-    if "compact" in gate.catalog[name].offers and not gate.active("compact"):
+    if sets_size(gate, name) and not gate.active("compact"):
         check_restored(repo=gate.repo)
 
 

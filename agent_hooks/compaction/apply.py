@@ -112,9 +112,8 @@ def _is_current(gate: Gate, record: SizeRecord, applied: AppliedSize) -> bool:
 
 
 def _set_size(gate: Gate, record: SizeRecord, host: str) -> list[str]:
-    path = str(SIZE_SETTINGS[host].file(gate.repo).resolve())
     tokens = wanted_size(gate, host)
-    if tokens is None or any(each.setting.path == path for each in record.applied):
+    if tokens is None or record.applied_to(SIZE_SETTINGS[host].file(gate.repo)):
         return []
     try:
         change, text = plan_size(gate.repo, record, host, tokens)

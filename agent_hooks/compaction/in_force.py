@@ -35,10 +35,9 @@ def describe_sizes(gate: Gate, hosts: Iterable[str]) -> list[SizeInForce]:
 
 def _in_settings(gate: Gate, record: SizeRecord, host: str) -> SizeInForce:
     setting, wanted = SIZE_SETTINGS[host], wanted_size(gate, host)
-    path = str(setting.file(gate.repo).resolve())
-    ours = next((each for each in record.applied if each.setting.path == path), None)
+    ours = record.applied_to(setting.file(gate.repo))
     if ours and ours.setting.is_in_place():
-        text = f"compacts at {ours.tokens:,} tokens or its model's lower limit, set in {path}"
+        text = f"compacts at {ours.tokens:,} tokens or its model's lower limit, set in {ours.setting.path}"
         if objection := setting.objection(gate.repo, ours.tokens, record.read_original):
             return SizeInForce(host, ours.tokens, f"{text}, though {objection}: run {_command(gate)}", True)
         if wanted != ours.tokens:

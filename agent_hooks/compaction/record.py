@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from agent_hooks.base.dirs import state_dir
-from agent_hooks.base.files import delete_file, write_atomic
+from agent_hooks.base.files import delete_file, keep_damaged, write_atomic
 from agent_hooks.base.formats import parse_versioned
 from agent_hooks.base.repo import Repo
 from agent_hooks.install.agent_files import read_settings
@@ -63,11 +63,15 @@ class SizeRecord(msgspec.Struct, kw_only=True):
             if host not in ongoing or ongoing[host].end
         ]
 
+    def applied_to(self, file: Path) -> AppliedSize | None:
+        """The size that the suite set in a file, even if the user has changed it since."""
+        path = file.resolve()
+        return next((each for each in self.applied if Path(each.setting.path) == path), None)
+
     def read_original(self, file: Path) -> dict[str, Any]:
         """A file's settings as they would be without our change."""
-        for each in self.applied:
-            if Path(each.setting.path) == file.resolve() and each.setting.is_in_place():
-                return each.setting.original_settings()
+        if (ours := self.applied_to(file)) and ours.setting.is_in_place():
+            return ours.setting.original_settings()
         return read_settings(file)
 
 
@@ -102,7 +106,7 @@ def load_record(file: Path) -> SizeRecord:
     try:
         return msgspec.convert(parse_versioned(file.read_bytes(), file, FORMAT), SizeRecord)
     except (ValueError, msgspec.ValidationError) as error:
-        kept = file.rename(file.with_suffix(f".damaged-{datetime.now(UTC):%Y%m%d%H%M%S}"))
+        kept = keep_damaged(file)
         logging.getLogger("agent_hooks").warning(
             "%s was damaged (%s), so a compaction size that the suite set must now be removed by hand",
             kept,

@@ -1,13 +1,12 @@
 """Joining a repository's record of use to its logs."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from agent_hooks.base.dirs import cache_dir
 from agent_hooks.base.errors import InputError
 from agent_hooks.base.faults import log_fault
-from agent_hooks.base.files import write_atomic
+from agent_hooks.base.files import keep_damaged, write_atomic
 from agent_hooks.evaluate.impact.counts import (
     HookCounts,
     HookUse,
@@ -59,7 +58,7 @@ def _read_saved(file: Path) -> list[SessionCounts]:
     try:
         return read_export(file) if file.is_file() else []
     except ValueError as error:
-        kept = file.rename(file.with_suffix(f".damaged-{os.urandom(4).hex()}"))
+        kept = keep_damaged(file)
         warn("the saved counts of older sessions are damaged (%s). The file is kept as %s", error, kept)
         return []
 

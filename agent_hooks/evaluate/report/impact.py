@@ -6,6 +6,7 @@ from agent_hooks.base.terminal import one_line
 from agent_hooks.evaluate.impact.before_and_since import Spending
 from agent_hooks.evaluate.impact.comparison import MIN_SESSIONS, Comparison
 from agent_hooks.evaluate.impact.summary import HookImpact, Impact
+from agent_hooks.evaluate.report.wording import count
 from agent_hooks.gate.verdicts import MEASURE_NAMES
 
 NOTHING_RECORDED = (
@@ -34,8 +35,8 @@ def impact_lines(impact: Impact) -> Iterator[str]:
 
 def sessions_line(hook: HookImpact) -> str:
     if hook.compaction and not hook.randomized:
-        return f"on in {_count(hook.compaction.since.sessions, 'session')}"
-    line = f"on in {_count(hook.sessions_on, 'session')}"
+        return f"on in {count(hook.compaction.since.sessions, 'session')}"
+    line = f"on in {count(hook.sessions_on, 'session')}"
     if hook.randomized:
         line += f", off in {hook.sessions_off:,}"
     return line + (f" ({hook.sessions_without_log:,} with no log found)" if hook.sessions_without_log else "")
@@ -53,16 +54,14 @@ def use_lines(hook: HookImpact) -> list[str]:
         followed = (
             f" After {use.texts_followed:,} of those, the agent opened a file that only this text had named."
         )
-        lines.append(
-            f"Sent its text {_count(use.texts, 'time')}.{followed if use.texts_naming_files else ''}"
-        )
+        lines.append(f"Sent its text {count(use.texts, 'time')}.{followed if use.texts_naming_files else ''}")
     if use.calls:
         lines.append(
-            f"The agent called it {_count(use.calls, 'time')}. "
+            f"The agent called it {count(use.calls, 'time')}. "
             f"After {use.calls_repeated:,} of those, it still searched for the same thing."
         )
     if use.turns_saved:
-        lines.append(f"Saved {_count(use.turns_saved, 'turn')} that a failed model call would have ended.")
+        lines.append(f"Saved {count(use.turns_saved, 'turn')} that a failed model call would have ended.")
     return lines or ["Not used yet."]
 
 
@@ -109,14 +108,10 @@ def _spending_text(spending: Spending) -> str:
     if not spending.sessions:
         return "no sessions."
     cost = "" if spending.dollars_a_step is None else f", and a step cost ${spending.dollars_a_step:.3f}"
-    return f"{_count(spending.compactions, 'compaction')} in {_count(spending.sessions, 'session')}{cost}."
+    return f"{count(spending.compactions, 'compaction')} in {count(spending.sessions, 'session')}{cost}."
 
 
 def _compaction_conclusion(name: str, tokens: Comparison) -> str:
     if tokens.verdict == "better":
         return f"It helps: sessions take fewer tokens. To have it always: `agent-hooks enable {name} --holdout 0`."
     return "The holdout shows no clear change in tokens yet."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
