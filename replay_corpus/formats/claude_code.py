@@ -154,7 +154,9 @@ class _Reader:
         elif record.type == "cost-state":
             transcript.cost = record.total_cost or transcript.cost
         elif self._is_new(record):
-            transcript.move_to(record.cwd)
+            # A command can start before its record is written, and then the record has the folder after its `cd`.
+            if record.type != "assistant" or not transcript.folder:
+                transcript.move_to(record.cwd)
             if record.message:
                 self._identify(record)
                 self._message(record, self._side_chain(record))

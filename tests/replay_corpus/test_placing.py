@@ -38,6 +38,13 @@ def test_paths_are_from_the_root(cwd, paths, edited, logs, read):
     assert read([record for path in paths for record in logs.edit(path)]).edited == edited
 
 
+def test_a_command_starts_in_the_folder_from_before_its_own_cd(logs, read):
+    moved = logs.use("Bash", {"command": "cd src && grep -n greet app.py"}, cwd=f"{logs.root}/src")
+    stayed = logs.use("Bash", {"command": "grep -n greet app.py"}, cwd=f"{logs.root}/src")
+    session = read([logs.line("user", "Fix the greeting."), *moved, *stayed])
+    assert [call.searches[0].paths for call in session.calls] == [("src/app.py",), ("src/app.py",)]
+
+
 def test_geminis_root_is_told_from_its_hash(logs, read):
     document = logs.gemini_document() | {"projectHash": sha256(logs.root.encode()).hexdigest()}
     document["messages"][-4]["toolCalls"][0]["args"]["file_path"] = f"{logs.root}/new/folder/a.py"
