@@ -19,23 +19,21 @@ _SETTINGS = (
     ),
 )
 # The tool's definition and the guidance are paid for on every model call, and the trial counts both.
-_DESCRIPTION = "Search this repository: every match, as grep gives, and the likeliest functions whole."
+_DESCRIPTION = (
+    "Search this repository. A grep regex gives every match, and a question the likeliest functions. "
+    "path takes globs. open takes path:line or a name."
+)
+_TEXTS = {"type": "array", "items": {"type": "string"}}
 _ARGUMENTS = {
     "question": {"type": "string"},
-    "grep": {"type": "string", "description": "Regex; (?i) ignores case"},
+    "grep": {"type": "string"},
     "context": {"type": "integer"},
-    "path": {"type": "array", "items": {"type": "string"}, "description": "Folders, files, globs, !globs"},
-    "open": {
-        "type": "array",
-        "items": {"type": "string"},
-        "description": "path:line, a name, or a file to outline",
-    },
+    "count": {"type": "boolean"},
+    "path": _TEXTS,
+    "open": _TEXTS,
     "max_bytes": {"type": "integer"},
 }
-GUIDANCE = (
-    "If you have the `lecter` tool, use it in place of grep and rg, not beside them: it lists or counts every match.\n"
-    "Add a `question` to get the right functions, and `open` others."
-)
+GUIDANCE = "If you have the `lecter` tool, use it in place of grep and rg: it lists or counts every match."
 
 
 @hookimpl
@@ -81,7 +79,7 @@ def _tools(runtime: Runtime) -> Sequence[Tool]:
     lecter = Tool(
         name="lecter",
         description=_DESCRIPTION,
-        schema={"type": "object", "properties": _ARGUMENTS, "additionalProperties": False},
+        schema={"type": "object", "properties": _ARGUMENTS},
         call=partial(lazy("evidence.live:lecter_tool"), runtime),
     )
     return [lecter]

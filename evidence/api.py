@@ -21,6 +21,7 @@ def ask(
     path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None = None,
     grep: str | None = None,
     context: int | None = None,
+    count: bool = False,
     open: str | Iterable[str] | None = None,
     at: str | None = None,
     judge: Judge | str | None = None,
@@ -32,6 +33,7 @@ def ask(
     """The source that answers a question. The arguments are those of `agent-hooks ask`.
 
     `grep` lists the lines that match a regular expression, and `context` cites that many lines around each.
+    With `count`, each file's matches are counted instead of listed.
     `path` limits the pattern to some files, and favours them for a question. `open` returns only what it names:
     the `reference` of an entry in an earlier packet's `more`, or `path:line`, a name or a file.
     `judge` is your own, or a name such as `chat`. Each of `candidates` is like `app.py:10-42`, or a mapping
@@ -39,7 +41,7 @@ def ask(
     """
     name, own = (judge, None) if isinstance(judge, str) else (None, judge)
     runtime = Runtime.open(repo, {"evidence": {"max_bytes": max_bytes, "judge": name}})
-    request = make_request(question, path, grep, open, max_bytes, context)
+    request = make_request(question, path, grep, open, max_bytes, context, count)
     places = None if candidates is None else as_places(candidates)
     made = ask_once(runtime, request, NO_TIME_LIMITS if wait else BY_HAND, at=at, places=places, judge=own)
     if trace is not None:

@@ -95,7 +95,7 @@ class Lecter:
 
     def focus(self, request: Request) -> Focus:
         """What the request's paths, pattern and names stand for. The last one is kept, since the trial asks twice."""
-        request = structs.replace(request, context=0)
+        request = structs.replace(request, context=0, count=False)
         if not (last := self._last_focus) or last[0] != request:
             deadline = Deadline(_PATIENT_GREP_SECONDS if self._limits == NO_TIME_LIMITS else _GREP_SECONDS)
             focus = find_focus(
@@ -118,7 +118,7 @@ class Lecter:
             recent or RecentWork(corpus, self.commits, self.snapshot.uncommitted),
             Deadline(self._limits.embedding),
         )
-        if request.context:
+        if request.context and not findings.focus.is_widened:
             limit = self.settings["candidates"]
             around = context_chunks(findings.focus.matches, findings.matched_files, request.context, limit)
             return findings._replace(
@@ -171,7 +171,7 @@ class Lecter:
             packet = with_matches(
                 packet, matches, findings.matched_files, self._scope, self.discovery.corpus, size
             )
-        if request.context:
+        if findings.context:
             notes += missing_context(
                 packet, sum(n < findings.context for n in operation.steps[-1].candidates)
             )
@@ -238,6 +238,7 @@ class Lecter:
             paths=request.paths,
             grep=request.grep,
             context=request.context,
+            count=request.count,
             open=request.open,
             budgets=operation.budgets,
             candidates=tuple(operation.candidates),

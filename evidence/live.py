@@ -10,7 +10,7 @@ from evidence.lecter import ask_once, text_for_model
 from evidence.loading import IN_AN_AGENT
 from evidence.request import make_request
 
-_ARGUMENTS = ("question", "path", "grep", "context", "open", "max_bytes")
+_ARGUMENTS = ("question", "path", "grep", "context", "count", "open", "max_bytes")
 
 
 def lecter_tool(runtime: Runtime, /, **arguments: object) -> str:

@@ -20,6 +20,7 @@ def make_request(
     open: object = None,
     max_bytes: object = None,
     context: object = None,
+    count: object = None,
 ) -> Request:
     """Raises `InputError` for bad arguments. One that is None or empty counts as not given."""
     request = Request(
@@ -29,6 +30,7 @@ def make_request(
         open=_texts("open", open),
         max_bytes=_number("max_bytes", max_bytes, 1, MAX_BYTES),
         context=_number("context", context, 0, _MAX_CONTEXT) or 0,
+        count=_flag("count", count),
     )
     if len(request.question) > MAX_QUESTION_CHARS:
         raise InputError(f"the question is longer than the limit of {MAX_QUESTION_CHARS:,} characters")
@@ -38,6 +40,10 @@ def make_request(
         raise InputError("open returns exactly what it names, so it cannot be combined with grep")
     if request.context and not request.grep:
         raise InputError("context is the lines around each match, so it needs a grep pattern")
+    if request.count and (request.context or not request.grep):
+        raise InputError(
+            "count takes the place of the matching lines, so it needs a grep pattern and no context"
+        )
     if request.grep:
         compile_pattern(request.grep)
     return request
@@ -57,6 +63,12 @@ def _texts(name: str, value: object) -> tuple[str, ...]:
             f"{name} takes at most {MAX_ITEMS} values, of at most {_MAX_ITEM_CHARS:,} characters each"
         )
     return tuple(dict.fromkeys(text for text in texts if text.strip()))
+
+
+def _flag(name: str, value: object) -> bool:
+    if value is not None and not isinstance(value, bool):
+        raise InputError(f"{name} must be true or false")
+    return bool(value)
 
 
 def _number(name: str, value: object, least: int, most: int) -> int | None:

@@ -27,6 +27,8 @@ class Request(Struct, frozen=True, kw_only=True):
     grep: str = ""
     context: int = 0
     """How many lines to cite before and after each match."""
+    count: bool = False
+    """Whether to count each file's matches instead of listing them."""
     open: tuple[str, ...] = ()
     max_bytes: int | None = None
     """None leaves the size to the settings and the kind of request."""

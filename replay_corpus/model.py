@@ -98,6 +98,8 @@ class Search(Struct, frozen=True, kw_only=True):
     """The patterns of file names that it was limited to, such as `*.py`."""
     outside: bool = False
     """It searched only outside the repository."""
+    files_only: bool = False
+    """It asked which files match, or how often, and not for the lines."""
 
 
 class ToolCall(Struct, frozen=True, kw_only=True):

@@ -4,9 +4,19 @@ import argparse
 import importlib
 import sys
 from pathlib import Path
+from typing import Any
 
 from agent_hooks import InputError
 from agent_hooks.plugin import Event, Hook, Runtime, Tool
+
+# By the type of a tool's argument: how its value is shown in the help, and how it is parsed.
+_VALUES = {"string": "TEXT", "integer": "N", "boolean": "", "array": "TEXT (may be repeated)"}
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "string": {},
+    "integer": {"type": int},
+    "boolean": {"action": "store_true"},
+    "array": {"action": "extend", "nargs": "+"},
+}
 
 
 def load_hook(name: str) -> Hook:
@@ -24,7 +34,7 @@ def describe(tool: Tool) -> str:
     """The tool's own description and arguments, as the help of a command."""
     lines = [f"{tool.name}: {tool.description}"]
     for name, schema in tool.schema["properties"].items():
-        value = {"integer": "N", "array": "TEXT (may be repeated)"}.get(schema["type"], "TEXT")
+        value = _VALUES[schema["type"]]
         lines.append(f"  --{name} {value}  {schema.get('description', '')}".rstrip())
     return "\n".join(lines)
 
@@ -33,8 +43,7 @@ def call_tool(hook: str, name: str, checkout: Path, words: list[str]) -> None:
     tool = next(tool for tool in load_hook(hook).tools(Runtime.open(checkout)) if tool.name == name)
     parser = argparse.ArgumentParser(name, argument_default=argparse.SUPPRESS)
     for key, schema in tool.schema["properties"].items():
-        repeated = {"action": "extend", "nargs": "+"} if schema["type"] == "array" else {}
-        parser.add_argument(f"--{key}", type=int if schema["type"] == "integer" else str, **repeated)
+        parser.add_argument(f"--{key}", **_OPTIONS[schema["type"]])
     try:
         print(tool.call(**vars(parser.parse_args(words))))
     except InputError as error:

@@ -27,9 +27,9 @@ _MAX_FILES = 8
 _GREP_DIVISOR = 2
 _MIN_GREP_VALUE, _MIN_GREP_VALUE_WITH_CONTEXT = 0.0013, 0.003
 """With a pattern, a body is cited if its share of all the scores, over the square root of its size, reaches this."""
-_WHOLE_LIST_CHARS, _CUT_LIST_CHARS = 4000, 2000
+_WHOLE_LIST_CHARS, _CUT_LIST_CHARS = 4000, 1200
 """A list that is cut short sends the agent to search again, so a complete one may be longer."""
-_WIDENED_LIST_CHARS = 1000
+_WIDENED_LIST_CHARS = 800
 _NO_MATCH_INDEX_BYTES = 300
 _ENTRY_BYTES = 60
 """The most that an entry of the index takes besides its path and its name."""
@@ -43,6 +43,8 @@ def source_bytes(settings: Mapping[str, Any], request: Request) -> int:
 
 def list_size(request: Request, focus: Focus) -> ListSize:
     """A `max_bytes` can raise the size of the list of matches, and never lowers it."""
+    if request.count and not focus.is_widened:
+        return ListSize(0, 0)
     usual = (_WIDENED_LIST_CHARS,) * 2 if focus.is_widened else (_WHOLE_LIST_CHARS, _CUT_LIST_CHARS)
     return ListSize(*(max(chars, request.max_bytes or 0) for chars in usual))
 

@@ -13,8 +13,10 @@ from evidence.answer.suggestions import index_lines
 from evidence.lookup.not_searched import MAX_NAMED
 from evidence.values import Citation, FileCount, Match, NotSearched, Packet
 
-COUNTS_CHARS = 700
+COUNTS_CHARS = 500
 """The most text for the counts of matches that are not listed."""
+_ONLY_COUNTS_CHARS = 4000
+"""The same if none is listed."""
 _MAX_HEADING_CHARS = 120
 
 
@@ -51,8 +53,14 @@ def match_list(packet: Packet) -> Iterator[str]:
                 f"{indent}{each.line}:{printable(each.text)}" for each in matches if each not in cited
             )
     if packet.unlisted:
-        yield _counts(packet.unlisted)
-        yield "To list them, narrow `grep` or `path`, or raise `max_bytes`."
+        yield from _counts(packet)
+
+
+def counted_files(packet: Packet) -> Sequence[FileCount]:
+    """The files whose own count the text has room for. The others are counted together."""
+    room = COUNTS_CHARS if packet.matches else _ONLY_COUNTS_CHARS
+    sizes = accumulate(len(count_entry(each.path, each.count)) + 2 for each in packet.unlisted)
+    return packet.unlisted[: sum(size <= room for size in sizes)]
 
 
 def is_cited(match: Match, citations: Sequence[Citation]) -> bool:
@@ -134,12 +142,17 @@ def _path(path: str) -> str:
     return printable(path).replace("\n", "\\n")
 
 
-def _counts(unlisted: Sequence[FileCount]) -> str:
-    entries = [count_entry(each.path, each.count) for each in unlisted]
-    fitting = sum(size <= COUNTS_CHARS for size in accumulate(len(entry) + 2 for entry in entries))
-    if rest := unlisted[fitting:]:
-        entries[fitting:] = [f"{sum(each.count for each in rest):,} in {len(rest):,} other files"]
-    return f"{sum(each.count for each in unlisted):,} are not listed: {', '.join(entries)}."
+def _counts(packet: Packet) -> Iterator[str]:
+    entries = [count_entry(each.path, each.count) for each in counted_files(packet)]
+    if rest := packet.unlisted[len(entries) :]:
+        entries.append(f"{sum(each.count for each in rest):,} in {len(rest):,} other files")
+    if packet.matches:
+        yield f"{sum(each.count for each in packet.unlisted):,} are not listed: {', '.join(entries)}."
+        yield "To list them, narrow `grep` or `path`, or raise `max_bytes`."
+    else:
+        yield from entries
+        if rest:
+            yield "To name them, narrow `grep` or `path`."
 
 
 def _by_reason(files: Sequence[NotSearched]) -> Iterator[str]:

@@ -50,6 +50,7 @@ def ask(
     context: Annotated[
         int | None, typer.Option(metavar="N", help="Also cite N lines around each match.")
     ] = None,
+    count: Annotated[bool, typer.Option("--count", help="Count the matches by file, and list none.")] = False,
     open: Annotated[
         list[str] | None,
         typer.Option(
@@ -81,7 +82,7 @@ def ask(
     from evidence.trace.format import write_trace
 
     runtime = Runtime.open(repo, {"evidence": {"max_bytes": max_bytes, "judge": judge}})
-    request = make_request(question, path, grep, open, max_bytes, context)
+    request = make_request(question, path, grep, open, max_bytes, context, count)
     places = read_places(candidates) if candidates else None
     limits = NO_TIME_LIMITS if wait else BY_HAND
     with progress_bar() as show:

@@ -25,6 +25,8 @@ from replay_corpus.base.deadline import Deadline
 
 _IDENTIFIER = re.compile(r"\s*`?([\w$]+(?:(?:\.|::)[\w$]+)*)(?:\(\))?`?\s*")
 _CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z]\w{2,}")
+_SHORT_ENDING = re.compile(r"\.[a-z]{2,3}\b(?!\()")
+"""The `ts` of `queries.ts` names no definition."""
 _MAX_DEFINITIONS = 8
 _MAX_NAMES, _MAX_NAMESAKES = 12, 3
 _MAX_FILES_OF_A_FOLDER = 12
@@ -101,6 +103,7 @@ def _mentioned(
     Of several with one name, those come first whose class the request names, and then those in `path`.
     """
     text = f"{pattern_words(request.grep)} {request.question}"
+    text = _SHORT_ENDING.sub(lambda ending: "" if is_source(f"file{ending[0]}") else ending[0], text)
     names = list(dict.fromkeys([*named_symbols(text), *_CAPITALISED.findall(text)]))
     functions = [name for name in names if len(corpus.holders(DEFINES + name))]
     for name in list(dict.fromkeys([*functions, *names]))[:_MAX_NAMES]:

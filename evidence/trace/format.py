@@ -40,6 +40,7 @@ class Trace(Struct, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()
     grep: str = ""
     context: int = 0
+    count: bool = False
     open: tuple[str, ...] = ()
     mode: Mode = "judged"
     confidence: float = 1.0

@@ -21,6 +21,15 @@ class OwnSearch(NamedTuple):
     before: int
     after: int
     """Lines of context."""
+    files_only: bool
+
+
+class OwnCall(NamedTuple):
+    """One call of the agent's that searched."""
+
+    searches: Sequence[OwnSearch]
+    output: int
+    """The characters that it returned, or 0 if some were not from these searches."""
 
 
 class SearchRun(NamedTuple):
@@ -30,35 +39,33 @@ class SearchRun(NamedTuple):
     """The agent's words, patterns and paths at the first step."""
     ended_on: Sequence[LineRange]
     """What the last step that reads read, in files that the session had not edited."""
-    searches: Sequence[OwnSearch]
+    calls: Sequence[OwnCall]
     """Those of the first step."""
-    search_output: int
-    """The characters that they returned."""
     later_output: int
     """The characters that the later steps' calls returned."""
+
+    @property
+    def searches(self) -> list[OwnSearch]:
+        return [search for call in self.calls for search in call.searches]
 
 
 def find_runs(session: Session) -> Iterator[SearchRun]:
     steps = session.steps
-    for positions in search_runs(steps):
-        first, *later = [steps[n] for n in positions]
-        edited = {path for step in steps[: positions.start] for call in step.calls for path in call.edits}
-        reads = (ranges for step in reversed(later) if (ranges := _ranges(step)))
-        ended_on = [lines for lines in next(reads, []) if lines.path not in edited]
-        searches = [
-            OwnSearch(_pattern(call, search), tuple(_places(search)), *_context(call, search))
-            for call in first.calls
-            for search in call.searches
-            if search.query and not search.outside
-        ]
-        yield SearchRun(
-            positions,
-            _question(first.text, searches),
-            ended_on,
-            searches,
-            search_output=sum(call.result_size for call in first.calls if _only_searches(call)),
-            later_output=sum(call.result_size for step in later for call in step.calls),
-        )
+    return (run_at(steps, positions) for positions in search_runs(steps))
+
+
+def run_at(steps: Sequence[Step], positions: range) -> SearchRun:
+    first, *later = [steps[n] for n in positions]
+    edited = {path for step in steps[: positions.start] for call in step.calls for path in call.edits}
+    reads = (ranges for step in reversed(later) if (ranges := _ranges(step)))
+    calls = [_own_call(call) for call in first.calls if call.searches]
+    return SearchRun(
+        positions,
+        _question(first.text, [search for call in calls for search in call.searches]),
+        [lines for lines in next(reads, []) if lines.path not in edited],
+        calls,
+        later_output=sum(call.result_size for step in later for call in step.calls),
+    )
 
 
 def holds_half(answer: Sequence[Lines], wanted: Lines) -> bool:
@@ -72,7 +79,8 @@ def holds_half(answer: Sequence[Lines], wanted: Lines) -> bool:
 
 
 def holds_all(answer: Sequence[Lines], wanted: Sequence[Lines]) -> bool:
-    held = {(each.path, line) for each in answer for line in range(each.start, each.end + 1)}
+    """Of a wanted entry with no lines, the file's name is enough."""
+    held = {(each.path, line) for each in answer for line in (0, *range(each.start, each.end + 1))}
     return all((each.path, line) in held for each in wanted for line in range(each.start, each.end + 1))
 
 
@@ -87,9 +95,15 @@ def _question(text: str, searches: Sequence[OwnSearch]) -> SearchQuery:
     return SearchQuery(text=text, patterns=tuple(patterns), paths=tuple(dict.fromkeys(paths)))
 
 
-def _only_searches(call: ToolCall) -> bool:
-    """Whether all of its output came from searches of the repository. A shell command may also print a file."""
-    return call.kind == "search" and bool(call.searches) and not any(each.outside for each in call.searches)
+def _own_call(call: ToolCall) -> OwnCall:
+    """A shell command may also print a file, or search outside the repository."""
+    searches = [
+        OwnSearch(_pattern(call, each), tuple(_places(each)), *_context(call, each), each.files_only)
+        for each in call.searches
+        if each.query and not each.outside
+    ]
+    only_searches = call.kind == "search" and len(searches) == len(call.searches)
+    return OwnCall(searches, call.result_size if only_searches else 0)
 
 
 def _context(call: ToolCall, search: Search) -> tuple[int, int]:

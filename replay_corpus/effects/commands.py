@@ -39,6 +39,7 @@ _NOT_ONE_FILE = re.compile(r"[*?$`{}<>|;\n]|^[-+]|^\d*$|^/dev/")
 _IN_PLACE = re.compile(r"-[0-9a-zE]{0,5}i|--in-place")
 _COUNT = re.compile(r"(?:-n?|--lines=)?(\d{1,9})")
 _LISTS_FILES = re.compile(r"-[A-Za-z]*[lL][A-Za-z]*|--files-with\S+|--name-only|--heading")
+_FILES_ONLY = re.compile(r"-[A-Za-z]*[lc][A-Za-z]*|--files-with-matches|--name-only|--count")
 _SED_RANGE = re.compile(r"(\d{1,9})(?:,(\+?\d{1,9}|\$))?p")
 _NO_SEARCH = frozenset({"--files", "--type-list", "--version", "--help"})
 
@@ -192,6 +193,7 @@ def _note_search(effects: Effects, program: str, arguments: Sequence[str], folde
         statement=effects.statements,
         names_only=any(map(_LISTS_FILES.fullmatch, options)) or program in ("ag", "ack"),
         globs=tuple(values("--include", "-g", "--glob", "--iglob")),
+        files_only=program != "Select-String" and any(map(_FILES_ONLY.fullmatch, options)),
     )
     effects.queries.append(query)
 

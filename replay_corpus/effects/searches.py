@@ -24,6 +24,8 @@ _CAP_WORDS = ("truncated", "limit", "too large", "[Showing ", "omitted")
 _PAGE = re.compile(
     r"\s*\[Showing results with pagination = limit: (\d{1,9}).*|Found \d+ files? limit: (\d{1,9}).*\n"
 )
+# Claude Code's tool lists only files unless it is asked for more. Other agents' tools of the same name list lines.
+_FILE_LIST = re.compile(r"Found \d+ files?\b")
 _NOTHING = re.compile(
     r"\s*+(?:(?:No (?:matches|files) found|Found 0 |\((?:\w+ completed with )?no output\)|\(empty\)"
     r"|Exit [Cc]ode:? \d|Command exited with|\[Showing results|Warning: truncated|Total output lines"
@@ -45,6 +47,7 @@ class Query(Struct):
     names_only: bool = True
     """Whether a line of its output can be a bare path."""
     globs: tuple[str, ...] = ()
+    files_only: bool = False
 
     def unanswered(self) -> Search:
         """The search, with nothing known of its output."""
@@ -52,13 +55,19 @@ class Query(Struct):
             resolve(target, self.folder) for target in self.targets if target not in ("{}", ";", "+")
         ] or [self.folder]
         return Search(
-            query=self.pattern, shell=self.shell, paths=tuple(filter(None, paths)), globs=self.globs
+            query=self.pattern,
+            shell=self.shell,
+            paths=tuple(filter(None, paths)),
+            globs=self.globs,
+            files_only=self.files_only,
         )
 
 
 def read_searches(queries: list[Query], output: str, *, alone: bool, failed: bool) -> list[Search]:
     """The searches that share one output. `alone` says that no other command wrote to it."""
     by_tool = not queries[0].shell
+    if by_tool and _FILE_LIST.match(output):
+        queries[0].files_only = True
     if by_tool and "limit: " in output and (page := _PAGE.match(output) or _PAGE.search(output[-100:])):
         queries[0].limit = int(page[1] or page[2])
         output = output.replace(page[0], "")

@@ -235,6 +235,7 @@ class PendingCall(Struct, gc=False):
         query.globs = tuple(
             filter(None, [_first(self.input, ("glob", "include", "include_pattern", "includePattern"))])
         )
+        query.files_only = self.input.get("output_mode") in ("files_with_matches", "count")
         self.kinds = ("search",)
         self._add_searches([query], output, alone=True)
 

@@ -86,10 +86,48 @@ def test_past_the_limit_every_match_is_counted_by_file(shop):
     )
     assert places(packet)[0] == ("shop/mail.py", 1, "deliver")
     listing = as_text(packet).partition("\n\n")[0]
-    assert 1500 < len(listing) < 2200
+    assert 900 < len(listing) < 1400
     assert f"{packet.match_count - len(packet.matches)} are not listed: " in listing
     assert " other files.\nTo list them, narrow" in listing
     assert len(evidence.ask(repo=shop, grep="deliver", max_bytes=30_000).matches) == packet.match_count
+
+
+def test_count_names_each_file_and_lists_no_line(shop):
+    packet = evidence.ask(repo=shop, grep="deliver", count=True, max_bytes=1)
+    assert as_text(packet) == "3 matching lines:\nshop/mail.py (1)\nshop/orders.py (2)"
+    assert evidence.ask(repo=shop, grep="outbox", count=True).citations[0].symbol == "deliver"
+
+
+def test_count_names_more_files_than_a_cut_list_does_and_counts_the_rest(tmp_path):
+    for file in range(300):
+        (tmp_path / f"use_{file:03}.py").write_text("deliver(1, 2)\n" * 2)
+    _, *named, rest, advice = as_text(
+        evidence.ask(repo=tmp_path, grep="deliver", count=True, max_bytes=1)
+    ).split("\n")
+    assert len(named) == 250
+    assert (rest, advice) == ("100 in 50 other files", "To name them, narrow `grep` or `path`.")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"question": "deliver", "count": True}, "needs a grep pattern"),
+        ({"grep": "deliver", "count": True, "context": 2}, "and no context"),
+        ({"grep": "deliver", "count": 5}, "true or false"),
+    ],
+)
+def test_count_is_refused_where_it_has_no_meaning(shop, arguments, message):
+    with pytest.raises(InputError, match=message):
+        evidence.ask(repo=shop, **arguments)
+
+
+@pytest.mark.parametrize("arguments", [{"context": 2}, {"count": True}])
+def test_matches_outside_the_path_get_only_a_short_list(shop, arguments):
+    (shop / "log.txt").write_text("".join(f"row {n} {'mark' * (n % 20 == 10)}\n" for n in range(1, 9000)))
+    packet = evidence.ask(repo=shop, grep="mark", path="shop", **arguments)
+    assert packet.matches[0].text == "row 10 mark"
+    assert packet.notes == ("The pattern matches nothing in `path`, only elsewhere.",)
+    assert len(as_text(packet)) < 1000
 
 
 def test_a_list_is_not_cut_for_being_a_little_too_long(shop):
@@ -153,6 +191,22 @@ def test_a_definition_that_the_pattern_names_is_offered_even_outside_the_path(sh
         repo=shop, grep="charge_card|refund_card", path=["till.py", "web/retry.js"], max_bytes=1
     )
     assert [each.symbol for each in packet.more] == ["charge_card", "backoffDelay"]
+
+
+def test_the_ending_of_a_file_s_name_is_not_taken_for_a_definition(shop):
+    (shop / "clock.py").write_text("def ts():\n    return 1\n")
+
+    def offered(question):
+        return [each.symbol for each in evidence.ask(question, shop, grep="outbox", max_bytes=1).more]
+
+    assert (offered("Is it in queries.ts?"), offered("Does it call clock.ts()?")) == ([], ["ts"])
+
+
+def test_the_command_counts_and_its_trace_replays(shop, tmp_path):
+    asked = ("agent-hooks", "ask", "--grep", "deliver", "--count", "--repo", shop)
+    printed = command(*asked, "--trace", tmp_path / "t.json").stdout
+    assert "shop/orders.py (2)\n" in printed
+    assert command("agent-hooks", "trace", "replay", tmp_path / "t.json").stdout == printed
 
 
 def test_the_command_prints_the_matches_and_its_trace_replays(shop, tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent_hooks.plugin import Case, Lines, Runtime, SearchQuery, Use
+from agent_hooks.plugin import Case, Lines, Runtime, SearchQuery, Skip, Use
 from evidence.trials.search_runs import find_runs, holds_half
 from evidence.trials.sessions import BM25_CONTROL, GREP_CONTROL, RUNS, score_session
 from replay_corpus import LineRange, Search, Session, Step, ToolCall, Turn
@@ -90,6 +90,27 @@ def test_a_search_is_not_replaced_by_an_answer_that_only_counts_some_matches(rep
     assert [each.replaced for each in found if isinstance(each, Use)] == [0]
 
 
+def test_a_search_for_files_is_replaced_by_their_names(repo):
+    base = repo.commit({"leases.py": LEASES, "many.py": "renew_lease()\n" * 900, "other.py": "x = 1\n"})
+    steps = (search("renew_", files_only=True), read("other.py"))
+    found = score_session(Runtime.open(repo.path), session(*steps, base=base))
+    assert [each.replaced for each in found if isinstance(each, Use)] == [100]
+
+
+def test_a_search_for_files_is_not_replaced_if_some_are_not_named(repo):
+    base = repo.commit({f"use_{n:03}.py": "renew_lease()\n" for n in range(300)} | {"other.py": "x = 1\n"})
+    steps = (search("renew_", files_only=True), read("other.py"))
+    found = score_session(Runtime.open(repo.path), session(*steps, base=base))
+    assert [each.replaced for each in found if isinstance(each, Use)] == [0]
+
+
+def test_each_call_of_a_step_is_replaced_or_not_by_itself(repo):
+    base = repo.commit({"leases.py": LEASES, "many.py": "expire()\n" * 900, "other.py": "x = 1\n"})
+    both = Step(calls=(*search("renew_").calls, *search("expire").calls))
+    found = score_session(Runtime.open(repo.path), session(both, read("other.py"), base=base))
+    assert [each.replaced for each in found if isinstance(each, Use)] == [100]
+
+
 @pytest.mark.parametrize(
     ("command", "right"),
     [("grep -n x", False), ("grep -nA2 x", True), ("rg -B 2 x", False), ("rg --context=2 x", True)],
@@ -97,6 +118,11 @@ def test_a_search_is_not_replaced_by_an_answer_that_only_counts_some_matches(rep
 def test_the_baseline_is_the_agent_s_own_search_with_its_context(scored, command, right):
     found = scored(search("def end", command=command), read("leases.py", 5, 8))
     assert [each.baseline for each in found if isinstance(each, Case)] == [right]
+
+
+def test_searches_that_are_not_charged_are_counted(scored):
+    found = scored(search("end"), edit("other.py"), search("renew_"), search("first"), read("leases.py"))
+    assert [each.count for each in found if isinstance(each, Skip) and "not charged" in each.reason] == [2]
 
 
 def test_a_run_that_ends_in_a_file_that_was_edited_is_no_case(scored):

@@ -70,6 +70,33 @@ def test_search_output(command, output, files, flags):
     assert [flag for flag in ("capped", "empty", "garbled") if getattr(search, flag)] == flags.split()
 
 
+@pytest.mark.parametrize(
+    ("command", "files_only"),
+    [
+        ("grep -rl x .", [True]),
+        ("rg x src --count", [True]),
+        ("git grep -c x; rg -n -C2 x", [True, False]),
+        ("ls -l; grep -rn x . | wc -l", [False]),
+        ("rg -L x", [False]),
+    ],
+)
+def test_a_command_may_ask_only_which_files_match(command, files_only):
+    assert [search.files_only for search in run(command, "a.py").searches] == files_only
+
+
+@pytest.mark.parametrize(
+    ("arguments", "output", "files_only"),
+    [
+        ({}, "Found 1 file\na.py", True),
+        ({}, "Found 1 matches\na.py:\n  Line 1: x", False),
+        ({"output_mode": "count"}, "a.py:1", True),
+        ({"output_mode": "content"}, "a.py:1:x", False),
+    ],
+)
+def test_a_tool_may_ask_only_which_files_match(arguments, output, files_only):
+    assert run("", output, "Grep", pattern="x", **arguments).searches[0].files_only == files_only
+
+
 PIECES = [
     "cat",
     "grep",
