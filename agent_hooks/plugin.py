@@ -142,7 +142,8 @@ class Hook:
     optional: bool = False
     """An extra that few need. Until it passes, or the user names it, enables it or gives it a judge, it gets one line
     in the scorecard and does not fail `--check`."""
-
+    warning: str = ""
+    """A cost that the trial cannot see. `enable` prints it, and `setup` turns the hook on only if the user agrees."""
     compact_at: Callable[[Runtime], int] | None = None
     """The prompt size in tokens at which the agent should compact. Only the user can enable such a hook."""
 

@@ -58,6 +58,8 @@ def hooks() -> Sequence[Hook]:
         trial=trial,
         settings=_SETTINGS,
         acts="as the lecter tool, in agents that it is installed in and in `hooks.tools()`",
+        warning="Its trial charges only the searches that led to reading a file. On public sessions, answering every "
+        "search cost more than it could save.",
         tools=_tools,
         on_event=lambda runtime, event: GUIDANCE,
         downloads=lazy("evidence.warm:downloads"),

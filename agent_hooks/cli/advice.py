@@ -1,6 +1,7 @@
 """What `status`, `doctor`, `enable` and `setup` tell the user to do about a hook."""
 
 from agent_hooks.base.terminal import one_line
+from agent_hooks.cli.compaction import WARNING, sets_size
 from agent_hooks.gate.gate import Gate
 from agent_hooks.gate.receipts import RULES, Receipt
 from agent_hooks.gate.sharing import shared_result
@@ -52,6 +53,11 @@ def acceptable_result(gate: Gate, name: str) -> Receipt | None:
     ):
         return result
     return None
+
+
+def warning_for(gate: Gate, name: str) -> str:
+    """What the user must be told before the hook is turned on, or ""."""
+    return WARNING if sets_size(gate, name) else load_hook(gate.catalog[name]).warning
 
 
 def describe_receipt(receipt: Receipt) -> str:

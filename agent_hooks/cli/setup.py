@@ -37,7 +37,7 @@ def setup(
         typer.Option(
             "--with",
             metavar="HOOK",
-            help="Also turn on this hook if it passes. One that changes what agents remember needs this, or a yes.",
+            help="Also turn on this hook if it passes. One that comes with a warning needs this, or a yes.",
         ),
     ] = None,
 ) -> None:
@@ -48,7 +48,7 @@ def setup(
 
     Example: agent-hooks setup --dry-run
     """
-    from agent_hooks.cli.compaction import WARNING
+    from agent_hooks.cli.advice import warning_for
     from agent_hooks.cli.setup_plan import hooks_to_score, make_plan
     from agent_hooks.evaluate.replay.harness import ReplayOptions
     from agent_hooks.evaluate.replay.run import run_replay
@@ -69,7 +69,8 @@ def setup(
     print_scorecard(report)
 
     def is_agreed(name: str) -> bool:
-        return name in wanted or (may_ask and bool(_ask(f"\n{name} passes. {WARNING}\nTurn it on?")))
+        question = f"\n{name} passes. {one_line(warning_for(gate, name))}\nTurn it on?"
+        return name in wanted or (may_ask and bool(_ask(question)))
 
     plan = make_plan(gate, report, named or hosts, is_agreed, hosts_are_named=bool(named))
     if may_ask and not named:

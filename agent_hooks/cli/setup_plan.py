@@ -9,7 +9,7 @@ from agent_hooks.base.errors import InputError, Refusal, describe_error
 from agent_hooks.base.files import check_writable
 from agent_hooks.base.terminal import one_line, printable
 from agent_hooks.base.transaction import all_or_nothing
-from agent_hooks.cli.advice import acceptable_result, describe_receipt
+from agent_hooks.cli.advice import acceptable_result, describe_receipt, warning_for
 from agent_hooks.cli.changes import changing_settings
 from agent_hooks.cli.compaction import sets_size, size_lines
 from agent_hooks.cli.failed_calls import reach_by_agent
@@ -154,7 +154,7 @@ def make_plan(
 ) -> SetupPlan:
     """An agent whose files cannot be changed is left out. If the user named it, that raises `InputError`.
 
-    `is_agreed` asks about a hook that changes what agents remember.
+    `is_agreed` asks about a hook that has a warning.
     """
     plan = SetupPlan(gate, report.hooks)
     for name, result in report.hooks.items():
@@ -205,11 +205,11 @@ def _plan_hook(plan: SetupPlan, name: str, result: HookReport, is_agreed: Callab
         failed |= status.trial_state is State.FAILED
         cause = "it failed its trial" if failed else "there are too few sessions to score it"
         plan.notes.append(f"{name} stays off: {cause}.")
-    elif sets_size(gate, name) and not is_agreed(name):
-        step = f"`agent-hooks setup --with {name}{repo_option(gate.repo)}` turns it on"
-        plan.notes.append(f"{name} passes, and stays off unless you ask for it: {step}.")
     elif reason := "" if sets_size(gate, name) else _kept_off(gate, name):
         plan.notes.append(f"{name} passes, and stays off: {reason}")
+    elif (warning := warning_for(gate, name)) and not is_agreed(name):
+        step = f"`agent-hooks setup --with {name}{repo_option(gate.repo)}` turns it on"
+        plan.notes += [f"{name} passes, and stays off unless you ask for it: {step}.", warning]
     else:
         plan.on.append(name)
         plan.accept += [shared] if shared else []

@@ -44,6 +44,7 @@ def enable(
     Example: agent-hooks enable NAME --holdout 50
     """
     from agent_hooks.base.transaction import all_or_nothing
+    from agent_hooks.cli.advice import warning_for
     from agent_hooks.cli.changes import changing_settings
     from agent_hooks.cli.compaction import set_sizes, sets_size
     from agent_hooks.gate.sharing import share
@@ -78,6 +79,8 @@ def enable(
         _explain_sharing(gate, name, team_file_changed, force=force)
     _explain_holdout(gate, name)
     _explain_where_it_acts(gate, name)
+    if warning := warning_for(gate, name):
+        print(one_line(warning))
 
 
 def disable(name: _Name, shared: _Shared = False, repo: RepoOption = None) -> None:
@@ -143,14 +146,14 @@ def _run_trial(gate: Gate, name: str) -> None:
 
 
 def _explain_where_it_acts(gate: Gate, name: str) -> None:
-    from agent_hooks.cli.compaction import WARNING, sets_size, size_lines
+    from agent_hooks.cli.compaction import sets_size, size_lines
     from agent_hooks.cli.failed_calls import reach_by_agent
     from agent_hooks.hosts import installed_hosts
     from agent_hooks.plugin_loader import load_hook
 
     entry, connected = gate.catalog[name], installed_hosts(gate.repo)
     if sets_size(gate, name):
-        _print_lines([*size_lines(gate), WARNING])
+        _print_lines(size_lines(gate))
         return
     if "decide" in entry.offers and (agents := reach_by_agent(connected)):
         print("Where it acts:", *(f"  {one_line(reach.text)}" for reach in agents.values()), sep="\n")

@@ -77,9 +77,10 @@ class Searcher:
             return []
         return [] if focus.is_widened else grep_lines(self._corpus, focus, self._max_bytes(question))
 
-    def repeat(self, search: OwnSearch) -> Repeated:
+    def repeat(self, text: str, search: OwnSearch) -> Repeated:
+        """With the question's `text`, Lecter finds that it has just made the same search."""
         try:
-            focus = self.lecter.focus(make_request(path=search.paths, grep=search.pattern))
+            focus = self.lecter.focus(make_request(text[:MAX_QUESTION_CHARS], search.paths, search.pattern))
         except InputError:
             return Repeated()
         return Repeated(own_search_lines(focus, search.before, search.after), focus.matches.complete)

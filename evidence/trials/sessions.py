@@ -118,7 +118,7 @@ def try_run(searcher: Searcher, run: SearchRun, wanted: Sequence[Lines]) -> Trie
     context = 0 if count else max(max(each.before, each.after) for each in run.searches)
     if (answer := searcher.answer(run.question, context=context, count=count)) is None:
         return None
-    own = {each: searcher.repeat(each) for each in run.searches}
+    own = {each: searcher.repeat(run.question.text, each) for each in run.searches}
     saved, replaced = (len(run.steps) - 1, run.later_output) if _is_right(answer.lines, wanted) else (0, 0)
     replaced += sum(call.output for call in run.calls if _replaces(answer.lines, call, own))
     use = Use(step=run.steps.start, size=answer.size, saved=saved, replaced=replaced)

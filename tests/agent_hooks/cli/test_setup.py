@@ -27,6 +27,18 @@ def hooks():
     return [Hook(name="heavy", summary=".", downloads=missing, trial=Trial(case="", baseline=""))]
 """
 
+WITH_A_WARNING = """
+from agent_hooks.plugin import *
+
+def cases(runtime, session):
+    return [Case(label=path, baseline=False, hook=True) for path in session.edited]
+
+@hookimpl
+def hooks():
+    trial = Trial(case="", baseline="", score_session=cases)
+    return [Hook(name="risky", summary=".", warning="It may cost more.", decide=lambda *_: None, trial=trial)]
+"""
+
 
 @pytest.fixture(autouse=True)
 def only_claude_code(home, tmp_path):
@@ -89,6 +101,23 @@ def test_it_enables_what_passed_installs_can_run_again_and_can_be_undone(record,
         command(*line.split())
     assert not status("toy")["active"]
     assert not (home / ".claude/settings.json").exists()
+
+
+def test_a_hook_with_a_warning_is_turned_on_only_if_the_user_agrees(record, status, monkeypatch, tmp_path):
+    install_plugin(monkeypatch, tmp_path, WITH_A_WARNING)
+    record(6)
+    assert "`agent-hooks setup --with risky` turns it on.\n  It may cost more." in setup("--yes")
+    assert status("risky")["state"] == "ready"
+    # Lecter's model, and the hook
+    assert "risky passes. It may cost more.\nTurn it on?" in setup_in_a_terminal("n\nn\n")
+    assert status("risky")["state"] == "ready"
+    setup("--yes", "--with", "risky")
+    assert status("risky")["state"] == "on"
+    assert "risky stays on" in setup("--yes")
+
+
+def test_enabling_lecter_says_what_its_trial_cannot_see(project):
+    assert "cost more than it could save" in command("agent-hooks", "enable", "evidence", "--force").stdout
 
 
 def test_only_the_chosen_agents_are_connected(record, home):
