@@ -33,7 +33,10 @@ _ARGUMENTS = {
     "open": _TEXTS,
     "max_bytes": {"type": "integer"},
 }
-GUIDANCE = "If you have the `lecter` tool, use it in place of grep and rg: it lists or counts every match."
+GUIDANCE = (
+    "If you have the `lecter` tool, use it in place of grep and rg, not beside them: it lists or counts every match.\n"
+    "Add a `question` to get the right functions, and `open` others."
+)
 
 
 @hookimpl

@@ -25,14 +25,17 @@ def as_text(packet: Packet) -> str:
 
     Only some lines show their number, since a number on each would make the text a tenth longer.
     """
-    parts = ["\n".join(match_list(packet))]
+    cautions = [*remarks(packet), *map(one_line, packet.notes)]
+    # A reader who is told last that nothing matched has already taken the source for an answer.
+    opening, closing = (cautions, []) if packet.weak else ([], cautions)
+    parts = ["\n".join([*opening, *match_list(packet)])]
     for _, in_file in groupby(passages(masked_citations(packet)), lambda passage: passage[0].path):
         first, *others = in_file
         lines = [heading(first), *_numbered(first)]
         for passage in others:
             lines += [_heading_in_file(passage), *_numbered(passage)]
         parts.append("\n".join(lines))
-    parts.append("\n".join([*remarks(packet), *map(one_line, packet.notes), *index(packet)]))
+    parts.append("\n".join([*closing, *index(packet)]))
     return "\n\n".join(filter(None, parts))
 
 

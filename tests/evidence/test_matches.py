@@ -147,6 +147,13 @@ def test_plain_grep_s_way_to_write_either_gets_a_hint(shop):
     assert "write `a|b` with no backslash" in as_text(evidence.ask(repo=shop, grep=r"deliver\|outbox"))
 
 
+def test_an_answer_says_first_that_nothing_matches(shop):
+    opening, source, *_ = as_text(evidence.ask(repo=shop, grep="deliver_parcel")).split("\n\n")
+    assert opening.startswith("Weak evidence")
+    assert opening.endswith("The pattern matches no line of the searched files.")
+    assert "def deliver(" in source
+
+
 def test_a_body_is_added_only_if_it_stands_out(shop):
     body = "    total += 1\n" * 20
     (shop / "many.py").write_text("".join(f"def greet_{n}():\n{body}\n" for n in range(60)))
