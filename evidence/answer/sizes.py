@@ -81,10 +81,12 @@ def search_budgets(
     if request.grep:
         scores = sum(each.prior for each in findings.citable[: usual.candidates])
         least = _MIN_GREP_VALUE_WITH_CONTEXT if findings.context else _MIN_GREP_VALUE
+        # With no match and no question, source that only resembles the pattern is listed in the index instead.
+        is_wanted = focus.matches.files or focus.definitions or request.question.strip()
         return structs.replace(
             usual,
             best=findings.context,
-            min_value=min(1.0, scale * least * scores),
+            min_value=min(1.0, scale * least * scores) if is_wanted else 1.0,
             max_files=0,
             index_bytes=max(_NO_MATCH_INDEX_BYTES, promised),
         )

@@ -50,7 +50,9 @@ def ask(
     context: Annotated[
         int | None, typer.Option(metavar="N", help="Also cite N lines around each match.")
     ] = None,
-    count: Annotated[bool, typer.Option("--count", help="Count the matches by file, and list none.")] = False,
+    count: Annotated[
+        bool, typer.Option("--count", help="Count each file's matches instead of listing them.")
+    ] = False,
     open: Annotated[
         list[str] | None,
         typer.Option(

@@ -148,10 +148,15 @@ def test_plain_grep_s_way_to_write_either_gets_a_hint(shop):
 
 
 def test_an_answer_says_first_that_nothing_matches(shop):
-    opening, source, *_ = as_text(evidence.ask(repo=shop, grep="deliver_parcel")).split("\n\n")
+    opening, source, *_ = as_text(evidence.ask("Who mails?", shop, grep="deliver_parcel")).split("\n\n")
     assert opening.startswith("Weak evidence")
     assert opening.endswith("The pattern matches no line of the searched files.")
     assert "def deliver(" in source
+
+
+def test_with_no_match_and_no_question_similar_source_is_only_listed(shop):
+    packet = evidence.ask(repo=shop, grep="deliver_parcel")
+    assert (packet.citations, packet.more[0].symbol) == ((), "deliver")
 
 
 def test_a_body_is_added_only_if_it_stands_out(shop):
