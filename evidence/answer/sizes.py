@@ -85,7 +85,7 @@ def search_budgets(
         is_wanted = focus.matches.files or focus.definitions or request.question.strip()
         return structs.replace(
             usual,
-            best=findings.context,
+            best=findings.context or int(len(focus.definitions) == 1),
             min_value=min(1.0, scale * least * scores) if is_wanted else 1.0,
             max_files=0,
             index_bytes=max(_NO_MATCH_INDEX_BYTES, promised),

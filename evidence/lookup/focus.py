@@ -80,6 +80,8 @@ def find_focus(
         found = definitions.find(named[1].replace("::", "."))
         inside = [each for each in found if each[0] in files]
         meant = inside if focus.inside is not None and (inside or request.grep) else found
+        if request.grep:  # a mock in a test is among the matches, and needs no place at the top
+            meant = [each for each in meant if scope.roles.get(each[0]) == "source"] or meant
         focus.definitions = [
             (path, _first_part(corpus, path, chunk)) for path, chunk in meant[:_MAX_DEFINITIONS]
         ]

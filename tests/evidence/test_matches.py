@@ -166,6 +166,16 @@ def test_a_body_is_added_only_if_it_stands_out(shop):
     assert evidence.ask(repo=shop, grep="def greet_17").citations[0].symbol == "greet_17"
 
 
+def test_a_name_s_definition_is_cited_before_its_mock_however_long_it_is(tmp_path):
+    (tmp_path / "posts.py").write_text("def all_posts():\n" + "    total += 1\n" * 350)
+    (tmp_path / "test_posts.py").write_text("def all_posts():\n    return []\n")
+    for n in range(40):
+        (tmp_path / f"page_{n}.py").write_text(
+            f"def page_{n}():\n    all_posts()\n" + "    total += 1\n" * 30
+        )
+    assert evidence.ask(repo=tmp_path, grep="all_posts").citations[0].path == "posts.py"
+
+
 def test_context_is_cited_and_what_does_not_fit_is_counted(shop):
     (shop / "log.txt").write_text("".join(f"row {n} {'mark' * (n % 20 == 10)}\n" for n in range(1, 101)))
     packet = evidence.ask(repo=shop, grep="mark", context=2, max_bytes=150)
