@@ -39,7 +39,8 @@ _NOT_ONE_FILE = re.compile(r"[*?$`{}<>|;\n]|^[-+]|^\d*$|^/dev/")
 _IN_PLACE = re.compile(r"-[0-9a-zE]{0,5}i|--in-place")
 _COUNT = re.compile(r"(?:-n?|--lines=)?(\d{1,9})")
 _LISTS_FILES = re.compile(r"-[A-Za-z]*[lL][A-Za-z]*|--files-with\S+|--name-only|--heading")
-_FILES_ONLY = re.compile(r"-[A-Za-z]*[lc][A-Za-z]*|--files-with-matches|--name-only|--count")
+# Only options that take no value can come before the letter: the `l` of `-thtml` is none.
+_FILES_ONLY = re.compile(r"-[aEFhHiInoPrRsSuUvwxz]*[lc]\w*|--files-with-matches|--name-only|--count\S*")
 _SED_RANGE = re.compile(r"(\d{1,9})(?:,(\+?\d{1,9}|\$))?p")
 _NO_SEARCH = frozenset({"--files", "--type-list", "--version", "--help"})
 

@@ -137,6 +137,8 @@ class _Reader:
         self._briefed: dict[str, OpenSubagent] = {}
         """The subagents that calls started, by their briefs."""
         self._side_chains: dict[str, OpenSubagent] = {}
+        self._folders: dict[str, str] = {}
+        """The working directory of the main thread, and of each subagent."""
         self._background: dict[str, PendingCall] = {}
         self._pending: tuple[str, str | None, PromptKind] | None = None
         """A slash command, or a message with no words, that is a prompt only if the model goes on to answer it."""
@@ -145,7 +147,7 @@ class _Reader:
         transcript = self.transcript
         if record.type == "progress":
             if record.data and isinstance(inner := record.data.message, _Record) and self._is_new(inner):
-                transcript.move_to(record.cwd)
+                self._move(record.parent_call or "progress", inner.type, record.cwd)
                 subagent = transcript.subagent(record.parent_call or "", record.data.agent_id or "")
                 if not subagent.brief and isinstance(record.data.prompt, str):
                     subagent.brief = record.data.prompt.strip()
@@ -154,9 +156,9 @@ class _Reader:
         elif record.type == "cost-state":
             transcript.cost = record.total_cost or transcript.cost
         elif self._is_new(record):
-            # A command can start before its record is written, and then the record has the folder after its `cd`.
-            if record.type != "assistant" or not transcript.folder:
-                transcript.move_to(record.cwd)
+            self._move(
+                (record.agent_id or "side chain") if record.is_sidechain else "", record.type, record.cwd
+            )
             if record.message:
                 self._identify(record)
                 self._message(record, self._side_chain(record))
@@ -175,6 +177,12 @@ class _Reader:
                 transcript.compacted(
                     self._side_chain(record), trigger=details.trigger, tokens_before=details.pre_tokens
                 )
+
+    def _move(self, thread: str, record_type: str, folder: str | None) -> None:
+        """A command can start before its record is written, which then has the folder from after its `cd`."""
+        if folder and (record_type != "assistant" or thread not in self._folders):
+            self._folders[thread] = folder
+        self.transcript.move_to(self._folders.get(thread))
 
     def _side_chain(self, record: _Record) -> OpenSubagent | None:
         """The subagent that a record belongs to. Older releases wrote subagents' records into the session's file."""

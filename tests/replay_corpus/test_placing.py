@@ -45,6 +45,13 @@ def test_a_command_starts_in_the_folder_from_before_its_own_cd(logs, read):
     assert [call.searches[0].paths for call in session.calls] == [("src/app.py",), ("src/app.py",)]
 
 
+def test_a_subagent_s_folder_is_not_the_main_thread_s(logs, read):
+    aside = logs.use("Bash", {"command": "ls"}, cwd=f"{logs.root}/lib", isSidechain=True)
+    searched = logs.use("Bash", {"command": "grep -n greet src/app.py"})
+    session = read([logs.line("user", "Fix the greeting."), *aside, *searched])
+    assert session.calls[-1].searches[0].paths == ("src/app.py",)
+
+
 def test_geminis_root_is_told_from_its_hash(logs, read):
     document = logs.gemini_document() | {"projectHash": sha256(logs.root.encode()).hexdigest()}
     document["messages"][-4]["toolCalls"][0]["args"]["file_path"] = f"{logs.root}/new/folder/a.py"

@@ -77,7 +77,8 @@ def test_search_output(command, output, files, flags):
         ("rg x src --count", [True]),
         ("git grep -c x; rg -n -C2 x", [True, False]),
         ("ls -l; grep -rn x . | wc -l", [False]),
-        ("rg -L x", [False]),
+        ("rg -L x; rg -n -thtml x; rg -tc x", [False, False, False]),
+        ("rg -l0 x; grep -lm1 x a.py; rg --count-matches x", [True, True, True]),
     ],
 )
 def test_a_command_may_ask_only_which_files_match(command, files_only):
