@@ -159,6 +159,8 @@ def make_plan(
     plan = SetupPlan(gate, report.hooks)
     for name, result in report.hooks.items():
         _plan_hook(plan, name, result, is_agreed)
+        if name in plan.on and not gate.is_active(name) and (warning := warning_for(gate, name)):
+            plan.notes.append(f"About {name}: {warning}")
     plan.sizes = dict(_sizes_to_set(plan, [host.name for host in hosts]))
     for host in hosts if plan.on else ():
         try:

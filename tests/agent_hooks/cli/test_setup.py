@@ -111,9 +111,18 @@ def test_a_hook_with_a_warning_is_turned_on_only_if_the_user_agrees(record, stat
     # Lecter's model, and the hook
     assert "risky passes. It may cost more.\nTurn it on?" in setup_in_a_terminal("n\nn\n")
     assert status("risky")["state"] == "ready"
-    setup("--yes", "--with", "risky")
+    assert "About risky: It may cost more." in setup("--yes", "--with", "risky")
     assert status("risky")["state"] == "on"
     assert "risky stays on" in setup("--yes")
+
+
+def test_a_colleague_gets_the_warning_of_a_hook_that_the_team_enabled(record, home, monkeypatch, tmp_path):
+    install_plugin(monkeypatch, tmp_path, WITH_A_WARNING)
+    record(6)
+    command("agent-hooks", "enable", "risky", "--shared")
+    become_a_colleague(home)
+    record(6)
+    assert "About risky: It may cost more." in setup("--dry-run")
 
 
 def test_enabling_lecter_says_what_its_trial_cannot_see(project):
