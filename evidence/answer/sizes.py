@@ -80,12 +80,13 @@ def search_budgets(
         return structs.replace(usual, best=usual.candidates, text_bytes=2 * usual.text_bytes, max_files=0)
     if request.grep:
         scores = sum(each.prior for each in findings.citable[: usual.candidates])
-        least = _MIN_GREP_VALUE_WITH_CONTEXT if findings.context else _MIN_GREP_VALUE
-        # With no match and no question, source that only resembles the pattern is listed in the index instead.
-        is_wanted = focus.matches.files or focus.definitions or request.question.strip()
+        least = _MIN_GREP_VALUE_WITH_CONTEXT if request.context else _MIN_GREP_VALUE
+        # Only a question gets source when nothing matches, or when the caller asks for counts.
+        is_found = bool(focus.matches.files or focus.definitions)
+        is_wanted = bool(request.question.strip()) or (is_found and not request.count)
         return structs.replace(
             usual,
-            best=findings.context or int(len(focus.definitions) == 1),
+            best=findings.context or int(is_wanted and len(focus.definitions) == 1),
             min_value=min(1.0, scale * least * scores) if is_wanted else 1.0,
             max_files=0,
             index_bytes=max(_NO_MATCH_INDEX_BYTES, promised),

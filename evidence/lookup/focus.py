@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -25,8 +25,7 @@ from replay_corpus.base.deadline import Deadline
 
 _IDENTIFIER = re.compile(r"\s*`?([\w$]+(?:(?:\.|::)[\w$]+)*)(?:\(\))?`?\s*")
 _CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z]\w{2,}")
-_SHORT_ENDING = re.compile(r"\.[a-z]{2,3}\b(?!\()")
-"""The `ts` of `queries.ts` names no definition."""
+_FILE_NAME = re.compile(r"(?<![\w-])([\w-]++)\.[a-z]{2,3}\b")
 _MAX_DEFINITIONS = 8
 _MAX_NAMES, _MAX_NAMESAKES = 12, 3
 _MAX_FILES_OF_A_FOLDER = 12
@@ -104,8 +103,7 @@ def _mentioned(
 
     Of several with one name, those come first whose class the request names, and then those in `path`.
     """
-    text = f"{pattern_words(request.grep)} {request.question}"
-    text = _SHORT_ENDING.sub(lambda ending: "" if is_source(f"file{ending[0]}") else ending[0], text)
+    text = _without_extensions(f"{pattern_words(request.grep)} {request.question}", corpus.paths)
     names = list(dict.fromkeys([*named_symbols(text), *_CAPITALISED.findall(text)]))
     functions = [name for name in names if len(corpus.holders(DEFINES + name))]
     for name in list(dict.fromkeys([*functions, *names]))[:_MAX_NAMES]:
@@ -114,6 +112,12 @@ def _mentioned(
         found = [each for each in found if scope.roles.get(each[0]) == "source"] or found
         found.sort(key=lambda each: (not (each[1].owner and each[1].owner in text), each[0] not in files))
         yield from found[:_MAX_NAMESAKES]
+
+
+def _without_extensions(text: str, paths: Sequence[str]) -> str:
+    """The `ts` of `queries.ts` names no definition, if there is such a file."""
+    names = {path.rpartition("/")[2] for path in paths} if _FILE_NAME.search(text) else ()
+    return _FILE_NAME.sub(lambda found: found[1] if found[0] in names else found[0], text)
 
 
 def _add_paths(focus: Focus, request: Request, scope: Scope, corpus: ChunkIndex) -> set[str]:

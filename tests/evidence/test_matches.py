@@ -92,10 +92,10 @@ def test_past_the_limit_every_match_is_counted_by_file(shop):
     assert len(evidence.ask(repo=shop, grep="deliver", max_bytes=30_000).matches) == packet.match_count
 
 
-def test_count_names_each_file_and_lists_no_line(shop):
-    packet = evidence.ask(repo=shop, grep="deliver", count=True, max_bytes=1)
+def test_count_names_each_file_and_cites_source_only_for_a_question(shop):
+    packet = evidence.ask(repo=shop, grep="deliver", count=True)
     assert as_text(packet) == "3 matching lines:\nshop/mail.py (1)\nshop/orders.py (2)"
-    assert evidence.ask(repo=shop, grep="outbox", count=True).citations[0].symbol == "deliver"
+    assert evidence.ask("Who mails?", shop, grep="outbox", count=True).citations[0].symbol == "deliver"
 
 
 def test_count_names_more_files_than_a_cut_list_does_and_counts_the_rest(tmp_path):
@@ -217,11 +217,12 @@ def test_a_definition_that_the_pattern_names_is_offered_even_outside_the_path(sh
 
 def test_the_ending_of_a_file_s_name_is_not_taken_for_a_definition(shop):
     (shop / "clock.py").write_text("def ts():\n    return 1\n")
+    (shop / "queries.ts").write_text("export const all = 1;\n")
 
     def offered(question):
         return [each.symbol for each in evidence.ask(question, shop, grep="outbox", max_bytes=1).more]
 
-    assert (offered("Is it in queries.ts?"), offered("Does it call clock.ts()?")) == ([], ["ts"])
+    assert (offered("Is it in queries.ts?"), offered("Who calls clock.ts?")) == ([], ["ts"])
 
 
 def test_the_command_counts_and_its_trace_replays(shop, tmp_path):
