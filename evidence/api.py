@@ -33,7 +33,7 @@ def ask(
     """The source that answers a question. The arguments are those of `agent-hooks ask`.
 
     `grep` lists the lines that match a regular expression, and `context` cites that many lines around each.
-    With `count`, each file's matches are counted instead of listed.
+    With `count`, each file's matches are counted instead of listed, and source is cited only for a question.
     `path` limits the pattern to some files, and favours them for a question. `open` returns only what it names:
     the `reference` of an entry in an earlier packet's `more`, or `path:line`, a name or a file.
     `judge` is your own, or a name such as `chat`. Each of `candidates` is like `app.py:10-42`, or a mapping
