@@ -176,7 +176,7 @@ def test_codex_s_default_model_which_calls_tools_from_code_sees_lecter_at_once(a
     agent.suite("install", agent.host)
     enable(agent, "evidence")
     agent.ask("Hello", wrapped=False)
-    assert "ignores case" in agent.model.requests[0].text
+    assert "path takes globs" in agent.model.requests[0].text
 
 
 @pytest.mark.parametrize("agent", ["codex"], indirect=True)
