@@ -80,7 +80,7 @@ def find_focus(
         inside = [each for each in found if each[0] in files]
         meant = inside if focus.inside is not None and (inside or request.grep) else found
         if request.grep:  # a mock in a test is among the matches, and needs no place at the top
-            meant = [each for each in meant if scope.roles.get(each[0]) == "source"] or meant
+            meant = _source_if_any(scope, meant)
         focus.definitions = [
             (path, _first_part(corpus, path, chunk)) for path, chunk in meant[:_MAX_DEFINITIONS]
         ]
@@ -109,9 +109,14 @@ def _mentioned(
     for name in list(dict.fromkeys([*functions, *names]))[:_MAX_NAMES]:
         numbers = corpus.holders(DEFINES + name)[:100].tolist()
         found = [(corpus.path(n), corpus.chunk(n)) for n in numbers] or definitions.find(name)
-        found = [each for each in found if scope.roles.get(each[0]) == "source"] or found
+        found = _source_if_any(scope, found)
         found.sort(key=lambda each: (not (each[1].owner and each[1].owner in text), each[0] not in files))
         yield from found[:_MAX_NAMESAKES]
+
+
+def _source_if_any(scope: Scope, definitions: list[tuple[str, Chunk]]) -> list[tuple[str, Chunk]]:
+    """Those in source, or all of them if none is."""
+    return [each for each in definitions if scope.roles.get(each[0]) == "source"] or definitions
 
 
 def _without_extensions(text: str, paths: Sequence[str]) -> str:

@@ -79,8 +79,9 @@ class Searcher:
 
     def repeat(self, text: str, search: OwnSearch) -> Repeated:
         """With the question's `text`, Lecter finds that it has just made the same search."""
+        question = SearchQuery(text=text, patterns=(search.pattern,), paths=search.paths)
         try:
-            focus = self.lecter.focus(make_request(text[:MAX_QUESTION_CHARS], search.paths, search.pattern))
+            focus = self.lecter.focus(self._request(question))
         except InputError:
             return Repeated()
         return Repeated(own_search_lines(focus, search.before, search.after), focus.matches.complete)

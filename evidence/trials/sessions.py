@@ -25,7 +25,7 @@ _COMMITS = re.compile(r"\bgit\b[^\n;&|]{0,200}?\scommit\b")
 
 class TriedRun(NamedTuple):
     use: Use
-    answer: Sequence[Lines]
+    is_right: bool
     own: Sequence[Lines]
     """What the agent's own searches print."""
 
@@ -94,22 +94,25 @@ def _score_turn(searcher: Searcher, turn: Turn, earlier: Sequence[Turn]) -> Case
 def _score_run(searcher: Searcher, run: SearchRun) -> Iterator[Case | Skip | Use]:
     if not (wanted := searcher.existing(run.ended_on)):
         yield Skip(_NOTHING_TO_SCORE)
-    elif (tried := try_run(searcher, run, wanted)) is None:
+        return
+    question = run.question
+    # These come first, since Lecter keeps only its last search and `try_run` ends with the agent's own.
+    controls = {
+        BM25_CONTROL: _is_right(searcher.bm25(question), wanted),
+        GREP_CONTROL: _is_right(searcher.widened_matches(question), wanted),
+    }
+    if (tried := try_run(searcher, run, wanted)) is None:
         yield Skip("cases on which the judge failed")
-    else:
-        question = run.question
-        yield tried.use
-        yield Case(
-            label=", ".join(f"{each.path}:{each.start}-{each.end}" for each in wanted[:3]),
-            kind=RUNS,
-            baseline=_is_right(tried.own, wanted),
-            hook=_is_right(tried.answer, wanted),
-            controls={
-                BM25_CONTROL: _is_right(searcher.bm25(question), wanted),
-                GREP_CONTROL: _is_right(searcher.widened_matches(question), wanted),
-            },
-            prompt=" ".join([question.text, *question.patterns, *question.paths]).strip(),
-        )
+        return
+    yield tried.use
+    yield Case(
+        label=", ".join(f"{each.path}:{each.start}-{each.end}" for each in wanted[:3]),
+        kind=RUNS,
+        baseline=_is_right(tried.own, wanted),
+        hook=tried.is_right,
+        controls=controls,
+        prompt=" ".join([question.text, *question.patterns, *question.paths]).strip(),
+    )
 
 
 def try_run(searcher: Searcher, run: SearchRun, wanted: Sequence[Lines]) -> TriedRun | None:
@@ -119,10 +122,11 @@ def try_run(searcher: Searcher, run: SearchRun, wanted: Sequence[Lines]) -> Trie
     if (answer := searcher.answer(run.question, context=context, count=count)) is None:
         return None
     own = {each: searcher.repeat(run.question.text, each) for each in run.searches}
-    saved, replaced = (len(run.steps) - 1, run.later_output) if _is_right(answer.lines, wanted) else (0, 0)
+    is_right = _is_right(answer.lines, wanted)
+    saved, replaced = (len(run.steps) - 1, run.later_output) if is_right else (0, 0)
     replaced += sum(call.output for call in run.calls if _replaces(answer.lines, call, own))
     use = Use(step=run.steps.start, size=answer.size, saved=saved, replaced=replaced)
-    return TriedRun(use, answer.lines, [lines for each in own.values() for lines in each.lines])
+    return TriedRun(use, is_right, [lines for each in own.values() for lines in each.lines])
 
 
 def _is_right(answer: Sequence[Lines], wanted: Sequence[Lines]) -> bool:
